@@ -1,0 +1,342 @@
+"""Every use of the triton wheel's private ABI: mangled names, object layouts and flag bits.
+
+All of it holds for the pinned wheel only; docs/embedded-llvm.md says how to move to another.
+Nothing is ever freed, because each process that calls LLVM does one job and exits.
+This file imports only the standard library, since the worker runs without site-packages.
+"""
+
+import ctypes
+import struct
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+_Pointer = ctypes.c_void_p
+_OBJECT_BYTES = 1 << 14  # Larger than any object constructed here.
+_STRING = "NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
+_LAYOUT_CALLBACK = f"12function_refIFSt8optionalI{_STRING}ENS_9StringRefE"
+_MODULE_INFO_OFFSET = 32  # MachineModuleInfo inside its wrapper pass.
+_HARDWARE_MODES = 5
+_CLASSES_PER_MODE = 83
+
+_OPCODE_FLAGS = {
+    "variadic": 1, "pseudo": 3, "meta": 4, "return": 5, "call": 7, "barrier": 8, "terminator": 9,
+    "branch": 10, "compare": 12, "load": 19, "store": 20, "fp-exception": 21, "side-effects": 24,
+    "rematerializable": 29, "convergent": 36,
+}  # fmt: skip
+_TARGET_FLAGS = {
+    "salu": 0, "valu": 1, "vop1": 7, "vop2": 8, "vopc": 9, "vop3": 10, "vop3p": 12, "sdwa": 14,
+    "dpp": 15, "trans": 16, "mubuf": 17, "mtbuf": 18, "smem": 19, "mimg": 20, "vimage": 21,
+    "vsample": 22, "export": 23, "flat": 24, "ds": 25, "flat-global": 51, "mai": 54,
+    "flat-scratch": 56, "atomic-no-return": 57, "atomic-return": 58, "wmma": 59, "swmmac": 63,
+}  # fmt: skip
+_CLASS_BANKS = {4: "vgpr", 8: "agpr", 12: "av", 16: "sgpr"}
+
+
+class _Returned(ctypes.Structure):
+    """Large enough to come back through a hidden pointer, as C++ objects do."""
+
+    _fields_ = (("words", ctypes.c_uint64 * 4),)
+
+
+def _read(layout: str, address: int) -> tuple[int, ...]:
+    layout = "<" + layout
+    return struct.unpack(layout, ctypes.string_at(address, struct.calcsize(layout)))
+
+
+def _pointer_at(address: int) -> int:
+    return _read("Q", address)[0]
+
+
+def _text_at(address: int) -> str:
+    return ctypes.string_at(address).decode()
+
+
+def _names_of_bits(bits: int, names: dict[str, int]) -> list[str]:
+    return [name for name, bit in names.items() if bits >> bit & 1]
+
+
+class Library:
+    """The loaded LLVM, with the AMDGPU target and llc's code generation flags registered."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.symbols = ctypes.CDLL(path)
+        self._calloc = ctypes.CDLL(None).calloc
+        self._calloc.restype = _Pointer
+        for part in ("TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"):
+            self.symbols[f"LLVMInitializeAMDGPU{part}"]()
+        self.construct("7codegen20RegisterCodeGenFlagsC1Ev")
+        # Besides naming the pass, this flushes the buffered trace when LLVM aborts.
+        self.symbols.LLVMEnablePrettyStackTrace()
+        self.outs: int = self.call("4outsEv")
+        self.errs: int = self.call("4errsEv")
+
+    def call(self, name: str, *arguments: object, returns: Any = _Pointer) -> Any:
+        """Call a function of namespace llvm; a leading K marks a const member."""
+        prefix, name = ("_ZNK4llvm", name[1:]) if name[0] == "K" else ("_ZN4llvm", name)
+        function = getattr(self.symbols, prefix + name)
+        function.restype = returns
+        return function(*[_Pointer(a) if isinstance(a, int) else a for a in arguments])
+
+    def allocate(self, content: bytes = b"", spare: int = _OBJECT_BYTES) -> int:
+        address = self._calloc(1, ctypes.c_size_t(len(content) + spare))
+        ctypes.memmove(address, content, len(content))
+        return address
+
+    def record(self, *words: int) -> int:
+        return self.allocate(struct.pack(f"{len(words)}Q", *words), 64)
+
+    def construct(self, name: str, *arguments: object) -> int:
+        address = self.allocate()
+        self.call(name, address, *arguments)
+        return address
+
+    def triple(self, name: str) -> int:
+        c_string_then_empty = 3 | 1 << 8
+        twine = self.record(self.allocate(name.encode(), 1), 0, 0, 0, c_string_then_empty)
+        return self.construct("6TripleC1ERKNS_5TwineE", twine)
+
+    def set_options(self, flags: Sequence[str]) -> bool:
+        """False for an unknown flag or a malformed value, after LLVM has printed which."""
+        argv = (ctypes.c_char_p * (len(flags) + 1))(b"llc", *(flag.encode() for flag in flags))
+        return self.call(
+            "2cl23ParseCommandLineOptionsEiPKPKcNS_9StringRefEPNS_11raw_ostreamE"
+            "PNS_3vfs10FileSystemES2_b",
+            *(len(argv), argv, b"", 0, self.errs, 0, 0, 0),
+            returns=ctypes.c_bool,
+        )
+
+    def buffer_errors(self) -> None:
+        """Unbuffered, a trace takes twenty times as long."""
+        size, external = 1 << 20, 2
+        self.call(
+            "11raw_ostream16SetBufferAndModeEPcmNS0_10BufferKindE",
+            *(self.errs, self.allocate(spare=size), size, external),
+        )
+
+    def flush(self) -> None:
+        for stream in (self.outs, self.errs):
+            start, _, cursor = _read("QQQ", stream + 16)
+            if cursor != start:
+                self.call("11raw_ostream14flush_nonemptyEv", stream)
+
+
+class Pipeline:
+    """What `llc -run-pass=liveintervals,machine-scheduler -verify-machineinstrs` builds.
+
+    Unlike llc it schedules and prints one function at a time, so a crash loses only that one.
+    """
+
+    def __init__(self, llvm: Library, triple: str, text: bytes) -> None:
+        """Raise ValueError if LLVM refuses the text, after it has printed why."""
+        self._llvm = llvm
+        target = llvm.triple(triple)
+        default_level = 2
+        machine, failed, *_ = self._object(
+            "7codegen28createTargetMachineForTripleERKNS_6TripleENS_15CodeGenOptLevelE",
+            *(target, default_level),
+        )
+        if failed & 1:
+            raise ValueError(f"no target for {triple}")
+        parser = self._create_parser(text)
+        self._module = self._parse_ir(parser, target)
+        self._passes = llvm.construct("6legacy19FunctionPassManagerC1EPNS_6ModuleE", self._module)
+        self._add(
+            llvm.construct(
+                "16TargetPassConfigC1ERNS_13TargetMachineERNS_6legacy15PassManagerBaseE",
+                *(machine, self._passes),
+            )
+        )
+        wrapper = llvm.construct("28MachineModuleInfoWrapperPassC1EPKNS_13TargetMachineE", machine)
+        self._add(wrapper)
+        self._module_info = wrapper + _MODULE_INFO_OFFSET
+        self._add_verified("15LiveIntervalsIDE", b"After Live Interval Analysis")
+        self._add_verified("18MachineSchedulerIDE", b"After Machine Instruction Scheduler")
+        if llvm.call(
+            "9MIRParser21parseMachineFunctionsERNS_6ModuleERNS_17MachineModuleInfoE",
+            *(parser, self._module, self._module_info),
+            returns=ctypes.c_bool,
+        ):
+            raise ValueError("invalid MIR")
+        llvm.call("6legacy19FunctionPassManager16doInitializationEv", self._passes)
+
+    def schedule_and_print(self, name: bytes) -> None:
+        llvm = self._llvm
+        function = llvm.call("K6Module11getFunctionENS_9StringRefE", self._module, name, len(name))
+        llvm.call("6legacy19FunctionPassManager3runERNS_8FunctionE", self._passes, function)
+        scheduled = llvm.call(
+            "K17MachineModuleInfo18getMachineFunctionERKNS_8FunctionE", self._module_info, function
+        )
+        llvm.call(
+            "8printMIRERNS_11raw_ostreamERKNS_17MachineModuleInfoERKNS_15MachineFunctionE"
+            "PKNS_10VirtRegMapE",
+            *(llvm.outs, self._module_info, scheduled, 0),
+        )
+        llvm.flush()
+
+    def _object(self, name: str, *arguments: object) -> list[int]:
+        return list(self._llvm.call(name, *arguments, returns=_Returned).words)
+
+    def _create_parser(self, text: bytes) -> int:
+        llvm, name = self._llvm, b"<stdin>"
+        buffer = self._object(
+            "12MemoryBuffer12getMemBufferENS_9StringRefES1_b",
+            *(llvm.allocate(text, 1), len(text), name, len(name), True),
+        )[0]
+        no_callback = llvm.record()
+        return self._object(
+            "15createMIRParserESt10unique_ptrINS_12MemoryBufferESt14default_deleteIS1_EE"
+            "RNS_11LLVMContextESt8functionIFvRNS_8FunctionEEE",
+            *(llvm.record(buffer), llvm.construct("11LLVMContextC1Ev"), no_callback),
+        )[0]
+
+    def _parse_ir(self, parser: int, triple: int) -> int:
+        keep_layout = self._llvm.symbols[
+            f"_ZN4llvm{_LAYOUT_CALLBACK}S9_EE11callback_fnIZNS_9MIRParser13parseIRModuleESB_"
+            "Ed_UlS9_S9_E_EES8_lS9_S9_"
+        ]
+        module = self._object(
+            f"9MIRParser13parseIRModuleENS_{_LAYOUT_CALLBACK}SA_EEE", parser, keep_layout, 0
+        )[0]
+        if not module:
+            raise ValueError("invalid IR")
+        layout, length, *_ = self._object(
+            "K6Triple17computeDataLayoutB5cxx11ENS_9StringRefE", triple, b"", 0
+        )
+        self._llvm.call("6Module13setDataLayoutENS_9StringRefE", module, layout, length)
+        return module
+
+    def _add(self, new_pass: int) -> None:
+        self._llvm.call("6legacy19FunctionPassManager3addEPNS_4PassE", self._passes, new_pass)
+
+    def _add_verified(self, identifier: str, banner: bytes) -> None:
+        llvm = self._llvm
+        pass_id = _Pointer.in_dll(llvm.symbols, "_ZN4llvm" + identifier)
+        self._add(llvm.call("4Pass10createPassEPKv", pass_id))
+        string = llvm.record(llvm.allocate(banner, 1), len(banner), len(banner))
+        self._add(llvm.call(f"25createMachineVerifierPassERK{_STRING}", string))
+
+
+class TargetTables:
+    """The AMDGPU tables that TableGen compiled into the wheel."""
+
+    def __init__(self, llvm: Library) -> None:
+        self._llvm = llvm
+        self._target = llvm.call("14TargetRegistry7targetsEv")
+        while _text_at(_pointer_at(self._target + 16)) != "amdgcn":
+            self._target = _pointer_at(self._target)
+        self._triple = llvm.triple("amdgcn-amd-amdhsa")
+        self._instructions = self._create(64)
+        self._registers = self._create(80, _Pointer(self._triple))
+        self._descriptors, offsets, names, count = _read("QQQ16xI", self._instructions)
+        self.opcode_names = [_text_at(names + offset) for offset in _read(f"{count}I", offsets)]
+
+    @cached_property
+    def classes(self) -> list[dict[str, Any]]:
+        first, count = _read("QI", self._registers + 32)
+        names = _pointer_at(self._registers + 80)
+        rows = (_read("8xII6xB?26xB", first + 64 * index) for index in range(count))
+        return [
+            {
+                "name": _text_at(names + name).lower(),
+                "bits": bits,
+                "bank": _CLASS_BANKS.get(flags & 28, "mixed"),
+                "copy_cost": copy_cost,
+                "allocatable": allocatable,
+            }
+            for name, bits, copy_cost, allocatable, flags in rows
+        ]
+
+    def opcode(self, number: int) -> dict[str, Any]:
+        address = self._descriptors - 32 * number
+        _, count, defs, _, _, uses, clobbers, first, implicit, flags, target_flags = _read(
+            "IHBBHBBHHQQ", address
+        )
+        after = self._descriptors + 32
+        registers = [self._register(r) for r in _read(f"{uses + clobbers}H", after + 2 * implicit)]
+        return {
+            "defs": defs,
+            "traits": _names_of_bits(flags, _OPCODE_FLAGS)
+            + _names_of_bits(target_flags, _TARGET_FLAGS),
+            "implicit_uses": registers[:uses],
+            "implicit_defs": registers[uses:],
+            "operands": [self._operand(after + 6 * (first + index)) for index in range(count)],
+        }
+
+    def agpr_form(self, number: int) -> int:
+        return self._local("13getAGPRFormOpEj", ctypes.c_int32)(number)
+
+    def operand_name_id(self, number: int, index: int) -> int:
+        return self._local("17getOperandIdxNameEjs", ctypes.c_uint8)(number, index)
+
+    def operand_finder(self) -> Callable[[int, int], int]:
+        """Maps an opcode and an operand name's id to the operand's index, or to -1."""
+        return self._local("18getNamedOperandIdxEjNS0_6OpNameE", ctypes.c_int16)
+
+    def cpu_names(self) -> Iterator[str]:
+        capacity, any_subarchitecture = 512, 0
+        vector = self._llvm.record(self._llvm.allocate(), capacity << 32)
+        self._llvm.call(
+            "6AMDGPU23fillValidArchListAMDGCNERNS_15SmallVectorImplINS_9StringRefEEE"
+            "NS_6Triple11SubArchTypeE",
+            *(vector, any_subarchitecture),
+        )
+        items, count = _read("QI", vector)
+        for index in range(count):
+            yield ctypes.string_at(*_read("QQ", items + 16 * index)).decode()
+
+    def subtarget(self, cpu: str, features: str) -> _Pointer:
+        strings = [part for text in (cpu, features) for part in self._string_ref(text)]
+        return _Pointer(self._create(88, _Pointer(self._triple), *strings))
+
+    def has_feature(self, subtarget: _Pointer, feature: str) -> bool:
+        return self._llvm.call(
+            "K15MCSubtargetInfo13checkFeaturesENS_9StringRefE",
+            *(subtarget, *self._string_ref("+" + feature)),
+            returns=ctypes.c_bool,
+        )
+
+    def isa_info(self, subtarget: _Pointer, query: str, *arguments: int | bool) -> int:
+        """Ask one of the functions in AMDGPU::IsaInfo."""
+        types = "".join("b" if isinstance(argument, bool) else "j" for argument in arguments)
+        name = f"7IsaInfo{len(query)}{query}ERKNS_15MCSubtargetInfoE{types}"
+        return self._local(name, ctypes.c_uint32)(subtarget, *arguments)
+
+    def _string_ref(self, text: str) -> tuple[_Pointer, ctypes.c_size_t]:
+        return _Pointer(self._llvm.allocate(text.encode(), 1)), ctypes.c_size_t(len(text))
+
+    def _create(self, factory_offset: int, *arguments: object) -> int:
+        return ctypes.CFUNCTYPE(_Pointer)(_pointer_at(self._target + factory_offset))(*arguments)
+
+    def _register(self, number: int) -> str:
+        (name,) = _read("I", _pointer_at(self._registers + 8) + 24 * number)
+        return "$" + _text_at(_pointer_at(self._registers + 72) + name).lower()
+
+    def _operand(self, address: int) -> dict[str, Any]:
+        register_class, flags, _, constraints = _read("hBBH", address)
+        classes = [register_class]
+        if flags & 1:
+            by_mode = _pointer_at(self._instructions + 48) + 2 * register_class
+            classes = [
+                _read("h", by_mode + 2 * _CLASSES_PER_MODE * mode)[0]
+                for mode in range(_HARDWARE_MODES)
+            ]
+        return {
+            "classes": [self.classes[index]["name"] if index >= 0 else "" for index in classes],
+            "tied_to": constraints >> 4 & 15 if constraints & 1 else None,
+            "early_clobber": bool(constraints & 2),
+        }
+
+    @cached_property
+    def _local_addresses(self) -> dict[str, int]:
+        """The target's own functions are not exported, so they come from the symbol table."""
+        listing = subprocess.check_output(["nm", "--defined-only", self._llvm.path], text=True)
+        offsets = {row[19:]: int(row[:16], 16) for row in listing.splitlines()}
+        anchor = ctypes.cast(self._llvm.symbols.LLVMEnablePrettyStackTrace, _Pointer).value or 0
+        base = anchor - offsets["LLVMEnablePrettyStackTrace"]
+        return {name: base + offset for name, offset in offsets.items()}
+
+    def _local(self, name: str, returns: Any) -> Any:
+        return ctypes.CFUNCTYPE(returns)(self._local_addresses["_ZN4llvm6AMDGPU" + name])

@@ -1,0 +1,78 @@
+"""The embedded LLVM as a scheduler."""
+
+import marshal
+import sys
+from pathlib import Path
+from typing import Any
+
+from ...model import Config, Module, Outcome, Scheduled, read_function
+from . import logs, processes
+from .embedded.locate import PINNED_TRITON, library_path
+from .runner import Death, Limits, Llvm, target_flags
+
+
+class EmbeddedLlvm(Llvm):
+    name = "embedded"
+    version = f"LLVM 24.0.0git with assertions (triton {PINNED_TRITON})"
+    has_trace = True
+    group_size = 500
+
+    def __init__(self, limits: Limits) -> None:
+        super().__init__(limits)
+        self._library = library_path()
+        self._worker: processes.Process | None = None
+
+    def close(self) -> None:
+        if self._worker:
+            processes.stop(self._worker)
+            self._worker = None
+
+    def _may_have_strategy(self, name: str) -> bool:
+        return False
+
+    def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome] | Death:
+        sizes = [len(function) for function in module.functions]
+        status, output, log = self._ask(
+            {
+                "text": str(module).encode(),
+                "names": [function.name.encode() for function in module.functions],
+                "triple": config.triple,
+                "flags": target_flags(config, trace),
+                "seconds": [self.limits.cpu_seconds(size) for size in sizes],
+                "memory": self.limits.memory_bytes(sum(sizes)),
+            }
+        )
+        parser_log, *fields = log.decode(errors="replace").split("\0")
+        logs.raise_if_refused(self.name, parser_log)
+        if status != 0 or logs.has_error(parser_log):
+            return Death(status, parser_log)
+        outcomes: list[Outcome] = []
+        neighbours: list[str] = []
+        texts = output.decode(errors="replace").split("\0")
+        for function, text, said, ending in zip(
+            module.functions, texts, fields[::2], fields[1::2], strict=False
+        ):
+            if ending == "0" and not logs.has_error(said):
+                outcomes.append(Scheduled(read_function(text), said if trace else ""))
+            else:
+                outcomes.append(logs.read_failure(int(ending), said, trace, tuple(neighbours)))
+            neighbours = [*neighbours, function.name] if ending == "0" else []
+        return outcomes
+
+    def _ask(self, request: dict[str, Any]) -> tuple[int, bytes, bytes]:
+        if not self._worker or self._worker.poll() is not None:
+            self.close()
+            self._worker = processes.start(
+                [sys.executable, "-S", "-E", "-m", "embedded.worker", self._library],
+                folder=Path(__file__).parent,
+                capture_log=False,
+            )
+        assert self._worker.stdin and self._worker.stdout
+        try:
+            marshal.dump(request, self._worker.stdin)
+            self._worker.stdin.flush()
+            return marshal.load(self._worker.stdout)
+        except BaseException:
+            # An answer may still be on its way, and must not be taken for the next one.
+            self.close()
+            raise

@@ -1,0 +1,71 @@
+"""Any llc as a scheduler."""
+
+import difflib
+import re
+import shutil
+from pathlib import Path
+
+from ...model import Config, InputError, Module, Outcome, Scheduled, read_module
+from . import logs, processes
+from .runner import STRATEGIES, Death, Limits, Llvm, target_flags
+
+# The first pass lets the verifier judge the input's liveness under a banner of its own.
+_PIPELINE = ("-x=mir", "-run-pass=liveintervals,machine-scheduler", "-verify-machineinstrs")
+_TRACE_START = re.compile(r"^(?=Before MISched:\n# Machine code for function (.*?): )", re.M)
+
+
+class Llc(Llvm):
+    group_size = 50
+
+    def __init__(self, command: str, limits: Limits) -> None:
+        super().__init__(limits)
+        path = shutil.which(command)
+        if not path:
+            raise InputError(f"{command}: no such llc, by path or on PATH")
+        self.name = command
+        self.path = str(Path(path).absolute())
+        banner = self._banner()
+        self.has_trace = "with assertions" in banner
+        version = re.search(r"LLVM version (\S+)", banner)
+        if not version:
+            raise InputError(f"{command} is not an llc: --version names no LLVM version")
+        if not re.search(r"^\s*amdg(cn|pu)\s", banner, re.MULTILINE):
+            raise InputError(f"{command} was built without the AMDGPU target")
+        self.version = f"LLVM {version[1]}" + (" with assertions" if self.has_trace else "")
+
+    def close(self) -> None:
+        """No process outlives the call that started it."""
+
+    def _may_have_strategy(self, name: str) -> bool:
+        return not difflib.get_close_matches(name, STRATEGIES, cutoff=0.8)
+
+    def _banner(self) -> str:
+        try:
+            status, banner, _ = processes.run(
+                [self.path, "--version"], b"", self.limits.memory_bytes(0), 10
+            )
+        except OSError as error:
+            raise InputError(f"cannot run {self.name}: {error.strerror}") from None
+        if status != 0:
+            raise InputError(f"`{self.name} --version` fails; a sanitizer build needs --memory 0")
+        return banner.decode(errors="replace")
+
+    def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome] | Death:
+        size = sum(map(len, module.functions))
+        command = [self.path, f"-mtriple={config.triple}", *_PIPELINE, "--disable-symbolication"]
+        status, output, raw_log = processes.run(
+            [*command, *target_flags(config, trace), "-o", "-"],
+            str(module).encode(),
+            self.limits.memory_bytes(size),
+            self.limits.cpu_seconds(size),
+        )
+        log = raw_log.decode(errors="replace")
+        logs.raise_if_refused(self.name, log[:4096])
+        _, *parts = _TRACE_START.split(log) if trace else [""]
+        if status != 0:
+            return Death(status, parts[-1] if parts else log)
+        traces = dict(zip(parts[::2], parts[1::2], strict=True))
+        printed = {f.name: f for f in read_module(output.decode(errors="replace")).functions}
+        if missing := [f.name for f in module.functions if f.name not in printed]:
+            raise InputError(f"{self.name} succeeded, but did not print function {missing[0]}")
+        return [Scheduled(printed[f.name], traces.get(f.name, "")) for f in module.functions]

@@ -1,0 +1,101 @@
+"""Reads what LLVM says when it refuses a configuration, refuses a function, or dies."""
+
+import re
+import signal
+from contextlib import suppress
+
+from ...model import Failed, InputError
+from ...model.mir import unescape
+
+OVER_LIMIT = "exceeded the time or memory limit"
+
+_REFUSAL = re.compile(
+    r"Unknown command line argument '.*?'|for the -+\S+ option: .*"
+    r"|'.*' is not a recognized (?:processor|feature) for this target"
+)
+_VERIFIER_MESSAGE = re.compile(r"^\*\*\* Bad machine code: (.*) \*\*\*", re.MULTILINE)
+_OUTPUT_BANNER = re.compile(r"^# After (?:Machine Instruction Sched|machine sched)", re.MULTILINE)
+_RUNNING_PASS = re.compile(r"Running pass '(.*)' on function '@(.*)'")
+_ASSERTION = re.compile(r":\d+: (.*?): Assertion [`'](.*)' failed|Assertion failed: ()(.*), func")
+_CALLED_NAME = re.compile(r"((?:\w+::)?[\w~]+)\(")
+_UNREACHABLE = re.compile(r"(.*)\nUNREACHABLE executed(?: at (?:.*/)?([\w.]+))?")
+_FATAL = re.compile(r"^(?:LLVM ERROR: |terminate called )(.*)", re.MULTILINE)
+_DIAGNOSTIC = re.compile(
+    r"^(?:\S+: )?(?:error: )?(?:(?:<stdin>|YAML):(?P<line>\d+):\d+: )?(?:error: |(?<=\d: ))"
+    r"(?P<message>.*)(?:\n(?P<source>.*)\n\s*[~^]+$)?",
+    re.MULTILINE,
+)
+_FAILURE_START = re.compile(r"^# (?:After|Before) |^\*\*\* Bad machine code", re.MULTILINE)
+_OUT_OF_MEMORY = re.compile(r"out of memory|bad_alloc|Allocation failed")
+
+
+class UnsupportedConfig(InputError):
+    """This LLVM lacks the CPU, a feature or a flag."""
+
+
+def raise_if_refused(llvm: str, log: str) -> None:
+    if refusal := _REFUSAL.search(log):
+        raise UnsupportedConfig(f"{llvm}: {refusal[0]}")
+
+
+def has_error(log: str) -> bool:
+    """Some bad input, such as a malformed attribute, gets a message and no failure."""
+    return "error: " in log and _DIAGNOSTIC.search(log) is not None
+
+
+def running_function(log: str) -> str | None:
+    """The function that a pass was working on. The parser is not a pass."""
+    running = _RUNNING_PASS.findall(log)
+    return unescape(running[-1][1]) if running else None
+
+
+def rejected_function(log: str) -> str | None:
+    named = re.search(r"^- function: +(.*)", log, re.MULTILINE)
+    return named[1] if named else None
+
+
+def rejected_line(log: str) -> int | None:
+    diagnostic = _DIAGNOSTIC.search(log)
+    return int(diagnostic["line"]) if diagnostic and diagnostic["line"] else None
+
+
+def rejected_text(log: str) -> str:
+    """The line of the input that LLVM quotes."""
+    diagnostic = _DIAGNOSTIC.search(log)
+    return (diagnostic["source"] or "").strip() if diagnostic else ""
+
+
+def is_blamed(failure: Failed) -> bool:
+    """False for a crash that the log does not place in the scheduler, so the input may be why."""
+    running = _RUNNING_PASS.findall(failure.log)
+    return failure.kind != "crash" or (bool(running) and "Scheduler" in running[-1][0])
+
+
+def read_failure(status: int, log: str, traced: bool, neighbours: tuple[str, ...]) -> Failed:
+    trace = log if traced else ""
+    if traced and (start := _FAILURE_START.search(log)):
+        trace, log = log[: start.start()], log[start.start() :]
+    if verifier := _VERIFIER_MESSAGE.search(log):
+        if _OUTPUT_BANNER.search(log):
+            return Failed("invalid-mir", verifier[1], log, trace, neighbours)
+        return Failed("invalid-input", f"LLVM's verifier says: {verifier[1]}", log)
+    if status >= 0 and (diagnostic := _DIAGNOSTIC.search(log)):
+        return Failed("invalid-input", diagnostic["message"], log)
+    return Failed("crash", _crash_message(status, log), log, trace, neighbours)
+
+
+def _crash_message(status: int, log: str) -> str:
+    if assertion := _ASSERTION.search(log):
+        names = _CALLED_NAME.findall(assertion[1] or "")
+        place = f" in {names[0].removeprefix('llvm::')}" if names else ""
+        return f"assertion{place}: {assertion[2] or assertion[4]}"
+    if -status in (signal.SIGXCPU, signal.SIGPROF, signal.SIGKILL) or _OUT_OF_MEMORY.search(log):
+        return OVER_LIMIT
+    if "UNREACHABLE" in log and (unreachable := _UNREACHABLE.search(log)):
+        return f"unreachable code in {unreachable[2] or 'LLVM'}: {unreachable[1]}"
+    if fatal := _FATAL.search(log):
+        return fatal[1]
+    # A shell wrapper reports a signal as 128 plus its number.
+    with suppress(ValueError):
+        return f"killed by {signal.Signals(-status if status < 0 else status - 128).name}"
+    return f"exit status {status}"

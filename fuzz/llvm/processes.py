@@ -1,0 +1,60 @@
+"""Starts processes that cannot outlive us."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from .embedded.confine import die_with, limit_resources
+
+Process = subprocess.Popen[bytes]
+
+
+def start(
+    command: Sequence[str],
+    memory_bytes: int = 0,
+    cpu_seconds: int = 0,
+    folder: Path | None = None,
+    capture_log: bool = True,
+) -> Process:
+    """The process leads its own group, so Ctrl-C does not look like a crash of LLVM."""
+    parent = os.getpid()
+
+    def confine() -> None:
+        die_with(parent)
+        limit_resources(memory_bytes, cpu_seconds)
+
+    return subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE if capture_log else None,
+        cwd=folder,
+        start_new_session=True,
+        preexec_fn=confine,
+    )
+
+
+def stop(process: Process) -> None:
+    """Kill the whole group: an llc may be a script that starts the real one."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    with suppress(BrokenPipeError), process:
+        pass
+
+
+def run(
+    command: Sequence[str], text: bytes, memory_bytes: int, cpu_seconds: int
+) -> tuple[int, bytes, bytes]:
+    """The exit status (a negative signal if killed), the output and the log."""
+    process = start(command, memory_bytes, cpu_seconds)
+    try:
+        # The clock only catches a process that sleeps: a busy machine must not cause a finding.
+        output, log = process.communicate(text, timeout=cpu_seconds * 10)
+    except subprocess.TimeoutExpired:
+        return -signal.SIGXCPU, b"", b""
+    finally:
+        stop(process)
+    return process.returncode, output, log

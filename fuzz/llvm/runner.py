@@ -1,0 +1,164 @@
+"""What the two LLVM runners share: batching, and finding out which function died and why."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import deque
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ...model import Config, Failed, Function, Module, Outcome, Scheduled, read_module
+from . import logs
+
+STRATEGIES = (
+    "max-occupancy", "max-ilp", "max-memory-clause", "coexec", "iterative-ilp", "iterative-minreg",
+    "iterative-maxocc",
+)  # fmt: skip
+
+_EMPTY_FUNCTION = "name: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n"
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """For a small function. Both grow with the size of the input."""
+
+    seconds: float = 10
+    megabytes: int = 2048
+    """Zero lifts the limit, which a sanitizer build needs."""
+
+    def cpu_seconds(self, instructions: int) -> int:
+        return math.ceil(self.seconds * (1 + instructions // 1000) ** 1.5)
+
+    def memory_bytes(self, instructions: int) -> int:
+        return self.megabytes and (self.megabytes << 20) + instructions * 50_000
+
+
+@dataclass(frozen=True, slots=True)
+class Death:
+    """The process ended without an answer for any function."""
+
+    status: int
+    log: str
+
+
+class Llvm(ABC):
+    """A real LLVM as a `Scheduler`. Close it, or use it in a `with` statement."""
+
+    name: str
+    version: str
+    has_trace: bool
+    group_size: int
+    """The most functions for one process, which weighs its start-up against what a crash loses."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self._accepted: dict[Config, bool] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome] | Death:
+        """Schedule the module in a process with clean state."""
+
+    @abstractmethod
+    def _may_have_strategy(self, name: str) -> bool:
+        """Whether a name that we do not know could be a strategy of the user's own."""
+
+    def accepts(self, config: Config) -> bool:
+        """Whether this LLVM has the CPU and every flag."""
+        if config not in self._accepted:
+            try:
+                self.require(config)
+                self._accepted[config] = True
+            except logs.UnsupportedConfig:
+                self._accepted[config] = False
+        return self._accepted[config]
+
+    def require(self, config: Config) -> None:
+        (outcome,) = self.schedule(read_module(_EMPTY_FUNCTION), config)
+        if isinstance(outcome, Failed):
+            raise logs.UnsupportedConfig(f"{self.name} cannot run with {config}: {outcome.message}")
+
+    def schedule(self, module: Module, config: Config, trace: bool = False) -> list[Outcome]:
+        self._refuse_misspelled_strategy(config)
+        trace = trace and self.has_trace
+        functions = module.functions
+        outcomes: dict[str, Outcome] = {}
+        starts = range(0, len(functions), self.group_size)
+        queue = deque(functions[start : start + self.group_size] for start in starts)
+        survivors: list[Function] = []
+        while queue or survivors:
+            if not queue:
+                queue.append(survivors)
+                survivors = []
+            if not (group := queue.popleft()):
+                continue
+            part = module.with_functions(group)
+            names = [function.name for function in group]
+            answer = self._execute(part, config, trace)
+            if not isinstance(answer, Death):
+                outcomes.update(zip(names, answer, strict=True))
+                continue
+            logs.raise_if_refused(self.name, answer.log)
+            running = logs.running_function(answer.log)
+            culprit = running or logs.rejected_function(answer.log) or _at_line(part, answer.log)
+            if culprit not in names and len(group) > 1:
+                queue.extendleft([group[len(group) // 2 :], group[: len(group) // 2]])
+                continue
+            index = names.index(culprit) if culprit in names else 0
+            outcomes[names[index]] = logs.read_failure(
+                answer.status, answer.log, trace, tuple(names[:index])
+            )
+            if running:
+                survivors += group[:index]
+                queue.appendleft(group[index + 1 :])
+            else:
+                queue.appendleft(group[:index] + group[index + 1 :])
+        return [self._blame(module, f, config, outcomes[f.name]) for f in functions]
+
+    def _blame(
+        self, module: Module, function: Function, config: Config, outcome: Outcome
+    ) -> Outcome:
+        """A crash that also happens with the scheduler off is the input's fault."""
+        if isinstance(outcome, Scheduled) or logs.is_blamed(outcome):
+            return outcome
+        others = [flag for flag in config.flags if "enable-misched" not in flag]
+        unscheduled = replace(config, flags=(*others, "-enable-misched=false"))
+        answer = self._execute(module.with_functions([function]), unscheduled, False)
+        if isinstance(answer, Death) or isinstance(answer[0], Failed):
+            message = f"LLVM fails before it schedules: {outcome.message}"
+            return Failed("invalid-input", message, outcome.log)
+        return outcome
+
+    def _refuse_misspelled_strategy(self, config: Config) -> None:
+        """LLVM takes any name for a strategy, and silently uses the default."""
+        name = config.option("amdgpu-sched-strategy")
+        if name and name not in STRATEGIES and not self._may_have_strategy(name):
+            choices = ", ".join(STRATEGIES)
+            raise logs.UnsupportedConfig(f"unknown strategy `{name}`: choose from {choices}")
+
+
+def target_flags(config: Config, trace: bool) -> list[str]:
+    cpu = [f"-mcpu={config.cpu}"] if config.cpu else []
+    return [*cpu, *config.flags, *(["-debug-only=machine-scheduler"] if trace else [])]
+
+
+def _at_line(module: Module, log: str) -> str | None:
+    """The function that holds the line at which the parser stopped."""
+    line = logs.rejected_line(log)
+    if line is None:
+        return None
+    end = str(Module(module.ir, [])).count("\n")
+    if line <= end:
+        return None
+    for function in module.functions:
+        end += str(function).count("\n")
+        if line <= end:
+            return function.name
+    return None

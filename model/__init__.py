@@ -1,0 +1,23 @@
+"""The common ground: MIR, the AMDGPU target and the scheduler interface."""
+
+from .errors import InputError
+from .interface import DEFAULT_TRIPLE, Config, Failed, Outcome, Scheduled, Scheduler, flag_name
+from .mir import Block, Function, Instruction, Module, Operand, read_function, read_module
+
+__all__ = [
+    "DEFAULT_TRIPLE",
+    "Block",
+    "Config",
+    "Failed",
+    "Function",
+    "InputError",
+    "Instruction",
+    "Module",
+    "Operand",
+    "Outcome",
+    "Scheduled",
+    "Scheduler",
+    "flag_name",
+    "read_function",
+    "read_module",
+]

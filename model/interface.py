@@ -1,0 +1,84 @@
+"""What every scheduler, real or modelled, is asked and what it answers."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
+
+from .mir import Function, Module
+from .target import Cpu, find_cpu
+
+DEFAULT_TRIPLE = "amdgcn-amd-amdhsa"
+
+
+def flag_name(flag: str) -> str:
+    return flag.lstrip("-").partition("=")[0]
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    cpu: str = ""
+    """Empty for LLVM's default. A function's `target-cpu` attribute overrides it."""
+    flags: tuple[str, ...] = ()
+    triple: str = DEFAULT_TRIPLE
+
+    def __str__(self) -> str:
+        return " ".join([self.cpu or "default CPU", *self.flags])
+
+    def option(self, name: str) -> str | None:
+        """The value of a flag: empty if it has none, and None if the flag is absent."""
+        values = [flag.partition("=")[2] for flag in self.flags if flag_name(flag) == name]
+        return values[-1] if values else None
+
+    def is_on(self, name: str, default: bool = False) -> bool:
+        value = self.option(name)
+        return default if value is None else value.lower() not in ("0", "false")
+
+    def without(self, flag: str) -> "Config":
+        return replace(self, flags=tuple(other for other in self.flags if other != flag))
+
+    def target(self, attributes: dict[str, str]) -> Cpu | None:
+        """The CPU that a function with these attributes is scheduled for, if we know it."""
+        is_hsa = "amdhsa" in self.triple
+        name = attributes.get("target-cpu") or self.cpu or ("generic-hsa" if is_hsa else "generic")
+        features = attributes.get("target-features", self.option("mattr") or "").split(",")
+        wave_size = 64 if "+wavefrontsize64" in features else None
+        trap_handler = "+trap-handler" in features or (is_hsa and "-trap-handler" not in features)
+        return find_cpu(name, wave_size, trap_handler)
+
+    def strategy(self, attributes: dict[str, str]) -> str:
+        """Such as `max-ilp`, or the name given to `-misched`."""
+        scheduler = self.option("misched")
+        if scheduler and scheduler != "default":
+            return scheduler.removeprefix("gcn-")
+        named = attributes.get("amdgpu-sched-strategy") or self.option("amdgpu-sched-strategy")
+        return named or "max-occupancy"
+
+
+@dataclass(frozen=True, slots=True)
+class Scheduled:
+    function: Function
+    trace: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    kind: Literal["crash", "invalid-mir", "invalid-input"]
+    message: str
+    log: str
+    trace: str = ""
+    neighbours: tuple[str, ...] = ()
+    """The functions that the same process scheduled first, which may have left state behind."""
+
+
+Outcome = Scheduled | Failed
+
+
+class Scheduler(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def has_trace(self) -> bool: ...
+
+    def schedule(self, module: Module, config: Config, trace: bool = False) -> list[Outcome]:
+        """One outcome for each function, in order."""
+        ...

@@ -1,0 +1,31 @@
+"""Machine IR: reading, printing (`str`) and editing."""
+
+from .function import Block, Function
+from .instruction import Instruction, parse_instruction
+from .ir import IrFunction, unescape
+from .lexing import split_outside_brackets, strip_comments
+from .memory_operand import MemoryOperand, parse_memory_operand
+from .module import Module
+from .operand import Operand, parse_operand
+from .reader import read_function, read_module
+from .renumber import number_in_order, renumber
+
+__all__ = [
+    "Block",
+    "Function",
+    "Instruction",
+    "IrFunction",
+    "MemoryOperand",
+    "Module",
+    "Operand",
+    "number_in_order",
+    "parse_instruction",
+    "parse_memory_operand",
+    "parse_operand",
+    "read_function",
+    "read_module",
+    "renumber",
+    "split_outside_brackets",
+    "strip_comments",
+    "unescape",
+]

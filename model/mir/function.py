@@ -1,0 +1,142 @@
+"""Machine functions and their blocks."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from ..errors import InputError
+from ..target import RegisterClass, find_class, traits_of
+from .instruction import Instruction
+
+BLOCK_REFERENCE = re.compile(r"%bb\.(\d+)")
+_OCCUPANCY = re.compile(r"\boccupancy:\s*(\d+)")
+_LIST_ITEM = re.compile(r"\{[^{}]*\}|^\s*-\s+(?!\{).*(?:\n(?!\s*-\s).*)*", re.MULTILINE)
+_ITEM_FIELD = re.compile(r"([\w-]+):\s*'?([^,'\s{}]*)")
+
+
+@dataclass(slots=True)
+class Block:
+    number: int
+    suffix: str = ""
+    """The name and the attributes, as in `.entry (align 4)`."""
+    successors: str | None = None
+    """None leaves it to be inferred from the branches."""
+    liveins: str = ""
+    instructions: list[Instruction] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        lines = [f"  bb.{self.number}{self.suffix}:"]
+        if self.successors is not None:
+            lines.append(f"successors: {self.successors}".rstrip())
+        if self.liveins:
+            lines.append(f"liveins: {self.liveins}")
+        for instruction in self.instructions:
+            lines += str(instruction).split("\n") if instruction.members else [instruction.text]
+        return "\n    ".join(lines) + "\n"
+
+    def with_instructions(self, instructions: Sequence[Instruction]) -> "Block":
+        return replace(self, instructions=list(instructions))
+
+    @property
+    def livein_registers(self) -> list[str]:
+        return re.findall(r"\$\w+", self.liveins)
+
+
+@dataclass(eq=False)
+class Function:
+    """Treated as immutable: what is derived from it is cached."""
+
+    name: str
+    header: str
+    """Every YAML key but the body, as it was written."""
+    blocks: list[Block]
+
+    def __str__(self) -> str:
+        body = "body: |\n" + "".join(map(str, self.blocks)) if self.blocks else ""
+        return f"---\n{self.header}{body}...\n"
+
+    def __len__(self) -> int:
+        return sum(len(block.instructions) for block in self.blocks)
+
+    def instructions(self) -> Iterator[Instruction]:
+        """Every instruction in layout order, the members of bundles included."""
+        for block in self.blocks:
+            for instruction in block.instructions:
+                yield instruction
+                yield from instruction.members
+
+    def map_instructions(self, change: Callable[[Instruction], Instruction | None]) -> "Function":
+        """A copy with each instruction or bundle replaced, or dropped for None."""
+        blocks = [
+            block.with_instructions([*filter(None, map(change, block.instructions))])
+            for block in self.blocks
+        ]
+        return Function(self.name, self.header, blocks)
+
+    def section(self, key: str) -> str:
+        """The text under a top-level key of the header."""
+        match = re.search(rf"^{key}:(.*\n(?:[ \-#].*\n|\n)*)", self.header, re.MULTILINE)
+        return match[1] if match else ""
+
+    def table(self, key: str) -> list[dict[str, str]]:
+        """A list of flat records such as `registers` or `stack`.
+
+        A YAML library would take as long for this as LLVM takes to schedule the function.
+        """
+        return [dict(_ITEM_FIELD.findall(item)) for item in _LIST_ITEM.findall(self.section(key))]
+
+    @property
+    def occupancy(self) -> int | None:
+        match = _OCCUPANCY.search(self.header)
+        return int(match[1]) if match else None
+
+    @cached_property
+    def classes(self) -> dict[str, RegisterClass]:
+        """The class of each virtual register that an instruction names."""
+        names: dict[str, str] = {}
+        for instruction in self.instructions():
+            for operand in instruction.operands:
+                if operand.is_virtual and not names.get(operand.register):
+                    names[operand.register] = operand.register_class
+        if not all(names.values()):
+            declared = {f"%{row.get('id')}": row.get("class", "") for row in self.table("registers")}
+            names = {register: name or declared.get(register, "") for register, name in names.items()}
+        return {register: self._class(register, name) for register, name in names.items()}
+
+    def _class(self, register: str, name: str) -> RegisterClass:
+        if found := find_class(name):
+            return found
+        problem = f"`{name}`, which is no AMDGPU register class" if name else "no register class"
+        raise InputError(f"{register} in function {self.name} has {problem}")
+
+    @cached_property
+    def successors(self) -> list[list[int]]:
+        """By position in `blocks`, which need not be a block's number."""
+        position = {block.number: index for index, block in enumerate(self.blocks)}
+        result: list[list[int]] = []
+        for index, block in enumerate(self.blocks):
+            text = block.successors
+            if text is None:
+                text = "".join(i.text for i in block.instructions if i.opcode != "PHI")
+            try:
+                targets = [position[int(number)] for number in BLOCK_REFERENCE.findall(text)]
+            except KeyError as missing:
+                raise InputError(f"function {self.name} has no block bb.{missing}") from None
+            if block.successors is None and index + 1 < len(self.blocks) and _falls_through(block):
+                targets.append(index + 1)
+            result.append(list(dict.fromkeys(targets)))
+        return result
+
+    @cached_property
+    def predecessors(self) -> list[list[int]]:
+        result: list[list[int]] = [[] for _ in self.blocks]
+        for index, successors in enumerate(self.successors):
+            for successor in successors:
+                result[successor].append(index)
+        return result
+
+
+def _falls_through(block: Block) -> bool:
+    last = next((i for i in reversed(block.instructions) if not i.is_debug), None)
+    return last is None or not any("barrier" in traits_of(part.opcode) for part in last.parts)

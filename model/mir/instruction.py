@@ -1,0 +1,128 @@
+"""Machine instructions and bundles."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from ..errors import InputError
+from .lexing import split_outside_brackets
+from .operand import Operand, parse_operand
+
+# Flags are lower case and opcodes are not, so flags of newer LLVMs need no list.
+_HEAD = re.compile(r"\s*((?:[a-z][a-z0-9-]*\s+)*)([A-Z]\w*)(?:\s+|$)")
+_ATTACHMENT = re.compile(
+    r"(?:debug-location|debug-instr-number|pre-instr-symbol|post-instr-symbol|heap-alloc-marker"
+    r"|pcsections|mmra|cfi-type|deactivation-symbol)\s"
+)
+
+
+class Instruction:
+    """Immutable. Equal lines may share one object, so only a position identifies an instruction.
+
+    A bundle is its first instruction, with the others as `members`.
+    """
+
+    __slots__ = ("attachments", "flags", "members", "memory", "opcode", "operands", "text")
+
+    def __init__(
+        self,
+        text: str,
+        opcode: str,
+        flags: tuple[str, ...],
+        operands: tuple[Operand, ...],
+        attachments: tuple[str, ...],
+        memory: tuple[str, ...],
+        members: tuple["Instruction", ...] = (),
+    ) -> None:
+        self.text = text
+        self.opcode = opcode
+        self.flags = flags
+        self.operands = operands
+        """In LLVM's order: defs, explicit operands, implicit operands."""
+        self.attachments = attachments
+        self.memory = memory
+        self.members = members
+
+    def __repr__(self) -> str:
+        return f"Instruction({self.text!r})"
+
+    def __str__(self) -> str:
+        if not self.members:
+            return self.text
+        return "\n".join([self.text + " {", *(f"  {member}" for member in self.members), "}"])
+
+    @property
+    def is_debug(self) -> bool:
+        return self.opcode.startswith("DBG_")
+
+    @property
+    def parts(self) -> tuple["Instruction", ...]:
+        """What executes: a BUNDLE header only sums up its members."""
+        if not self.members:
+            return (self,)
+        return self.members if self.opcode == "BUNDLE" else (self.bundled_with(()), *self.members)
+
+    def bundled_with(self, members: Sequence["Instruction"]) -> "Instruction":
+        fields = self.text, self.opcode, self.flags, self.operands, self.attachments, self.memory
+        return Instruction(*fields, tuple(members))
+
+    def replace(
+        self,
+        opcode: str | None = None,
+        operands: Sequence[Operand] | None = None,
+        attachments: Sequence[str] | None = None,
+        memory: Sequence[str] | None = None,
+    ) -> "Instruction":
+        operands = self.operands if operands is None else operands
+        memory = self.memory if memory is None else memory
+        left = ", ".join(operand.text for operand in operands if operand.on_left)
+        right = [operand.text for operand in operands if not operand.on_left]
+        right += self.attachments if attachments is None else attachments
+        words = [left and left + " =", *self.flags, opcode or self.opcode, ", ".join(right)]
+        if memory:
+            words.append(":: " + ", ".join(memory))
+        replaced = parse_instruction(" ".join(filter(None, words)))
+        return replaced.bundled_with(self.members) if self.members else replaced
+
+    def map_operands(self, change: Callable[[Operand], Operand]) -> "Instruction":
+        operands = tuple(map(change, self.operands))
+        mapped = self if operands == self.operands else self.replace(operands=operands)
+        if self.members:
+            return mapped.bundled_with([member.map_operands(change) for member in self.members])
+        return mapped
+
+
+@lru_cache(maxsize=1 << 16)
+def parse_instruction(text: str) -> Instruction:
+    """Parse one line that has no comments and no surrounding space."""
+    code, memory = text, ()
+    if "::" in text:
+        code, memory = _split_memory(text)
+    operands: list[Operand] = []
+    head = _HEAD.match(code)
+    if not head:
+        left, _, code = code.partition("=")
+        head = _HEAD.match(code)
+        if not head:
+            raise InputError(f"expected an instruction, not `{text}`")
+        operands = [parse_operand(part, True) for part in split_outside_brackets(left, ",")]
+    attachments: tuple[str, ...] = ()
+    if right := code[head.end() :].rstrip().removesuffix(","):
+        parts = split_outside_brackets(right, ",")
+        while parts and _ATTACHMENT.match(parts[-1].lstrip()):
+            attachments = (parts.pop().strip(), *attachments)
+        operands += map(parse_operand, parts)
+    return Instruction(text, head[2], tuple(head[1].split()), tuple(operands), attachments, memory)
+
+
+def _split_memory(text: str) -> tuple[str, tuple[str, ...]]:
+    code, _, tail = text.partition("::")
+    if '"' in code or "`" in code:
+        code, *tails = split_outside_brackets(text, "::")
+        tail = "::".join(tails)
+    return code, _memory_operands(tail) if tail else ()
+
+
+@lru_cache(maxsize=1 << 12)
+def _memory_operands(text: str) -> tuple[str, ...]:
+    return tuple(part.strip() for part in split_outside_brackets(text, ","))

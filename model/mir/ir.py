@@ -1,0 +1,72 @@
+"""The little that we need from the LLVM IR at the top of a MIR file."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_GLOBAL = re.compile(r'@("[^"]*"|[\w$.-]+)')
+_DEFINE = re.compile(r'^[ \t]*define\b[^@]*@("[^"]*"|[\w$.-]+)\s*\(', re.MULTILINE)
+_BRACKET = re.compile(r'"[^"]*"|;.*|[(){}]')
+_ATTRIBUTE_GROUP = re.compile(r'attributes\s+(#\d+)\s*=\s*\{((?:"[^"]*"|[^}"])*)\}')
+_STRING_ATTRIBUTE = re.compile(r'"([^"]*)"(?:\s*=\s*"([^"]*)")?')
+
+
+@dataclass(frozen=True, slots=True)
+class IrFunction:
+    spelling: str
+    """The name as IR writes it, which may be quoted."""
+    start: int
+    end: int
+    parameters: str
+    body: str
+    attributes: dict[str, str]
+
+
+def unescape(name: str) -> str:
+    """An IR name without its quotes and hexadecimal escapes."""
+    if not name.startswith('"'):
+        return name
+    raw = re.sub(rb"\\([0-9a-fA-F]{2})", lambda m: bytes.fromhex(m[1].decode()), name.encode())
+    return raw[1:-1].decode(errors="replace")
+
+
+def ir_functions(ir: str) -> dict[str, IrFunction]:
+    groups = dict(_ATTRIBUTE_GROUP.findall(ir))
+    found: dict[str, IrFunction] = {}
+    for define in _DEFINE.finditer(ir):
+        parameters_end = _closing(ir, define.end())
+        body_start = ir.find("{", parameters_end) + 1
+        end = _closing(ir, body_start)
+        declared = ir[parameters_end:body_start]
+        declared += "".join(groups.get(group, "") for group in re.findall(r"#\d+", declared))
+        found[unescape(define[1])] = IrFunction(
+            define[1],
+            define.start(),
+            end + ir.startswith("\n", end),
+            ir[define.end() : parameters_end - 1],
+            ir[body_start : end - 1],
+            dict(_STRING_ATTRIBUTE.findall(declared)),
+        )
+    return found
+
+
+def _closing(text: str, start: int) -> int:
+    """The position after the bracket that closes the one just before `start`."""
+    depth = 1
+    for token in _BRACKET.finditer(text, start):
+        depth += (token[0] in ("(", "{")) - (token[0] in (")", "}"))
+        if depth == 0:
+            return token.end()
+    return len(text)
+
+
+def drop_definitions(ir: str, functions: Sequence[IrFunction]) -> str:
+    """Remove these definitions, but keep any that the rest of the IR refers to."""
+    mentions = Counter(_GLOBAL.findall(ir))
+    parts, position = [], 0
+    for function in sorted(functions, key=lambda function: function.start):
+        if mentions[function.spelling] == 1:
+            parts.append(ir[position : function.start])
+            position = function.end
+    return "".join(parts) + ir[position:]

@@ -1,0 +1,59 @@
+"""Numbers registers and blocks the way LLVM's parser does, so that names match its output."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from .function import BLOCK_REFERENCE, Function
+from .operand import Operand, parse_operand
+
+_HEADER_REGISTER = re.compile(r"%(\d+)\b")
+
+
+def renumber(function: Function) -> Function:
+    """Registers go by first mention, the header first; blocks go by position."""
+    tables = function.section("registers") + function.section("liveins")
+    mentioned = [f"%{number}" for number in re.findall(r"(?:\bid:\s*|%)(\d+)", tables)]
+    for instruction in function.instructions():
+        mentioned += [operand.register for operand in instruction.operands if operand.is_virtual]
+    registers = number_in_order(mentioned)
+    blocks = {str(block.number): str(index) for index, block in enumerate(function.blocks)}
+    if all(old == new for names in (registers, blocks) for old, new in names.items()):
+        return function
+
+    def rename_blocks(text: str) -> str:
+        return BLOCK_REFERENCE.sub(lambda match: f"%bb.{blocks.get(match[1], match[1])}", text)
+
+    def rename(operand: Operand) -> Operand:
+        if operand.is_virtual:
+            return operand.replace(register=registers[operand.register])
+        if operand.text.startswith("%bb."):
+            return parse_operand(rename_blocks(operand.text))
+        return operand
+
+    renamed = [
+        replace(
+            block,
+            number=index,
+            successors=block.successors and rename_blocks(block.successors),
+            instructions=[instruction.map_operands(rename) for instruction in block.instructions],
+        )
+        for index, block in enumerate(function.blocks)
+    ]
+    return Function(function.name, rename_blocks(_rename_header(function, registers)), renamed)
+
+
+def number_in_order(registers: Iterable[str]) -> dict[str, str]:
+    """A named register keeps its name, but uses up a number."""
+    return {
+        register: f"%{index}" if register[1:].isdigit() else register
+        for index, register in enumerate(dict.fromkeys(registers))
+    }
+
+
+def _rename_header(function: Function, registers: dict[str, str]) -> str:
+    header = function.header
+    if table := function.section("registers").strip():
+        renamed = re.sub(r"\bid:\s*(\d+)", lambda m: f"id: {registers['%' + m[1]][1:]}", table)
+        header = header.replace(table, renamed)
+    return _HEADER_REGISTER.sub(lambda match: registers.get(match[0], match[0]), header)

@@ -1,0 +1,34 @@
+"""The AMDGPU target: opcodes, registers and CPUs."""
+
+from .cpus import Cpu, Steps, cpu_names, find_cpu, occupancy_at
+from .opcodes import Opcode, OperandSlot, agpr_form, find_opcode, opcode_names, traits_of
+from .registers import (
+    ALL_LANES,
+    RegisterClass,
+    count_words,
+    find_class,
+    physical_lanes,
+    register_classes,
+    subregister_lanes,
+)
+
+__all__ = [
+    "ALL_LANES",
+    "Cpu",
+    "Opcode",
+    "OperandSlot",
+    "RegisterClass",
+    "Steps",
+    "agpr_form",
+    "count_words",
+    "cpu_names",
+    "find_class",
+    "find_cpu",
+    "find_opcode",
+    "occupancy_at",
+    "opcode_names",
+    "physical_lanes",
+    "register_classes",
+    "subregister_lanes",
+    "traits_of",
+]
