@@ -9,6 +9,7 @@ from .module import Module
 from .operand import Operand, parse_operand
 from .reader import read_function, read_module
 from .renumber import number_in_order, renumber
+from .spelling import has_narrowed_vcc, narrow_vcc
 
 __all__ = [
     "Block",
@@ -18,6 +19,8 @@ __all__ = [
     "MemoryOperand",
     "Module",
     "Operand",
+    "has_narrowed_vcc",
+    "narrow_vcc",
     "number_in_order",
     "parse_instruction",
     "parse_memory_operand",

@@ -1,0 +1,85 @@
+"""Loads, stores and atomics. Memory operands always tell the truth about the access."""
+
+from . import operands
+from .builder import Builder, Value
+from .options import Feature
+
+SPACES = (Feature.GLOBAL_MEMORY, Feature.LDS, Feature.BUFFERS)
+_DWORDS = {1: "DWORD", 2: "DWORDX2", 4: "DWORDX4", 8: "DWORDX8", 16: "DWORDX16"}
+
+
+def spaces(b: Builder) -> list[Feature]:
+    return [space for space in SPACES if space in b.features]
+
+
+def _access(b: Builder, space: Feature, words: int, data: str, index: Value | None) -> str:
+    """The code of a store of the data, or of a load if there is none."""
+    size, offset = _DWORDS[words], 4 * words * b.choices.below(6)
+    action, stored = ("STORE", f"{data}, ") if data else ("LOAD", "")
+    lane = b.argument(b.choices.pick(("thread", "offset"))) if index is None else index
+    address_space, implicit = 1, "implicit $exec"
+    if space is Feature.LDS:
+        opcode, address_space = f"DS_{'WRITE' if data else 'READ'}_B{32 * words}_gfx9", 3
+        code = f"{opcode} {operands.vector(b, lane)}, {stored}{offset}, 0"
+    elif space is Feature.BUFFERS:
+        is_gfx12, address_space = "gfx12-insts" in b.cpu.features, 8
+        opcode = f"BUFFER_{action}_{size}{'_VBUFFER' * is_gfx12}_OFFEN"
+        address = f"{operands.vector(b, lane)}, {b.read(b.argument('buffer'))}"
+        code = f"{opcode} {stored}{address}, {'$sgpr_null' if is_gfx12 else 0}, {offset}, 0, 0"
+    elif index is None:
+        is_flat = b.choices.percent(15)
+        opcode = f"{'FLAT' if is_flat else 'GLOBAL'}_{action}_{size}"
+        code = f"{opcode} {b.read(b.argument('pointer'))}, {stored}{offset}, 0"
+        if is_flat:
+            address_space, implicit = 0, "implicit $exec, implicit $flat_scr"
+    else:
+        lane_offset, base = operands.vector(b, index), b.read(b.argument("base"))
+        address = f"{lane_offset}, {data}, {base}" if data else f"{base}, {lane_offset}"
+        code = f"GLOBAL_{action}_{size}_SADDR {address}, {offset}, 0"
+    quality = "volatile " if b.sometimes(Feature.ATOMICS, 15) else ""
+    if not data and not quality and address_space == 1 and b.choices.percent(30):
+        quality = "dereferenceable invariant "
+    where = f", addrspace {address_space}" if address_space else ""
+    return f"{code}, {implicit} :: ({quality}{action.lower()} (s{32 * words}){where})"
+
+
+def load_words(b: Builder, words: int, index: Value | None = None) -> Value:
+    return b.define("vgpr", words, _access(b, b.choices.pick(spaces(b)), words, "", index))
+
+
+def _width(b: Builder) -> int:
+    return b.choices.pick((1, 2, 4, 4)) if Feature.SUBREGISTERS in b.features else 1
+
+
+def load(b: Builder, *_: Value) -> Value:
+    return load_words(b, _width(b))
+
+
+def dependent_load(b: Builder, x: Value, _: Value) -> Value:
+    return load_words(b, _width(b), x)
+
+
+def scalar_load_code(b: Builder, words: int, is_constant: bool = True) -> str:
+    access = "dereferenceable invariant load" if is_constant else "load"
+    address = f"{b.read(b.argument('base'))}, {4 * b.choices.below(32)}, 0"
+    where = f"align 4, addrspace {4 if is_constant else 1}".removeprefix("align 4, " * (words == 1))
+    return f"S_LOAD_{_DWORDS[words]}_IMM {address} :: ({access} (s{32 * words}), {where})"
+
+
+def scalar_load(b: Builder, *_: Value) -> Value:
+    words = _width(b)
+    return b.define("sgpr", words, scalar_load_code(b, words, not b.choices.percent(15)))
+
+
+def store(b: Builder, x: Value, y: Value) -> Value:
+    words = x.words if x.bank == "vgpr" and x.words in (2, 4) and not x.is_accumulator else 1
+    data = b.read(x) if words > 1 else operands.vector(b, x)
+    b.emit(_access(b, b.choices.pick(spaces(b)), words, data, None if x is y else y))
+    return x
+
+
+def atomic(b: Builder, x: Value, y: Value) -> Value:
+    order = b.choices.pick(("monotonic", "acquire", "release", "seq_cst"))
+    code = f"DS_ADD_RTN_U32_gfx9 {operands.vector(b, y)}, {operands.vector(b, x)}, 0, 0"
+    access = f'load store syncscope("workgroup") {order} (s32), addrspace 3'
+    return b.define("vgpr", 1, f"{code}, implicit $exec :: ({access})")

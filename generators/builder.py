@@ -1,0 +1,180 @@
+"""Collects the text of one function, and knows which values exist and which are still unread."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import accumulate
+
+from ..model.target import Cpu
+from .choices import Choices
+from .options import Feature, Options
+
+Lines = list["str | Lines"]
+"""A nested list is a gap, to be filled once later code is known."""
+
+_REGISTER = re.compile(r"(%\d+)")
+_ARGUMENTS = {
+    "thread": ("vgpr", 1, "$vgpr0"),
+    "offset": ("vgpr", 1, "$vgpr1"),
+    "pointer": ("vgpr", 2, "$vgpr2_vgpr3"),
+    "count": ("sgpr", 1, "$sgpr6"),
+    "base": ("sgpr", 2, "$sgpr4_sgpr5"),
+    "buffer": ("sgpr", 4, "$sgpr8_sgpr9_sgpr10_sgpr11"),
+}
+_SCALAR_CLASSES = {1: "sreg_32_xm0_xexec", 2: "sgpr_64"}
+
+
+@cache
+def class_name(bank: str, words: int, is_aligned: bool) -> str:
+    if bank == "sgpr":
+        return _SCALAR_CLASSES.get(words, f"sgpr_{32 * words}")
+    if words == 1:
+        return f"{bank}_32"
+    prefix = "av" if bank == "av" else f"{bank[0]}reg"
+    return f"{prefix}_{32 * words}" + "_align2" * is_aligned
+
+
+@cache
+def subregister(first: int, words: int) -> str:
+    return "." + "_".join(f"sub{word}" for word in range(first, first + words))
+
+
+@dataclass(slots=True, eq=False)
+class Value:
+    """A virtual register whose words are all defined."""
+
+    name: str
+    bank: str
+    words: int
+    register_class: str
+    first: int
+    last: int
+    unread: int
+    """The words that were written and not read since, as bits."""
+    is_accumulator: bool = False
+    must_be_read: bool = False
+    """Its defs are joined only by a later read; without one LLVM calls the input invalid."""
+
+    def part(self, first: int, words: int) -> str:
+        return self.name if words == self.words else self.name + subregister(first, words)
+
+
+@dataclass(slots=True)
+class BlockText:
+    number: int
+    successors: str = ""
+    lines: Lines = field(default_factory=list)
+
+
+class Builder:
+    def __init__(self, choices: Choices, cpu: Cpu, options: Options) -> None:
+        self.choices = choices
+        self.cpu = cpu
+        self.options = options
+        self.features = options.features
+        self.position = 0
+        """How many instructions there are so far."""
+        self.visible: list[Value] = []
+        """Values that are defined on every path to here."""
+        self.values: list[Value] = []
+        self.blocks = [BlockText(0)]
+        self.lines = self.blocks[0].lines
+        self._arguments: dict[str, Value] = {}
+        self._prologue = self.gap()
+        self._is_aligned = "vgpr-align2" in cpu.features
+
+    def sometimes(self, feature: Feature, percent: int) -> bool:
+        return feature in self.features and self.choices.percent(percent)
+
+    def wildly(self, percent: int) -> bool:
+        return self.options.wild and self.choices.percent(percent)
+
+    def emit(self, line: str) -> None:
+        self.lines.append(line)
+        self.position += 1
+
+    def gap(self) -> Lines:
+        gap: Lines = []
+        self.lines.append(gap)
+        return gap
+
+    def start_block(self) -> BlockText:
+        block = BlockText(len(self.blocks))
+        self.blocks.append(block)
+        self.lines = block.lines
+        return block
+
+    def new(self, bank: str, words: int = 1) -> Value:
+        """A register that the caller is about to define."""
+        register_class = class_name(bank, words, self._is_aligned)
+        at = self.position
+        value = Value(f"%{len(self.values)}", bank, words, register_class, at, at, (1 << words) - 1)
+        self.values.append(value)
+        return value
+
+    def define(self, bank: str, words: int, code: str, is_private: bool = False) -> Value:
+        """Nothing reads a private value but the code that made it."""
+        value = self.new(bank, words)
+        self.emit(f"{value.name}:{value.register_class} = {code}")
+        if not is_private:
+            self.visible.append(value)
+        return value
+
+    def write(self, value: Value, first: int, words: int, code: str, flag: str = "") -> None:
+        value.unread |= (1 << words) - 1 << first
+        value.last = self.position
+        self.emit(f"{flag}{value.part(first, words)}:{value.register_class} = {code}")
+
+    def read(self, value: Value, first: int = 0, words: int = 0) -> str:
+        """The operand for some words of the value, or by default for all."""
+        words = words or value.words
+        value.unread &= ~((1 << words) - 1 << first)
+        value.last = self.position
+        return value.part(first, words)
+
+    def argument(self, role: str) -> Value:
+        if role not in self._arguments:
+            bank, words, register = _ARGUMENTS[role]
+            value = self._arguments[role] = self.new(bank, words)
+            value.first = 0
+            self._prologue.append(f"{value.name}:{value.register_class} = COPY {register}")
+        return self._arguments[role]
+
+    def keep_alive_around(self, loop_start: int) -> None:
+        for value in self.values:
+            if value.first < loop_start <= value.last:
+                value.last = self.position
+
+    def peak_pressure(self, is_scalar: bool, start: int, end: int) -> int:
+        """An estimate, which counts a register whole from its first def to its last use."""
+        changes = [0] * (self.position + 2)
+        for value in self.values:
+            if (value.bank == "sgpr") == is_scalar:
+                changes[value.first] += value.words
+                changes[value.last + 1] -= value.words
+        return max([*accumulate(changes)][start : end + 1])
+
+    def body(self) -> str:
+        """With registers numbered as LLVM will print them, so that unchanged lines stay equal."""
+        liveins = ", ".join(_ARGUMENTS[role][2] for role in self._arguments)
+        lines = []
+        for block in self.blocks:
+            lines.append(f"bb.{block.number}:")
+            if block.successors:
+                lines.append(f"successors: {block.successors}")
+            if liveins and block.number == 0:
+                lines.append(f"liveins: {liveins}")
+            lines += _flattened(block.lines)
+        pieces = _REGISTER.split("\n  ".join(lines))
+        numbers = {name: f"%{number}" for number, name in enumerate(dict.fromkeys(pieces[1::2]))}
+        pieces[1::2] = [numbers[name] for name in pieces[1::2]]
+        return "  " + "".join(pieces) + "\n"
+
+
+def _flattened(lines: Lines) -> Iterator[str]:
+    for line in lines:
+        if isinstance(line, str):
+            yield line
+        else:
+            yield from _flattened(line)

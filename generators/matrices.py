@@ -1,0 +1,96 @@
+"""MFMA and WMMA chains."""
+
+from typing import NamedTuple
+
+from . import accesses, operands
+from .arithmetic import FLOAT_STATE
+from .builder import Builder, Value
+
+
+class Form(NamedTuple):
+    code: str
+    source_words: int
+    sum_words: int
+    is_tied: bool = False
+
+
+_MFMA = "{opcode}_e64 {{}}, {{}}, {{}}, 0, 0, 0, " + FLOAT_STATE
+_MFMAS = (
+    ("V_MFMA_F32_16X16X4F32", 1, 4),
+    ("V_MFMA_F32_16X16X16F16", 2, 4),
+    ("V_MFMA_F32_4X4X1F32", 1, 4),
+    ("V_MFMA_F32_32X32X2F32_mac", 1, 16),
+)
+_FORMS = {
+    bank: [
+        Form(_MFMA.format(opcode=name + suffix), source, total, name.endswith("_mac"))
+        for name, source, total in _MFMAS
+    ]
+    for bank, suffix in (("agpr", ""), ("vgpr", "_vgprcd"))
+}
+_WMMA_SOURCES = " 8, {}, 8, {}, 8, {}, 0, 0, implicit $exec"
+_WMMA = {
+    "gfx1100": Form("V_WMMA_F32_16X16X16_F16_twoaddr_w32" + _WMMA_SOURCES, 8, 8, True),
+    "gfx1201": Form("V_WMMA_F32_16X16X16_F16_w32_twoaddr" + _WMMA_SOURCES, 4, 8, True),
+    "gfx1250": Form(
+        "V_WMMA_F32_16X16X64_FP8_FP8_w32_twoaddr {}, {}, 8, {}, 0, 0, 0, 0, implicit $exec",
+        *(8, 8, True),
+    ),
+}
+
+
+def has_matrices(b: Builder) -> bool:
+    return b.cpu.has_agprs or b.cpu.name in _WMMA
+
+
+def _form(b: Builder, total: Value | None) -> tuple[str, Form]:
+    if not b.cpu.has_agprs:
+        return "vgpr", _WMMA[b.cpu.name]
+    if total:
+        return total.bank, b.choices.pick([f for f in _FORMS[total.bank] if f.sum_words == total.words])
+    bank = "vgpr" if b.cpu.unified_vgprs and (b.options.spills or b.choices.percent(60)) else "agpr"
+    return bank, b.choices.pick(_FORMS[bank])
+
+
+def _initial_sum(b: Builder, bank: str, words: int) -> Value:
+    if bank == "vgpr" and words == 4 and accesses.spaces(b) and b.choices.percent(40):
+        return accesses.load_words(b, words)
+    if words == 4 and b.choices.percent(60) and (built := operands.gather(b, words, [], bank)) in b.visible:
+        return built
+    if b.choices.percent(30):
+        return b.define(bank, words, "IMPLICIT_DEF")
+    return b.define(bank, words, f"COPY {b.read(operands.opaque(b, 'vgpr', words))}")
+
+
+def start_sum(b: Builder) -> Value:
+    bank, form = _form(b, None)
+    total = _initial_sum(b, bank, form.sum_words)
+    total.is_accumulator = True
+    return total
+
+
+def multiply(b: Builder, x: Value, y: Value, total: Value | None = None) -> Value:
+    """Adds to the given sum, to a visible one, or to a new one."""
+    sums = [value for value in b.visible if value.is_accumulator]
+    if total is None and sums and b.choices.percent(75):
+        total = b.choices.pick(sums)
+    bank, form = _form(b, total)
+    if total is None and (form.is_tied or b.choices.percent(50)):
+        total = start_sum(b)
+        bank, form = _form(b, total)
+    count = form.source_words
+    sources = [
+        operands.vector(b, value) if count == 1 else operands.wide(b, value, count, may_be_physical=False)
+        for value in (x, y)
+    ]
+    if total is None:
+        start = operands.wide(b, x, form.sum_words, bank) if b.choices.percent(60) else "0"
+    else:
+        start = b.read(total)
+    code = form.code.format(*sources, start)
+    if total and (form.is_tied or b.choices.percent(60)):
+        b.write(total, 0, total.words, code, "" if b.cpu.has_agprs else "early-clobber ")
+        return total
+    result = b.define(bank, form.sum_words, code)
+    result.is_accumulator = True
+    return result

@@ -1,0 +1,111 @@
+"""Turns a DAG into instructions: each node reads its predecessors' results."""
+
+from collections.abc import Callable
+
+import networkx as nx
+
+from . import accesses, arithmetic, markers, matrices
+from .builder import Builder, Value
+from .dags import random_order
+from .operands import any_value
+from .options import Feature
+
+Operation = Callable[[Builder, Value, Value], Value]
+
+_WEIGHTS: tuple[tuple[Operation, Feature | None, int], ...] = (
+    (arithmetic.integer, None, 8),
+    (arithmetic.floating, None, 5),
+    (arithmetic.three_integers, None, 2),
+    (arithmetic.select, None, 1),
+    (arithmetic.copy, None, 1),
+    (arithmetic.scalar_integer, Feature.SCALARS, 4),
+    (arithmetic.double, Feature.SUBREGISTERS, 1),
+    (arithmetic.build_vector, Feature.SUBREGISTERS, 2),
+    (arithmetic.replace_word, Feature.SUBREGISTERS, 2),
+    (arithmetic.update, Feature.REDEFINITIONS, 5),
+    (arithmetic.across_threads, Feature.CROSS_THREAD, 3),
+    (arithmetic.through_vcc, Feature.PHYSICAL_REGISTERS, 2),
+    (arithmetic.through_scc, Feature.PHYSICAL_REGISTERS, 1),
+    (arithmetic.through_register, Feature.PHYSICAL_REGISTERS, 2),
+    (arithmetic.inline_asm, Feature.INLINE_ASM, 3),
+    (arithmetic.bundle, Feature.BUNDLES, 2),
+    (accesses.atomic, Feature.ATOMICS, 1),
+)
+
+
+class RegionWriter:
+    def __init__(self, b: Builder) -> None:
+        self._b = b
+        self._inner = [
+            operation
+            for operation, feature, weight in _WEIGHTS
+            if feature is None or feature in b.features
+            for _ in range(weight)
+        ]
+        self._sources: list[Operation] = [arithmetic.constant, arithmetic.integer]
+        if Feature.SCALARS in b.features:
+            self._sources += [arithmetic.scalar_constant, accesses.scalar_load]
+        self._has_memory = bool(accesses.spaces(b))
+        if self._has_memory:
+            self._sources += [accesses.load] * 5
+            self._inner += [accesses.store] * 4 + [accesses.dependent_load] * 2
+        self.has_matrices = Feature.MATRICES in b.features and matrices.has_matrices(b)
+        if self.has_matrices:
+            self._inner += [matrices.multiply] * 3
+        self._has_markers = not markers.MARKERS.isdisjoint(b.features)
+
+    def write(self, graph: nx.DiGraph) -> None:
+        b = self._b
+        results: dict[int, Value] = {}
+        kinds = graph.nodes(data="kind")
+        for node in random_order(b.choices, graph):
+            if self._has_markers:
+                markers.maybe_mark(b)
+            inputs = [results[source] for source in graph.predecessors(node)]
+            results[node] = self._node(kinds[node], inputs)
+        if self._has_markers:
+            markers.maybe_mark(b)
+
+    def _node(self, kind: str | None, inputs: list[Value]) -> Value:
+        b = self._b
+        if kind == "matrix" and self.has_matrices:
+            total = next((value for value in inputs if value.is_accumulator), None)
+            return matrices.multiply(b, inputs[-2], inputs[-1], total)
+        if kind == "load" and self._has_memory:
+            return accesses.load(b)
+        if not inputs:
+            return b.choices.pick(self._sources)(b, any_value(b), any_value(b))
+        while len(inputs) > 2:
+            inputs = [arithmetic.three_integers(b, *inputs[:3]), *inputs[3:]]
+        is_alone = len(inputs) == 1 and b.choices.percent(30)
+        return self.apply(inputs[0], any_value(b) if is_alone else inputs[-1])
+
+    def apply(self, x: Value, y: Value) -> Value:
+        return self._b.choices.pick(self._inner)(self._b, x, y)
+
+    def read_leftovers(self, start: int) -> None:
+        """Reads what the visible values from an index on still hold, so that no code is dead."""
+        b = self._b
+        group: list[str] = []
+        # A store may add a copy, which this loop must then see.
+        index = start
+        while index < len(b.visible):
+            value = b.visible[index]
+            index += 1
+            if not value.unread or (not value.must_be_read and b.wildly(25)):
+                continue
+            is_storable = value.words == 1 or (value.bank == "vgpr" and value.words in (2, 4))
+            if value.is_accumulator and b.choices.percent(90):
+                b.define("vgpr", value.words, f"COPY {b.read(value)}")
+            elif self._has_memory and is_storable and not value.is_accumulator and b.choices.percent(40):
+                accesses.store(b, value, value)
+            else:
+                group.append(b.read(value))
+                if len(group) >= b.choices.between(1, 6):
+                    self._sink(group)
+        self._sink(group)
+
+    def _sink(self, group: list[str]) -> None:
+        if group:
+            self._b.emit("S_NOP 0" + "".join(f", implicit {operand}" for operand in group))
+            group.clear()

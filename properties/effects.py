@@ -1,0 +1,169 @@
+"""What an instruction reads, writes and must stay ordered with, from its text alone."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+from ..model import Instruction, Operand
+from ..model.mir import parse_memory_operand
+from ..model.target import traits_of
+
+SCHEDULING_HINTS = frozenset({"SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT"})
+
+_LABELS = frozenset({"EH_LABEL", "GC_LABEL", "ANNOTATION_LABEL", "CFI_INSTRUCTION", "PHI"})
+_WALLS = frozenset({"call", "terminator"})
+_CONSTANT_SPACES = (4, 6)
+_CONSTANT_SOURCES = ("constant-pool", "got", "jump-table", "%const.")
+_SYNCHRONIZING = frozenset({"acquire", "release", "acq_rel", "seq_cst"})
+_MASK_OPERATION = re.compile(r"S_\w+_SAVEEXEC_B\d+")
+_ASM_BITS = {"sideeffect": 1, "mayload": 8, "maystore": 16, "isconvergent": 32}
+_ASM_TRAITS = {1: "side-effects", 8: "load", 16: "store", 32: "convergent"}
+_ASM_DESCRIPTOR = re.compile(r"(reguse|regdef|regdef-ec|clobber|imm|mem|func)\b")
+
+
+class Role(IntEnum):
+    """From the most free to the least. A bundle has the greatest role among its members."""
+
+    PURE = 0
+    """A function of its operands. Loads of constant memory are, too."""
+    LOAD = 1
+    EXEC = 2
+    """Writes $exec, and is otherwise pure."""
+    STORE = 3
+    """A store, an export, or a volatile or relaxed atomic access."""
+    BARRIER = 4
+    """Has side effects, or may have any. Keeps its order against all of the above but EXEC."""
+    CONTROL = 5
+    """A branch, a return or a label."""
+
+
+class Effects:
+    __slots__ = (
+        "instruction", "is_wall", "key", "operands", "reads", "role", "traits", "writes",
+        "writes_exec",
+    )  # fmt: skip
+
+    def __init__(self, instruction: Instruction) -> None:
+        self.instruction = instruction
+        self.operands = instruction.operands
+        """Those that carry meaning."""
+        self.traits = traits_of(instruction.opcode)
+        if instruction.opcode.startswith("INLINEASM"):
+            self._read_inline_asm()
+        key: list[object] = [instruction.opcode]
+        self.reads: list[tuple[str, int]] = []
+        """Units and lanes. $exec is left out: every vector instruction depends on it."""
+        self.writes: list[tuple[str, int, bool]] = []
+        """Units, lanes, and whether it is a physical register that nothing reads."""
+        self.writes_exec = False
+        for operand in self.operands:
+            unit = operand.unit
+            key.append(operand.plain)
+            if operand.is_def:
+                if unit:
+                    is_dead = not operand.is_virtual and "dead" in operand.flags
+                    self.writes.append((unit, operand.lanes, is_dead))
+                    self.writes_exec |= unit == "$exec"
+                    key.append(None)
+            elif "undef" in operand.flags:
+                key.append(0)
+            elif unit and unit != "$exec":
+                self.reads.append((unit, operand.lanes))
+        self.role = self._role()
+        if instruction.members:
+            self._add_members(key)
+        self.key = tuple(key)
+        """Equal for instructions that differ only in flags, classes and memory operands."""
+        self.is_wall: bool = (
+            self.writes_exec or self.role is Role.CONTROL or not _WALLS.isdisjoint(self.traits)
+        )
+        """It may affect instructions with which it shares no operand."""
+
+    def _role(self) -> Role:
+        traits, opcode = self.traits, self.instruction.opcode
+        if "call" in traits or "unknown" in traits:
+            return Role.BARRIER
+        if ("terminator" in traits and not opcode.endswith("_term")) or opcode in _LABELS:
+            return Role.CONTROL
+        if "side-effects" in traits and opcode not in SCHEDULING_HINTS:
+            return Role.EXEC if _MASK_OPERATION.fullmatch(opcode) else Role.BARRIER
+        role = Role.PURE
+        if "export" in traits:
+            role = Role.STORE
+        elif "load" in traits or "store" in traits:
+            role = _memory_role(self.instruction.memory, "store" in traits)
+        return max(role, Role.EXEC) if self.writes_exec else role
+
+    def _add_members(self, key: list[object]) -> None:
+        if self.instruction.opcode == "BUNDLE":
+            del key[1:]
+        for member in map(effects_of, self.instruction.members):
+            key.append(member.key)
+            self.reads += member.reads
+            self.writes += member.writes
+            self.writes_exec |= member.writes_exec
+            self.traits |= member.traits
+            self.role = max(self.role, member.role)
+
+    def _read_inline_asm(self) -> None:
+        """Drop the operand descriptors, which each LLVM version spells in its own way."""
+        if len(self.operands) < 2:
+            return
+        code, options, *rest = self.operands
+        bits = options.immediate
+        if bits is None:
+            bits = sum(_ASM_BITS.get(word, 0) for word in options.text.split())
+        self.traits |= {trait for bit, trait in _ASM_TRAITS.items() if bits & bit}
+        kept: list[Operand] = [code]
+        described = 0
+        for operand in rest:
+            if described or operand.register:
+                kept.append(operand)
+                described = max(described - 1, 0)
+            elif operand.immediate is not None:
+                described = operand.immediate >> 3 & 0x1FFF
+            elif _ASM_DESCRIPTOR.match(operand.text):
+                described = 1
+        self.operands = tuple(kept)
+
+
+@lru_cache(maxsize=1 << 14)
+def _memory_role(memory: tuple[str, ...], stores: bool) -> Role:
+    accesses = [access for access in map(parse_memory_operand, memory) if access]
+    if not memory or len(accesses) < len(memory):
+        return Role.BARRIER
+    if any(not _SYNCHRONIZING.isdisjoint(access.words) for access in accesses):
+        return Role.BARRIER
+    if stores or any(access.is_ordered for access in accesses):
+        return Role.STORE
+    is_constant = all(
+        "invariant" in access.words
+        or access.address_space in _CONSTANT_SPACES
+        or access.pointer.startswith(_CONSTANT_SOURCES)
+        for access in accesses
+    )
+    return Role.PURE if is_constant else Role.LOAD
+
+
+@lru_cache(maxsize=1 << 16)
+def effects_of(instruction: Instruction) -> Effects:
+    return Effects(instruction)
+
+
+def code_of(instructions: list[Instruction]) -> list[Effects]:
+    """The effects of all but the debug instructions."""
+    return [effects_of(i) for i in instructions if not i.opcode.startswith("DBG_")]
+
+
+def class_of(effects: Effects) -> str:
+    """A coarse name for signatures, which should not change when a case is shrunk."""
+    traits = effects.traits
+    if "load" in traits or "store" in traits:
+        return "store" if "store" in traits else "load"
+    if effects.writes_exec:
+        return "exec write"
+    if effects.role >= Role.BARRIER:
+        return "barrier"
+    if effects.instruction.opcode.startswith(("V_MFMA", "V_SMFMAC", "V_WMMA", "V_SWMMAC")):
+        return "matrix"
+    return "ALU"

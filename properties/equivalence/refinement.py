@@ -1,0 +1,259 @@
+"""Proves that each value the output uses is the input's value, or stands in for an undefined one.
+
+A claim says: in this segment, for these threads, this term of the output refines that term of the
+input. Claims about two uses of one opcode become claims about their inputs. A claim about what a
+register held on entry becomes a claim at the end of each predecessor. A claim that comes back
+around a loop is taken as proved, which is sound by induction on the iterations: this is the
+greatest fixpoint, and no loop is unrolled.
+
+Each claim is first tried coarsely, remembering only the latest exec mask. That asks for more than
+is needed, but costs no solver. Where it fails, the claim is taken one exact step further, for one
+thread at a time, with Z3 ruling out the threads that cannot exist.
+
+Every path of the control flow counts as possible, except as far as $exec decides it.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..effects import Effects
+from ..verdicts import Finding, Undecided
+from .failures import Failure, different_values
+from .ordering import Ordering
+from .pair import Pair
+from .terms import ALL_THREADS, UNDEFINED, WIDENED, Kind, Node, Reading, Term, Threads
+from .threads import Thread
+from .translation import Translation, UndecidedMerge
+
+_MOST_LAPS = 4
+_STEPS_PER_TERM_AND_SEGMENT = 20
+_DISPUTED = "a def moved under another exec mask, and its reader looks across threads"
+
+
+class Claim(NamedTuple):
+    segment: int
+    before: Term
+    after: Term
+    threads: Threads
+
+
+class Task(NamedTuple):
+    claim: Claim
+    reader: Effects | None
+    parent: "Task | None" = None
+    laps: int = 0
+    """How often a term that is more than a register has gone around a loop, perhaps growing."""
+    is_disputed: bool = False
+    """Only inactive threads are concerned, whose values a cross-thread reader may see."""
+
+
+class OutOfSteps(Exception):
+    pass
+
+
+class Refinement:
+    def __init__(self, pair: Pair, ordering: Ordering) -> None:
+        self._pair = pair
+        self._terms = pair.terms
+        self._ordering = ordering
+        self._translation = Translation(pair, ordering.cross_events)
+        self._proved: set[Claim] = set()
+        self._needs_solver: set[Claim] = set()
+        self._threads: dict[int, tuple[Thread, set[tuple[Claim, bool]]]] = {}
+        size = len(pair.terms.nodes) + 1000
+        self._steps_left = _STEPS_PER_TERM_AND_SEGMENT * size * min(len(pair.segments) + 4, 50)
+
+    def check_inputs(
+        self,
+        reader: Effects | None,
+        segment: int,
+        guard: Term,
+        inputs: tuple[Sequence[Term], Sequence[Term]],
+        readings: Sequence[Reading],
+    ) -> Iterator[Finding | Undecided]:
+        """Everything that speaks against an event having the same inputs on both sides."""
+        root = Task(Claim(segment, 0, 0, ALL_THREADS), reader)
+        for task in self._of_inputs(root, reader, guard, *inputs, readings):
+            if not self._prove_coarsely(task):
+                for thread, seen in self._distinct_threads():
+                    yield from self._prove_exactly(task, thread, seen)
+
+    def _distinct_threads(self) -> Iterator[tuple[Thread, set[tuple[Claim, bool]]]]:
+        bits = self._terms.part_bits
+        tried: list[Thread] = []
+        for number in range(64):
+            if not any(
+                thread.number // bits == number // bits
+                and all((c >> number % bits ^ c >> thread.number % bits) & 1 == 0 for c in thread.constants)
+                for thread in tried
+            ):
+                if number not in self._threads:
+                    self._threads[number] = Thread(number, self._pair), set()
+                yield self._threads[number]
+                tried.append(self._threads[number][0])
+
+    def _prove_coarsely(self, root: Task) -> bool:
+        proved, assumed = self._proved, []
+        pending = deque([root])
+        while pending:
+            task = pending.popleft()
+            if task.claim in proved:
+                continue
+            if task.claim not in self._needs_solver:
+                proved.add(task.claim)
+                assumed.append(task.claim)
+                try:
+                    pending += self._reduce(task, None)
+                    continue
+                except (Failure, UndecidedMerge):
+                    pass
+            proved.difference_update(assumed)
+            self._needs_solver.add(root.claim)
+            while task is not root and task.parent:
+                self._needs_solver.add(task.claim)
+                task = task.parent
+            return False
+        return True
+
+    def _prove_exactly(
+        self, root: Task, thread: Thread, seen: set[tuple[Claim, bool]]
+    ) -> Iterator[Finding | Undecided]:
+        pending = deque([root])
+        while pending:
+            task = pending.popleft()
+            claim = task.claim
+            if (claim, task.is_disputed) in seen:
+                continue
+            seen.add((claim, task.is_disputed))
+            if not thread.can_be(claim.segment, claim.threads) or self._prove_coarsely(task):
+                continue
+            try:
+                pending += self._reduce(task, thread)
+            except UndecidedMerge as merge:
+                pending += self._split(task, merge.guard, thread)
+            except Failure as failure:
+                verdict = failure.verdict
+                if task.is_disputed and isinstance(verdict, Finding):
+                    verdict = Finding("note", _DISPUTED, f"{_DISPUTED}: {verdict.message}")
+                yield verdict
+
+    def _reduce(self, task: Task, thread: Thread | None) -> list[Task]:
+        """The claims from which this one follows."""
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            raise OutOfSteps
+        terms = self._terms
+        segment, before, after, threads = task.claim
+        before, after = terms.seen_by(before, threads), terms.seen_by(after, threads)
+        old, new = terms.nodes[before], terms.nodes[after]
+        if before == UNDEFINED or (before == after != WIDENED):
+            return []
+        if old.kind is Kind.MERGE or new.kind is Kind.MERGE:
+            return self._split(task, (old if old.kind is Kind.MERGE else new).guard, thread)
+        if old.kind is Kind.ENTRY or new.kind is Kind.ENTRY:
+            return self._to_predecessors(task, before, after, thread)
+        if thread and Kind.BITWISE in (old.kind, new.kind):
+            cases = ({(before, bit), (after, not bit)} for bit in (True, False))
+            if not any(thread.can_be(segment, threads | case) for case in cases):
+                return []
+        if not _is_same_operation(old, new):
+            raise Failure(self._mismatch(task, before, after, thread))
+        if old.load and new.load and (crossed := old.load.earlier ^ new.load.earlier):
+            if verdict := self._ordering.cross_events(segment, old, True, crossed):
+                raise Failure(verdict)
+        reader = terms.origins.get(before, task.reader) if old.kind is Kind.OPERATION else task.reader
+        return self._of_inputs(task, reader, old.guard, old.inputs, new.inputs, old.readings)
+
+    def _of_inputs(
+        self,
+        task: Task,
+        reader: Effects | None,
+        guard: Term,
+        before: Sequence[Term],
+        after: Sequence[Term],
+        readings: Sequence[Reading],
+    ) -> list[Task]:
+        segment, _, _, own = task.claim
+        tasks = []
+        for old, new, reading in zip(before, after, readings, strict=True):
+            if old == new:
+                continue
+            threads = own if reading is Reading.OWN else ALL_THREADS
+            if reading >= Reading.ACTIVE:
+                threads = frozenset({(guard, True)})
+            tasks.append(Task(Claim(segment, old, new, threads), reader, task, task.laps, task.is_disputed))
+            if reading is Reading.ACROSS:
+                inactive = Claim(segment, old, new, frozenset({(guard, False)}))
+                tasks.append(Task(inactive, reader, task, task.laps, True))
+        return tasks
+
+    def _split(self, task: Task, guard: Term, thread: Thread | None) -> list[Task]:
+        segment, before, after, threads = task.claim
+        seen_by = self._terms.seen_by
+        tasks = []
+        for is_active in (True, False):
+            exact = threads | {(guard, is_active)}
+            kept = exact if thread else frozenset({(guard, is_active)})
+            claim = Claim(segment, seen_by(before, exact), seen_by(after, exact), kept)
+            tasks.append(Task(claim, task.reader, task, task.laps, task.is_disputed))
+        return tasks
+
+    def _to_predecessors(
+        self, task: Task, before: Term, after: Term, thread: Thread | None
+    ) -> list[Task]:
+        segment, _, _, threads = task.claim
+        nodes, evaluations = self._terms.nodes, self._pair.sides[True]
+        is_plain = nodes[before].kind is nodes[after].kind
+        if task.laps > _MOST_LAPS and not is_plain:
+            before, after = (t if nodes[t].kind is Kind.ENTRY else WIDENED for t in (before, after))
+        translate = self._translation.to_predecessor
+        entry_guard = evaluations[segment].entry_guard
+        tasks = []
+        for predecessor in self._pair.segments[segment].predecessors:
+            old = translate(before, True, segment, predecessor, threads)
+            new = translate(after, False, segment, predecessor, threads)
+            laps = task.laps + (predecessor >= segment and not is_plain)
+            if thread:
+                cases = thread.at_end_of(predecessor, segment, threads)
+            else:
+                guard = evaluations[predecessor].guard
+                cases = [frozenset((guard, bit) for mask, bit in threads if mask == entry_guard)]
+            for case in cases:
+                claim = Claim(predecessor, old, new, case)
+                tasks.append(Task(claim, task.reader, task, laps, task.is_disputed))
+        return tasks
+
+    def _mismatch(
+        self, task: Task, before: Term, after: Term, thread: Thread | None
+    ) -> Finding | Undecided:
+        if not thread:
+            return Undecided("needs the solver")
+        obstacles = self._translation.obstacles
+        if obstacle := obstacles.get(before) or obstacles.get(after):
+            return obstacle
+        return different_values(self._terms, task.reader, before, after, self._counterexample(task, thread))
+
+    def _counterexample(self, task: Task, thread: Thread) -> str:
+        """The path that the value takes, and the thread if its mask bits matter."""
+        blocks: list[int] = []
+        was_inactive = False
+        step: Task | None = task
+        while step:
+            block = self._pair.segments[step.claim.segment].blocks[:1]
+            blocks += block if blocks[-1:] != block else []
+            nodes = self._terms.nodes
+            was_inactive |= any(nodes[m].kind is Kind.GUARD and not bit for m, bit in step.claim.threads)
+            step = step.parent
+        path = f", on the path {' > '.join(f'bb.{b}' for b in blocks[:12])}" if len(blocks) > 1 else ""
+        return path + (f", when thread {thread.number} is inactive at one of the writes" * was_inactive)
+
+
+def _is_same_operation(old: Node, new: Node) -> bool:
+    return (
+        old.kind is new.kind
+        and old.label == new.label
+        and old.readings == new.readings
+        and bool(old.readings)
+        and (old.load is None) == (new.load is None)
+    )

@@ -1,0 +1,129 @@
+"""Hash-consed terms: equal terms have equal numbers.
+
+A term is the value of one part of a register (32 bits, or 16 where a function uses halves), as one
+thread sees it, in terms of what the registers held on entry to the segment.
+"""
+
+from enum import Enum, IntEnum
+from typing import Any, NamedTuple
+
+from ..effects import Effects
+
+Term = int
+Part = tuple[str, int]
+"""A virtual register or a physical register file, and the index of a part of it."""
+
+Literal = tuple[Term, bool]
+Threads = frozenset[Literal]
+"""The threads whose bits in these masks have these values."""
+
+ALL_THREADS: Threads = frozenset()
+
+
+class Kind(Enum):
+    UNDEFINED = "an undefined value"
+    CONSTANT = "a constant"
+    INPUT = "an input of the function"
+    ENTRY = "what a register held on entry to the segment"
+    RESULT = "a result of an instruction with side effects"
+    OPERATION = "an uninterpreted function of its inputs"
+    PART = "one part of an operation's results"
+    BITWISE = "an operation on masks, named by its truth table"
+    MERGE = "the first input for the threads in the guard, and the second for the others"
+    GUARD = "the parts of $exec"
+    LATER = "a value that does not exist yet at this point"
+    WIDENED = "a value that we have stopped following"
+
+
+class Reading(IntEnum):
+    """For which threads an operation needs an input."""
+
+    OWN = 0
+    """The thread whose result is asked for."""
+    WHOLE = 1
+    """A scalar: all of its bits."""
+    ACTIVE = 2
+    ACROSS = 3
+    """The active ones, and perhaps the others too."""
+
+
+class Access(NamedTuple):
+    """An instruction with the place of each operand among a term's inputs."""
+
+    effects: Effects
+    spans: tuple[tuple[int, int], ...]
+    earlier: int = 0
+    """For a load: the segment's events that come before it, as bits."""
+
+
+class Node(NamedTuple):
+    kind: Kind
+    label: Any = None
+    inputs: tuple[Term, ...] = ()
+    readings: tuple[Reading, ...] = ()
+    guard: Term = 0
+    load: Access | None = None
+
+
+UNDEFINED, WIDENED, ZERO = 1, 2, 3
+
+
+class Terms:
+    def __init__(self, part_bits: int) -> None:
+        self.part_bits = part_bits
+        self.nodes = [
+            Node(Kind.GUARD), Node(Kind.UNDEFINED), Node(Kind.WIDENED), Node(Kind.CONSTANT, 0)
+        ]  # fmt: skip
+        self._numbers = {node: number for number, node in enumerate(self.nodes)}
+        self.origins: dict[Term, Effects] = {}
+        """The instruction that first computed a term, for messages."""
+        self.accesses: dict[Term, Access] = {}
+        """For an operation, which of its inputs come from which operand."""
+
+    def describe(self, term: Term) -> str:
+        node = self.nodes[term]
+        if node.kind in (Kind.MERGE, Kind.LATER) or node.label == ("broadcast",):
+            return self.describe(node.inputs[0])
+        if node.kind is Kind.CONSTANT:
+            return f"the constant {node.label}"
+        if node.kind in (Kind.ENTRY, Kind.INPUT):
+            unit, part = node.label[2] if node.kind is Kind.ENTRY else node.label
+            word = part * self.part_bits // 32
+            return f"{unit}{word}" if unit.endswith("gpr") else f"word {word} of {unit}"
+        if origin := self.origins.get(term):
+            word = f"word {node.label[1] // 32} of " if node.kind is Kind.PART and node.label[1] else ""
+            return f"{word}`{origin.instruction.text.partition(' :: ')[0]}`"
+        return "the exec mask" if node.kind is Kind.GUARD else node.kind.value
+
+    def add(self, node: Node) -> Term:
+        number = self._numbers.setdefault(node, len(self.nodes))
+        if number == len(self.nodes):
+            self.nodes.append(node)
+        return number
+
+    def constant(self, value: int, part: int) -> Term:
+        bits = self.part_bits
+        return self.add(Node(Kind.CONSTANT, value >> bits * part & (1 << bits) - 1))
+
+    def merge(self, guard: Term, new: Term, old: Term) -> Term:
+        new = self.under(new, guard, True)
+        old = self.under(old, guard, False)
+        return self.add(Node(Kind.MERGE, None, (new, old), (Reading.OWN, Reading.OWN), guard))
+
+    def under(self, term: Term, guard: Term, active: bool) -> Term:
+        """The term as the threads inside, or outside, the guard see it."""
+        node = self.nodes[term]
+        if node.guard == guard and node.kind is Kind.MERGE:
+            return node.inputs[not active]
+        return term
+
+    def seen_by(self, term: Term, threads: Threads) -> Term:
+        """Look through each merge that is decided for these threads."""
+        while (node := self.nodes[term]).kind is Kind.MERGE:
+            if (node.guard, True) in threads:
+                term = node.inputs[0]
+            elif (node.guard, False) in threads:
+                term = node.inputs[1]
+            else:
+                break
+        return term

@@ -1,0 +1,168 @@
+"""Follows one thread's bits in $exec and other masks backwards through the control flow.
+
+A set of threads is a conjunction of mask bits. Z3 turns it into conjunctions of the bits that the
+registers held on entry to the segment, and those become conjunctions at the end of a predecessor.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from .pair import Pair
+from .terms import Kind, Literal, Term, Threads
+
+Gate = tuple[Any, ...]
+"""A constant, a free bit, a truth table of two earlier gates, or a choice between two."""
+
+_MOST_CASES = 256
+
+
+class TooManyCases(Exception):
+    pass
+
+
+class Thread:
+    def __init__(self, number: int, pair: Pair) -> None:
+        self.number = number
+        self.constants: set[int] = set()
+        """The constant masks met so far. Threads with the same bits in all of them are alike."""
+        self._segments = pair.segments
+        self._sides = pair.sides
+        self._terms = pair.terms
+        self._at_entry: dict[Threads, list[Threads]] = {}
+        self._reaches: dict[tuple[int, Threads], bool] = {}
+
+    def can_be(self, segment: int, threads: Threads) -> bool:
+        """Whether some path from the function's entry gives this thread these bits."""
+        start = segment, threads
+        if start not in self._reaches:
+            path, seen = [(start, self._steps_back(*start))], {start}
+            while path and not self._is_possible_at_start(*path[-1][0]):
+                step = next((step for step in path[-1][1] if step not in seen), None)
+                if step is None:
+                    path.pop()
+                elif self._reaches.get(step, True):
+                    seen.add(step)
+                    path.append((step, self._steps_back(*step)))
+            self._reaches.update(dict.fromkeys([s for s, _ in path] or seen, bool(path)))
+        return self._reaches[start]
+
+    def _is_possible_at_start(self, segment: int, threads: Threads) -> bool:
+        if self._reaches.get((segment, threads)):
+            return True
+        cases = self._entry_cases(threads)
+        return frozenset() in cases or (segment == 0 and bool(cases))
+
+    def _steps_back(self, segment: int, threads: Threads) -> Iterator[tuple[int, Threads]]:
+        for predecessor in self._segments[segment].predecessors:
+            for case in self.at_end_of(predecessor, segment, threads):
+                yield predecessor, case
+
+    def at_end_of(self, predecessor: int, segment: int, threads: Threads) -> Iterator[Threads]:
+        """The same threads, by the masks of the predecessor that they came from."""
+        from_branch = self._branch_condition(predecessor, segment)
+        for case in self._entry_cases(threads):
+            literals = list(from_branch)
+            for term, value in case:
+                is_before, _, part = self._terms.nodes[term].label
+                literals.append((self._sides[is_before][predecessor].value(part), value))
+            yield frozenset(literals)
+
+    def _branch_condition(self, predecessor: int, segment: int) -> list[Literal]:
+        """An edge that is taken only when $exec is zero says that this thread is inactive."""
+        evaluation = self._sides[True][predecessor]
+        if len(self._segments[predecessor].successors) == 2:
+            target = f"%bb.{self._segments[segment].blocks[0]}"
+            branches = [
+                instruction
+                for event in evaluation.events.values()
+                if (instruction := event.access.effects.instruction).opcode.startswith("S_CBRANCH")
+            ]
+            if len(branches) == 1 and branches[0].operands:
+                is_taken = ".".join(branches[0].operands[0].text.split(".")[:2]) == target
+                if branches[0].opcode == ("S_CBRANCH_EXECZ" if is_taken else "S_CBRANCH_EXECNZ"):
+                    return [(evaluation.guard, False)]
+        return []
+
+    def _entry_cases(self, threads: Threads) -> list[Threads]:
+        if threads not in self._at_entry:
+            gates: dict[Term, int] = {}
+            circuit: list[Gate] = []
+            required = tuple((self._gate(t, gates, circuit), value) for t, value in sorted(threads))
+            entries = [term for term in gates if self._terms.nodes[term].kind is Kind.ENTRY]
+            cases = _solve(tuple(circuit), required, tuple(gates[term] for term in entries))
+            self._at_entry[threads] = [
+                frozenset((entries[index], value) for index, value in case) for case in cases
+            ]
+        return self._at_entry[threads]
+
+    def _gate(self, root: Term, gates: dict[Term, int], circuit: list[Gate]) -> int:
+        part, bit = divmod(self.number, self._terms.part_bits)
+        pending = [root]
+        while pending:
+            term = pending.pop()
+            node = self._terms.nodes[term]
+            inputs = {
+                Kind.GUARD: node.inputs[part : part + 1],
+                Kind.MERGE: (node.guard, *node.inputs),
+                Kind.BITWISE: node.inputs,
+            }.get(node.kind, ())
+            if missing := [source for source in inputs if source not in gates]:
+                pending += [term, *missing]
+            elif node.kind is Kind.GUARD:
+                gates[term] = gates[inputs[0]]
+            elif term not in gates:
+                gate: Gate = ("free",)
+                if node.kind is Kind.CONSTANT:
+                    self.constants.add(node.label)
+                    gate = ("constant", bool(node.label >> bit & 1))
+                elif inputs:
+                    gate = (node.kind, node.label, *(gates[source] for source in inputs))
+                gates[term] = len(circuit)
+                circuit.append(gate)
+        return gates[root]
+
+
+@lru_cache(maxsize=1 << 14)
+def _solve(
+    circuit: tuple[Gate, ...], required: tuple[tuple[int, bool], ...], kept: tuple[int, ...]
+) -> list[tuple[tuple[int, bool], ...]]:
+    """The values of the kept gates for which the required ones can be met.
+
+    Functions differ in their masks but not in the shapes of these circuits, so few reach Z3.
+    """
+    if not required:
+        return [()]
+    import z3  # Slow to load, and most functions never need it.
+
+    from ..solver import new_solver
+
+    solver = new_solver()
+    bits: list[z3.BoolRef] = []
+    for index, (kind, *rest) in enumerate(circuit):
+        bit = z3.Bool(f"gate{index}", solver.ctx)
+        inputs = [bits[at] for at in rest[1:]]
+        if kind == "constant":
+            solver.add(bit == rest[0])
+        elif kind is Kind.MERGE:
+            solver.add(bit == z3.If(*inputs))
+        elif kind is Kind.BITWISE:
+            rows = [z3.BoolVal(bool(rest[0] >> row & 1), solver.ctx) for row in range(4)]
+            left, right = inputs
+            solver.add(bit == z3.If(left, z3.If(right, rows[3], rows[2]), z3.If(right, rows[1], rows[0])))
+        bits.append(bit)
+    solver.add([bits[gate] == value for gate, value in required])
+    cases: set[tuple[bool, ...]] = set()
+    while (answer := solver.check()) != z3.unsat:
+        if answer != z3.sat or len(cases) == _MOST_CASES:
+            raise TooManyCases
+        case = tuple(z3.is_true(solver.model().eval(bits[gate], True)) for gate in kept)
+        cases.add(case)
+        differences = [bits[gate] != value for gate, value in zip(kept, case, strict=True)]
+        solver.add(z3.Or(*differences, z3.BoolVal(False, solver.ctx)))
+    matters = [
+        index
+        for index in range(len(kept))
+        if any((*case[:index], not case[index], *case[index + 1 :]) not in cases for case in cases)
+    ]
+    return sorted({tuple((index, case[index]) for index in matters) for case in cases})

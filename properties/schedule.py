@@ -1,0 +1,56 @@
+"""What a property is given: a function before and after scheduling, and how it was scheduled."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..model import Config, Function, Module
+from ..model.target import Cpu
+from .dependences import find_positions
+from .effects import Effects, code_of
+from .memory import Aliasing
+
+
+@dataclass(frozen=True, slots=True)
+class BlockChange:
+    index: int
+    before: list[Effects]
+    after: list[Effects]
+    positions: list[int] | None
+    """Where each instruction went, if the block holds the same instructions as before."""
+
+
+@dataclass(eq=False)
+class Schedule:
+    module: Module
+    """The input's module, whose IR says what the memory operands mean."""
+    before: Function
+    """With LLVM's numbering and spelling, so that unchanged instructions read the same."""
+    after: Function
+    config: Config = field(default_factory=Config)
+
+    @cached_property
+    def attributes(self) -> dict[str, str]:
+        return self.module.attributes(self.before)
+
+    @cached_property
+    def cpu(self) -> Cpu | None:
+        return self.config.target(self.attributes)
+
+    @cached_property
+    def aliasing(self) -> Aliasing:
+        return Aliasing(self.module, self.before)
+
+    @cached_property
+    def keeps_control_flow(self) -> bool:
+        before, after = self.before.successors, self.after.successors
+        return before == after or [*map(set, before)] == [*map(set, after)]
+
+    @cached_property
+    def changes(self) -> list[BlockChange]:
+        """The blocks whose text differs."""
+        changes = []
+        for index, (old, new) in enumerate(zip(self.before.blocks, self.after.blocks, strict=False)):
+            if old.instructions != new.instructions:
+                before, after = code_of(old.instructions), code_of(new.instructions)
+                changes.append(BlockChange(index, before, after, find_positions(before, after)))
+        return changes
