@@ -1,0 +1,1 @@
+"""Real LLVM, campaigns and the command line."""

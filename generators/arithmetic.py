@@ -113,16 +113,22 @@ def across_threads(b: Builder, x: Value, y: Value) -> Value:
     if form == 0:
         return b.define("sgpr", 1, f"V_READLANE_B32 {vector(b, x)}, {b.choices.below(32)}")
     if form == 1:
-        return b.define("vgpr", 1, f"DS_BPERMUTE_B32 {vector(b, x)}, {vector(b, y)}, 0, implicit $exec")
+        return b.define(
+            "vgpr", 1, f"DS_BPERMUTE_B32 {vector(b, x)}, {vector(b, y)}, 0, implicit $exec"
+        )
     result, shifted = b.define("vgpr", 1, f"COPY {vector(b, y)}"), vector(b, x)
-    b.write(result, 0, 1, f"V_MOV_B32_dpp {b.read(result)}, {shifted}, 273, 15, 15, 0, implicit $exec")
+    b.write(
+        result, 0, 1, f"V_MOV_B32_dpp {b.read(result)}, {shifted}, 273, 15, 15, 0, implicit $exec"
+    )
     return result
 
 
 def through_vcc(b: Builder, x: Value, y: Value) -> Value:
     first, second = vector(b, x), vector(b, y)
     b.emit(f"V_CMP_LT_I32_e32 {first}, {second}, implicit-def $vcc, implicit $exec")
-    return b.define("vgpr", 1, f"V_CNDMASK_B32_e32 {first}, {second}, implicit $vcc, implicit $exec")
+    return b.define(
+        "vgpr", 1, f"V_CNDMASK_B32_e32 {first}, {second}, implicit $vcc, implicit $exec"
+    )
 
 
 def through_scc(b: Builder, x: Value, y: Value) -> Value:
@@ -144,8 +150,8 @@ def through_register(b: Builder, x: Value, y: Value) -> Value:
 def inline_asm(b: Builder, x: Value, _: Value) -> Value:
     """Descriptors 10 and 9 are a def and a use that name no class, as class numbers vary."""
     operand, result = vector(b, x), b.new("vgpr")
-    has_side_effects = b.choices.below(2)
-    b.emit(f'INLINEASM &"v_not_b32 $0, $1", {has_side_effects}, 10, def {result.name}:vgpr_32, 9, {operand}')
+    code = f'INLINEASM &"v_not_b32 $0, $1", {b.choices.below(2)}'
+    b.emit(f"{code}, 10, def {result.name}:vgpr_32, 9, {operand}")
     b.visible.append(result)
     return result
 

@@ -34,8 +34,7 @@ def campaign_configs(cpu: str) -> list[Config]:
     return [
         Config(cpu, flags)
         for flags, weight in _FLAG_SETS
-        if (_REWRITE not in flags or can_rewrite)
-        and (_COEXEC not in flags or cpu == "gfx1250")
+        if (_REWRITE not in flags or can_rewrite) and (_COEXEC not in flags or cpu == "gfx1250")
         for _ in range(weight)
     ]
 
@@ -57,7 +56,7 @@ class CaseSource:
         cpu = config.target({})
         if cpu is None:
             raise InputError(f"cannot generate cases for {config.cpu}")
-        rewrites = not config.is_on("amdgpu-disable-rewrite-mfma-form-sched-stage", default=True)
+        rewrites = config.rewrites_mfma and cpu.unified_vgprs
         modules = []
         for index in indices:
             choices = RandomChoices(f"{self.seed} case {index}")

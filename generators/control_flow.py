@@ -58,7 +58,9 @@ class ControlFlow:
         b = self._b
         for value, operand in self._deferred[start:end]:
             if value.words == 1 and b.choices.percent(40):
-                self.regions.apply(value, operand if operand is not value else operands.any_value(b))
+                self.regions.apply(
+                    value, operand if operand is not value else operands.any_value(b)
+                )
                 if not value.unread:
                     continue
             is_narrowed = value.words >= 8 and b.choices.percent(60)
@@ -121,9 +123,13 @@ class ControlFlow:
         b, mask, exec_mask = self._b, self._mask, self._exec
         merged = self._merged_value(has_default=True)
         condition = operands.mask(b, operands.any_value(b))
-        saved = b.define("sgpr", condition.words, f"COPY {exec_mask}, implicit-def {exec_mask}", True)
+        saved = b.define(
+            "sgpr", condition.words, f"COPY {exec_mask}, implicit-def {exec_mask}", True
+        )
         code = f"S_AND_{mask} {b.read(saved)}, {b.read(condition)}, implicit-def dead $scc"
-        b.emit(f"{exec_mask} = S_MOV_{mask}_term {b.read(b.define('sgpr', saved.words, code, True))}")
+        b.emit(
+            f"{exec_mask} = S_MOV_{mask}_term {b.read(b.define('sgpr', saved.words, code, True))}"
+        )
         head, branch, first = b.blocks[-1], b.gap(), b.start_block().number
         self._arm(nodes, depth, merged)
         join = b.start_block().number
@@ -154,7 +160,12 @@ class ControlFlow:
 
         def condition() -> str:
             leaving = b.read(operands.mask(b, operands.any_value(b)))
-            b.write(done, 0, done.words, f"S_OR_{mask} {leaving}, {b.read(done)}, implicit-def dead $scc")
+            b.write(
+                done,
+                0,
+                done.words,
+                f"S_OR_{mask} {leaving}, {b.read(done)}, implicit-def dead $scc",
+            )
             code = f"S_ANDN2_{mask}_term {exec_mask}, {b.read(done)}, implicit-def $scc"
             b.emit(f"{exec_mask} = {code}")
             return "S_CBRANCH_EXECNZ %bb.{}, implicit $exec"

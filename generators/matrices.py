@@ -47,7 +47,9 @@ def _form(b: Builder, total: Value | None) -> tuple[str, Form]:
     if not b.cpu.has_agprs:
         return "vgpr", _WMMA[b.cpu.name]
     if total:
-        return total.bank, b.choices.pick([f for f in _FORMS[total.bank] if f.sum_words == total.words])
+        return total.bank, b.choices.pick(
+            [f for f in _FORMS[total.bank] if f.sum_words == total.words]
+        )
     bank = "vgpr" if b.cpu.unified_vgprs and (b.options.spills or b.choices.percent(60)) else "agpr"
     return bank, b.choices.pick(_FORMS[bank])
 
@@ -55,7 +57,11 @@ def _form(b: Builder, total: Value | None) -> tuple[str, Form]:
 def _initial_sum(b: Builder, bank: str, words: int) -> Value:
     if bank == "vgpr" and words == 4 and accesses.spaces(b) and b.choices.percent(40):
         return accesses.load_words(b, words)
-    if words == 4 and b.choices.percent(60) and (built := operands.gather(b, words, [], bank)) in b.visible:
+    if (
+        words == 4
+        and b.choices.percent(60)
+        and (built := operands.gather(b, words, [], bank)) in b.visible
+    ):
         return built
     if b.choices.percent(30):
         return b.define(bank, words, "IMPLICIT_DEF")
@@ -80,7 +86,9 @@ def multiply(b: Builder, x: Value, y: Value, total: Value | None = None) -> Valu
         bank, form = _form(b, total)
     count = form.source_words
     sources = [
-        operands.vector(b, value) if count == 1 else operands.wide(b, value, count, may_be_physical=False)
+        operands.vector(b, value)
+        if count == 1
+        else operands.wide(b, value, count, may_be_physical=False)
         for value in (x, y)
     ]
     if total is None:

@@ -69,7 +69,11 @@ def wide(
     b: Builder, value: Value, words: int, bank: str = "vgpr", may_be_physical: bool = True
 ) -> str:
     """A vector operand of several words that depends on the value, or in a wild case on nothing."""
-    if value.bank == bank and value.words >= words and not (value.is_accumulator and bank == "vgpr"):
+    if (
+        value.bank == bank
+        and value.words >= words
+        and not (value.is_accumulator and bank == "vgpr")
+    ):
         return b.read(value, words * b.choices.below(value.words // words), words)
     if b.wildly(8):
         unset = b.new(bank, words)

@@ -7,7 +7,9 @@ from .builder import Builder, Lines, Value
 from .operands import any_value, source
 from .options import Feature
 
-_WIDTHS = {"sgpr": (16, 8, 4, 2, 1)} | dict.fromkeys(("vgpr", "agpr", "av"), (32, 16, 8, 4, 3, 2, 1))
+_WIDTHS = {"sgpr": (16, 8, 4, 2, 1)} | dict.fromkeys(
+    ("vgpr", "agpr", "av"), (32, 16, 8, 4, 3, 2, 1)
+)
 _ADDRESSABLE_SGPRS = 102
 
 

@@ -57,12 +57,12 @@ class RegionWriter:
     def write(self, graph: nx.DiGraph) -> None:
         b = self._b
         results: dict[int, Value] = {}
-        kinds = graph.nodes(data="kind")
+        attributes = graph.nodes
         for node in random_order(b.choices, graph):
             if self._has_markers:
                 markers.maybe_mark(b)
             inputs = [results[source] for source in graph.predecessors(node)]
-            results[node] = self._node(kinds[node], inputs)
+            results[node] = self._node(attributes[node].get("kind"), inputs)
         if self._has_markers:
             markers.maybe_mark(b)
 
@@ -97,7 +97,12 @@ class RegionWriter:
             is_storable = value.words == 1 or (value.bank == "vgpr" and value.words in (2, 4))
             if value.is_accumulator and b.choices.percent(90):
                 b.define("vgpr", value.words, f"COPY {b.read(value)}")
-            elif self._has_memory and is_storable and not value.is_accumulator and b.choices.percent(40):
+            elif (
+                self._has_memory
+                and is_storable
+                and not value.is_accumulator
+                and b.choices.percent(40)
+            ):
                 accesses.store(b, value, value)
             else:
                 group.append(b.read(value))

@@ -5,6 +5,7 @@ from typing import Literal, Protocol
 
 from .mir import Function, Module
 from .target import Cpu, find_cpu
+from .trace import Trace
 
 DEFAULT_TRIPLE = "amdgcn-amd-amdhsa"
 
@@ -52,11 +53,16 @@ class Config:
         named = attributes.get("amdgpu-sched-strategy") or self.option("amdgpu-sched-strategy")
         return named or "max-occupancy"
 
+    @property
+    def rewrites_mfma(self) -> bool:
+        is_disabled = self.is_on("amdgpu-disable-rewrite-mfma-form-sched-stage", default=True)
+        return not is_disabled or self.strategy({}) == "coexec"
+
 
 @dataclass(frozen=True, slots=True)
 class Scheduled:
     function: Function
-    trace: str = ""
+    trace: Trace | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,9 +70,7 @@ class Failed:
     kind: Literal["crash", "invalid-mir", "invalid-input"]
     message: str
     log: str
-    trace: str = ""
-    neighbours: tuple[str, ...] = ()
-    """The functions that the same process scheduled first, which may have left state behind."""
+    trace: Trace | None = None
 
 
 Outcome = Scheduled | Failed

@@ -36,7 +36,9 @@ def register_dependences(code: Sequence[Effects]) -> Iterator[tuple[int, int]]:
             earlier.append((index, lanes, is_dead))
 
 
-def swapped_accesses(code: Sequence[Effects], positions: Sequence[int]) -> Iterator[tuple[int, int]]:
+def swapped_accesses(
+    code: Sequence[Effects], positions: Sequence[int]
+) -> Iterator[tuple[int, int]]:
     """Pairs that touch memory or have side effects, not both plain loads, and changed order."""
     loads: list[tuple[int, int]] = []
     others: list[tuple[int, int]] = []

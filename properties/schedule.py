@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..model import Config, Function, Module
+from ..model import Config, Function, Module, Outcome
 from ..model.target import Cpu
+from ..model.trace import Trace
 from .dependences import find_positions
 from .effects import Effects, code_of
 from .memory import Aliasing
+from .pressure import RegionPressure, region_pressures
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,12 @@ class Schedule:
     """With LLVM's numbering and spelling, so that unchanged instructions read the same."""
     after: Function
     config: Config = field(default_factory=Config)
+    trace: Trace | None = None
+    measured_cpu: Cpu | None = None
+    """With the occupancy steps of the scheduler under test."""
+    second_run: Outcome | None = None
+    without_debug: Outcome | None = None
+    """The outcome for the same function with its debug instructions removed, if it has any."""
 
     @cached_property
     def attributes(self) -> dict[str, str]:
@@ -35,6 +43,15 @@ class Schedule:
     @cached_property
     def cpu(self) -> Cpu | None:
         return self.config.target(self.attributes)
+
+    @cached_property
+    def strategy(self) -> str:
+        return self.config.strategy(self.attributes)
+
+    @cached_property
+    def pressure(self) -> list[RegionPressure]:
+        """Of each region of the output."""
+        return region_pressures(self.after)
 
     @cached_property
     def aliasing(self) -> Aliasing:
@@ -49,7 +66,9 @@ class Schedule:
     def changes(self) -> list[BlockChange]:
         """The blocks whose text differs."""
         changes = []
-        for index, (old, new) in enumerate(zip(self.before.blocks, self.after.blocks, strict=False)):
+        for index, (old, new) in enumerate(
+            zip(self.before.blocks, self.after.blocks, strict=False)
+        ):
             if old.instructions != new.instructions:
                 before, after = code_of(old.instructions), code_of(new.instructions)
                 changes.append(BlockChange(index, before, after, find_positions(before, after)))

@@ -8,7 +8,8 @@ from typing import Any
 from ...model import Config, Module, Outcome, Scheduled, read_function
 from . import logs, processes
 from .embedded.locate import PINNED_TRITON, library_path
-from .runner import Death, Limits, Llvm, target_flags
+from .runner import STOP_BEFORE_SCHEDULER, Death, Limits, Llvm, target_flags
+from .traces import read_trace
 
 
 class EmbeddedLlvm(Llvm):
@@ -30,8 +31,14 @@ class EmbeddedLlvm(Llvm):
     def _may_have_strategy(self, name: str) -> bool:
         return False
 
+    def _lower(self, ir: bytes, config: Config) -> tuple[int, bytes, bytes]:
+        memory, seconds = self.limits.for_lowering(ir)
+        flags = [STOP_BEFORE_SCHEDULER, *target_flags(config, False)]
+        request = {"triple": config.triple, "flags": flags, "seconds": [seconds], "memory": memory}
+        return self._ask({"ir": ir, **request})
+
     def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome] | Death:
-        sizes = [len(function) for function in module.functions]
+        sizes = [function.size for function in module.functions]
         status, output, log = self._ask(
             {
                 "text": str(module).encode(),
@@ -47,16 +54,14 @@ class EmbeddedLlvm(Llvm):
         if status != 0 or logs.has_error(parser_log):
             return Death(status, parser_log)
         outcomes: list[Outcome] = []
-        neighbours: list[str] = []
         texts = output.decode(errors="replace").split("\0")
-        for function, text, said, ending in zip(
-            module.functions, texts, fields[::2], fields[1::2], strict=False
-        ):
+        for text, said, ending in zip(texts, fields[::2], fields[1::2], strict=False):
             if ending == "0" and not logs.has_error(said):
-                outcomes.append(Scheduled(read_function(text), said if trace else ""))
+                events = read_trace(said, config.rewrites_mfma) if trace else None
+                outcomes.append(Scheduled(read_function(text), events))
             else:
-                outcomes.append(logs.read_failure(int(ending), said, trace, tuple(neighbours)))
-            neighbours = [*neighbours, function.name] if ending == "0" else []
+                traced = config if trace else None
+                outcomes.append(logs.read_failure(int(ending), said, traced))
         return outcomes
 
     def _ask(self, request: dict[str, Any]) -> tuple[int, bytes, bytes]:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ...model import Config, InputError, Module, Outcome, Scheduled, read_module
 from . import logs, processes
-from .runner import STRATEGIES, Death, Limits, Llvm, target_flags
+from .runner import STOP_BEFORE_SCHEDULER, STRATEGIES, Death, Limits, Llvm, target_flags
+from .traces import read_trace
 
 # The first pass lets the verifier judge the input's liveness under a banner of its own.
 _PIPELINE = ("-x=mir", "-run-pass=liveintervals,machine-scheduler", "-verify-machineinstrs")
@@ -50,22 +51,32 @@ class Llc(Llvm):
             raise InputError(f"`{self.name} --version` fails; a sanitizer build needs --memory 0")
         return banner.decode(errors="replace")
 
+    def _command(self, config: Config, trace: bool, *pipeline: str) -> list[str]:
+        flags = [f"-mtriple={config.triple}", *pipeline, *target_flags(config, trace)]
+        return [self.path, *flags, "--disable-symbolication", "-o", "-"]
+
+    def _lower(self, ir: bytes, config: Config) -> tuple[int, bytes, bytes]:
+        command = self._command(config, False, STOP_BEFORE_SCHEDULER)
+        return processes.run(command, ir, *self.limits.for_lowering(ir))
+
     def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome] | Death:
-        size = sum(map(len, module.functions))
-        command = [self.path, f"-mtriple={config.triple}", *_PIPELINE, "--disable-symbolication"]
+        sizes = [function.size for function in module.functions]
         status, output, raw_log = processes.run(
-            [*command, *target_flags(config, trace), "-o", "-"],
+            self._command(config, trace, *_PIPELINE),
             str(module).encode(),
-            self.limits.memory_bytes(size),
-            self.limits.cpu_seconds(size),
+            self.limits.memory_bytes(sum(sizes)),
+            self.limits.cpu_seconds(*sizes),
         )
         log = raw_log.decode(errors="replace")
         logs.raise_if_refused(self.name, log[:4096])
         _, *parts = _TRACE_START.split(log) if trace else [""]
         if status != 0:
             return Death(status, parts[-1] if parts else log)
-        traces = dict(zip(parts[::2], parts[1::2], strict=True))
+        traces = {
+            name: read_trace(text, config.rewrites_mfma)
+            for name, text in zip(parts[::2], parts[1::2], strict=True)
+        }
         printed = {f.name: f for f in read_module(output.decode(errors="replace")).functions}
         if missing := [f.name for f in module.functions if f.name not in printed]:
             raise InputError(f"{self.name} succeeded, but did not print function {missing[0]}")
-        return [Scheduled(printed[f.name], traces.get(f.name, "")) for f in module.functions]
+        return [Scheduled(printed[f.name], traces.get(f.name)) for f in module.functions]

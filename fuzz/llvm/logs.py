@@ -4,8 +4,9 @@ import re
 import signal
 from contextlib import suppress
 
-from ...model import Failed, InputError
+from ...model import Config, Failed, InputError
 from ...model.mir import unescape
+from .traces import read_trace
 
 OVER_LIMIT = "exceeded the time or memory limit"
 
@@ -17,7 +18,10 @@ _VERIFIER_MESSAGE = re.compile(r"^\*\*\* Bad machine code: (.*) \*\*\*", re.MULT
 _OUTPUT_BANNER = re.compile(r"^# After (?:Machine Instruction Sched|machine sched)", re.MULTILINE)
 _RUNNING_PASS = re.compile(r"Running pass '(.*)' on function '@(.*)'")
 _ASSERTION = re.compile(r":\d+: (.*?): Assertion [`'](.*)' failed|Assertion failed: ()(.*), func")
-_CALLED_NAME = re.compile(r"((?:\w+::)?[\w~]+)\(")
+_CALLED_NAME = re.compile(r"((?:\w+::)?(?:operator\W+?|[\w~]+))\(")
+_STACK_FRAME = re.compile(
+    r"^\d+ +\S+ +0x[0-9a-f]+ (?!llvm::sys::)(.*llvm::.*) \+ \d+$", re.MULTILINE
+)
 _UNREACHABLE = re.compile(r"(.*)\nUNREACHABLE executed(?: at (?:.*/)?([\w.]+))?")
 _FATAL = re.compile(r"^(?:LLVM ERROR: |terminate called )(.*)", re.MULTILINE)
 _DIAGNOSTIC = re.compile(
@@ -71,24 +75,25 @@ def is_blamed(failure: Failed) -> bool:
     return failure.kind != "crash" or (bool(running) and "Scheduler" in running[-1][0])
 
 
-def read_failure(status: int, log: str, traced: bool, neighbours: tuple[str, ...]) -> Failed:
-    trace = log if traced else ""
-    if traced and (start := _FAILURE_START.search(log)):
-        trace, log = log[: start.start()], log[start.start() :]
+def read_failure(status: int, log: str, traced: Config | None) -> Failed:
+    """`traced` is the configuration if the log holds a trace."""
+    trace = None
+    if traced:
+        start = _FAILURE_START.search(log)
+        trace = read_trace(log[: start.start()] if start else log, traced.rewrites_mfma)
+        log = log[start.start() :] if start else log
     if verifier := _VERIFIER_MESSAGE.search(log):
         if _OUTPUT_BANNER.search(log):
-            return Failed("invalid-mir", verifier[1], log, trace, neighbours)
+            return Failed("invalid-mir", verifier[1], log, trace)
         return Failed("invalid-input", f"LLVM's verifier says: {verifier[1]}", log)
     if status >= 0 and (diagnostic := _DIAGNOSTIC.search(log)):
         return Failed("invalid-input", diagnostic["message"], log)
-    return Failed("crash", _crash_message(status, log), log, trace, neighbours)
+    return Failed("crash", _crash_message(status, log), log, trace)
 
 
 def _crash_message(status: int, log: str) -> str:
     if assertion := _ASSERTION.search(log):
-        names = _CALLED_NAME.findall(assertion[1] or "")
-        place = f" in {names[0].removeprefix('llvm::')}" if names else ""
-        return f"assertion{place}: {assertion[2] or assertion[4]}"
+        return f"assertion{_place(assertion[1] or '')}: {assertion[2] or assertion[4]}"
     if -status in (signal.SIGXCPU, signal.SIGPROF, signal.SIGKILL) or _OUT_OF_MEMORY.search(log):
         return OVER_LIMIT
     if "UNREACHABLE" in log and (unreachable := _UNREACHABLE.search(log)):
@@ -97,5 +102,18 @@ def _crash_message(status: int, log: str) -> str:
         return fatal[1]
     # A shell wrapper reports a signal as 128 plus its number.
     with suppress(ValueError):
-        return f"killed by {signal.Signals(-status if status < 0 else status - 128).name}"
+        name = signal.Signals(-status if status < 0 else status - 128).name
+        frame = _STACK_FRAME.search(log)
+        return f"killed by {name}{_place(frame[1]) if frame else ''}"
     return f"exit status {status}"
+
+
+def _place(declaration: str) -> str:
+    """A C++ function's short name. A container's element type tells its uses apart."""
+    element = re.search(r"\[(?:with )?(?:T|Ty) = (.*?)(?:, \w+ = |[\];])", declaration)
+    declaration = declaration.replace("(anonymous namespace)::", "")
+    while (shorter := re.sub(r"<[^<>]*>", "", declaration)) != declaration:
+        declaration = shorter
+    name = _CALLED_NAME.search(declaration)
+    detail = f" of {element[1]}" if element else ""
+    return f" in {name[1]}{detail}".replace("llvm::", "") if name else ""

@@ -11,6 +11,9 @@ from .embedded.confine import die_with, limit_resources
 
 Process = subprocess.Popen[bytes]
 
+_running: dict[Process, int] = {}
+"""With the process that started each, since a fork inherits this table."""
+
 
 def start(
     command: Sequence[str],
@@ -26,7 +29,7 @@ def start(
         die_with(parent)
         limit_resources(memory_bytes, cpu_seconds)
 
-    return subprocess.Popen(
+    process = subprocess.Popen(
         command,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -35,12 +38,26 @@ def start(
         start_new_session=True,
         preexec_fn=confine,
     )
+    _running[process] = parent
+    return process
+
+
+def kill_all() -> None:
+    """For a signal handler, which must not wait."""
+    for process, parent in list(_running.items()):
+        if parent == os.getpid():
+            _kill(process)
+
+
+def _kill(process: Process) -> None:
+    """The whole group: an llc may be a script that starts the real one."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 def stop(process: Process) -> None:
-    """Kill the whole group: an llc may be a script that starts the real one."""
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
+    _kill(process)
+    del _running[process]
     with suppress(BrokenPipeError), process:
         pass
 

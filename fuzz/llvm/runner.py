@@ -6,13 +6,27 @@ from collections import deque
 from dataclasses import dataclass, replace
 from typing import Self
 
-from ...model import Config, Failed, Function, Module, Outcome, Scheduled, read_module
+from ...model import (
+    Config,
+    Failed,
+    Function,
+    InputError,
+    Module,
+    Outcome,
+    Scheduled,
+    flag_name,
+    read_module,
+)
+from ...model.target import Cpu
 from . import logs
+from .occupancy import measure_steps
 
 STRATEGIES = (
     "max-occupancy", "max-ilp", "max-memory-clause", "coexec", "iterative-ilp", "iterative-minreg",
     "iterative-maxocc",
 )  # fmt: skip
+
+STOP_BEFORE_SCHEDULER = "-stop-before=machine-scheduler"
 
 _EMPTY_FUNCTION = "name: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n"
 
@@ -21,12 +35,18 @@ _EMPTY_FUNCTION = "name: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n"
 class Limits:
     """For a small function. Both grow with the size of the input."""
 
-    seconds: float = 10
-    megabytes: int = 2048
+    seconds: float = 5
+    megabytes: int = 1024
     """Zero lifts the limit, which a sanitizer build needs."""
 
-    def cpu_seconds(self, instructions: int) -> int:
-        return math.ceil(self.seconds * (1 + instructions // 1000) ** 1.5)
+    def cpu_seconds(self, *sizes: int) -> int:
+        """For functions with these numbers of instructions, in one process."""
+        largest = max(sizes, default=0)
+        return math.ceil(self.seconds * ((1 + largest // 1000) ** 2 + sum(sizes) // 10_000))
+
+    def for_lowering(self, ir: bytes) -> tuple[int, int]:
+        """Memory and seconds. Ten bytes of bitcode can hold an instruction."""
+        return self.memory_bytes(len(ir) // 10), math.ceil(self.seconds * (12 + len(ir) / 10_000))
 
     def memory_bytes(self, instructions: int) -> int:
         return self.megabytes and (self.megabytes << 20) + instructions * 50_000
@@ -52,6 +72,7 @@ class Llvm(ABC):
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self._accepted: dict[Config, bool] = {}
+        self._measured: dict[Cpu, Cpu | None] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -69,6 +90,20 @@ class Llvm(ABC):
     @abstractmethod
     def _may_have_strategy(self, name: str) -> bool:
         """Whether a name that we do not know could be a strategy of the user's own."""
+
+    @abstractmethod
+    def _lower(self, ir: bytes, config: Config) -> tuple[int, bytes, bytes]:
+        """Compile IR up to the scheduler: the exit status, the MIR and the log."""
+
+    def lower(self, ir: bytes, config: Config) -> str:
+        """The MIR that this LLVM hands to its scheduler for IR, as text or bitcode."""
+        status, output, raw_log = self._lower(ir, config)
+        log = raw_log.decode(errors="replace")
+        logs.raise_if_refused(self.name, log)
+        if status != 0 or logs.has_error(log):
+            why = logs.read_failure(status, log, None).message
+            raise InputError(f"{self.name} cannot compile this IR: {why}", logs.rejected_line(log))
+        return output.decode(errors="replace")
 
     def accepts(self, config: Config) -> bool:
         """Whether this LLVM has the CPU and every flag."""
@@ -113,7 +148,7 @@ class Llvm(ABC):
                 continue
             index = names.index(culprit) if culprit in names else 0
             outcomes[names[index]] = logs.read_failure(
-                answer.status, answer.log, trace, tuple(names[:index])
+                answer.status, answer.log, config if trace else None
             )
             if running:
                 survivors += group[:index]
@@ -122,15 +157,23 @@ class Llvm(ABC):
                 queue.appendleft(group[:index] + group[index + 1 :])
         return [self._blame(module, f, config, outcomes[f.name]) for f in functions]
 
+    def read_back(self, module: Module, config: Config) -> list[Outcome]:
+        """Each function as this LLVM numbers and prints it when it schedules nothing."""
+        return self.schedule(module, _unscheduled(config))
+
+    def measured(self, cpu: Cpu, config: Config) -> Cpu | None:
+        """The CPU with this LLVM's own occupancy steps."""
+        if cpu not in self._measured:
+            self._measured[cpu] = measure_steps(self, cpu, config)
+        return self._measured[cpu]
+
     def _blame(
         self, module: Module, function: Function, config: Config, outcome: Outcome
     ) -> Outcome:
         """A crash that also happens with the scheduler off is the input's fault."""
         if isinstance(outcome, Scheduled) or logs.is_blamed(outcome):
             return outcome
-        others = [flag for flag in config.flags if "enable-misched" not in flag]
-        unscheduled = replace(config, flags=(*others, "-enable-misched=false"))
-        answer = self._execute(module.with_functions([function]), unscheduled, False)
+        answer = self._execute(module.with_functions([function]), _unscheduled(config), False)
         if isinstance(answer, Death) or isinstance(answer[0], Failed):
             message = f"LLVM fails before it schedules: {outcome.message}"
             return Failed("invalid-input", message, outcome.log)
@@ -142,6 +185,11 @@ class Llvm(ABC):
         if name and name not in STRATEGIES and not self._may_have_strategy(name):
             choices = ", ".join(STRATEGIES)
             raise logs.UnsupportedConfig(f"unknown strategy `{name}`: choose from {choices}")
+
+
+def _unscheduled(config: Config) -> Config:
+    others = [flag for flag in config.flags if flag_name(flag) != "enable-misched"]
+    return replace(config, flags=(*others, "-enable-misched=false"))
 
 
 def target_flags(config: Config, trace: bool) -> list[str]:

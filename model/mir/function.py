@@ -56,7 +56,8 @@ class Function:
         body = "body: |\n" + "".join(map(str, self.blocks)) if self.blocks else ""
         return f"---\n{self.header}{body}...\n"
 
-    def __len__(self) -> int:
+    @property
+    def size(self) -> int:
         return sum(len(block.instructions) for block in self.blocks)
 
     def instructions(self) -> Iterator[Instruction]:
@@ -100,8 +101,12 @@ class Function:
                 if operand.is_virtual and not names.get(operand.register):
                     names[operand.register] = operand.register_class
         if not all(names.values()):
-            declared = {f"%{row.get('id')}": row.get("class", "") for row in self.table("registers")}
-            names = {register: name or declared.get(register, "") for register, name in names.items()}
+            declared = {
+                f"%{row.get('id')}": row.get("class", "") for row in self.table("registers")
+            }
+            names = {
+                register: name or declared.get(register, "") for register, name in names.items()
+            }
         return {register: self._class(register, name) for register, name in names.items()}
 
     def _class(self, register: str, name: str) -> RegisterClass:

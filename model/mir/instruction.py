@@ -22,7 +22,16 @@ class Instruction:
     A bundle is its first instruction, with the others as `members`.
     """
 
-    __slots__ = ("attachments", "flags", "members", "memory", "opcode", "operands", "text")
+    __slots__ = (
+        "attachments",
+        "flags",
+        "members",
+        "memory",
+        "opcode",
+        "operands",
+        "source",
+        "text",
+    )
 
     def __init__(
         self,
@@ -35,6 +44,8 @@ class Instruction:
         members: tuple["Instruction", ...] = (),
     ) -> None:
         self.text = text
+        self.source = text
+        """As the user wrote it, before any renumbering."""
         self.opcode = opcode
         self.flags = flags
         self.operands = operands
@@ -65,6 +76,18 @@ class Instruction:
     def bundled_with(self, members: Sequence["Instruction"]) -> "Instruction":
         fields = self.text, self.opcode, self.flags, self.operands, self.attachments, self.memory
         return Instruction(*fields, tuple(members))
+
+    def written_as(self, original: "Instruction") -> "Instruction":
+        """A copy that messages quote in the original's words."""
+        if self.text == original.source:
+            return self
+        copy = self.bundled_with(self.members)
+        copy.source = original.source
+        return copy
+
+    @property
+    def quoted(self) -> str:
+        return f"`{self.source.partition(' :: ')[0]}`"
 
     def replace(
         self,

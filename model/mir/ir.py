@@ -46,7 +46,8 @@ def ir_functions(ir: str) -> dict[str, IrFunction]:
             end + ir.startswith("\n", end),
             ir[define.end() : parameters_end - 1],
             ir[body_start : end - 1],
-            dict(_STRING_ATTRIBUTE.findall(declared)),
+            dict(_STRING_ATTRIBUTE.findall(declared))
+            | ({"optnone": ""} if "optnone" in declared else {}),
         )
     return found
 

@@ -41,7 +41,7 @@ def parse_memory_operand(text: str) -> MemoryOperand | None:
     match = _ACCESS.fullmatch(access)
     if not match:
         return None
-    fields = dict(extra.partition(" ")[::2] for extra in extras)
+    fields = {kind: value for kind, _, value in (extra.partition(" ") for extra in extras)}
     pointer, space = match["pointer"] or "", fields.get("addrspace", "")
     return MemoryOperand(
         frozenset(match["words"].split()),

@@ -23,7 +23,7 @@ class Module:
         return ir_functions(self.ir or "")
 
     def attributes(self, function: Function) -> dict[str, str]:
-        """The string attributes of the function's IR definition, such as `target-cpu`."""
+        """The string attributes of the function's IR definition, and `optnone`."""
         definition = self.ir_functions.get(function.name)
         return definition.attributes if definition else {}
 

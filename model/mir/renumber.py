@@ -36,7 +36,7 @@ def renumber(function: Function) -> Function:
             block,
             number=index,
             successors=block.successors and rename_blocks(block.successors),
-            instructions=[instruction.map_operands(rename) for instruction in block.instructions],
+            instructions=[i.map_operands(rename).written_as(i) for i in block.instructions],
         )
         for index, block in enumerate(function.blocks)
     ]

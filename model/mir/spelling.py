@@ -15,7 +15,9 @@ def narrow_vcc(function: Function) -> Function:
 
     def change(instruction: Instruction) -> Instruction:
         is_affected = "$vcc" in instruction.text and not instruction.opcode.startswith("INLINEASM")
-        return instruction.map_operands(narrow) if is_affected or instruction.members else instruction
+        return (
+            instruction.map_operands(narrow) if is_affected or instruction.members else instruction
+        )
 
     if not any("$vcc" in instruction.text for instruction in function.instructions()):
         return function

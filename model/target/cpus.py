@@ -18,6 +18,7 @@ def occupancy_at(steps: Steps, registers: int) -> int:
 class Cpu:
     name: str
     wave_size: int
+    has_trap_handler: bool
     features: frozenset[str]
     arch_vgprs: int
     vgpr_steps: Steps
@@ -64,6 +65,7 @@ def find_cpu(name: str, wave_size: int | None = None, trap_handler: bool = True)
             return Cpu(
                 name,
                 row["wave_size"],
+                trap_handler,
                 frozenset(row["features"]),
                 row["arch_vgprs"],
                 tuple(map(tuple, row["vgpr_steps"])),

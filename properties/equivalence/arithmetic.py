@@ -93,7 +93,9 @@ class Arithmetic:
         name, width = match[1], int(match[2])
         places = [opcode.positions[s] for s in ("src0", "src1", "src2") if s in opcode.positions]
         if name == "ADDC" and len(places) == 2:
-            places += [at for at, o in enumerate(operands) if o.unit in _CARRIES and not o.is_def][-1:]
+            places += [at for at, o in enumerate(operands) if o.unit in _CARRIES and not o.is_def][
+                -1:
+            ]
         has_modifiers = any(o.immediate for at, o in enumerate(operands) if at not in places)
         if has_modifiers or max(places, default=len(operands)) >= len(operands):
             return "", []

@@ -124,7 +124,7 @@ class Evaluation:
             self._record(Access(effects, ()), mask, (Reading.WHOLE,) * len(mask))
 
     def _explicit_operands(self, effects: Effects, count: int) -> Sequence[Operand] | None:
-        """The operands of a plain instance of the opcode, which has nothing else but $exec, $scc."""
+        """None if the instruction has implicit operands other than $exec and $scc."""
         explicit, implicit = effects.operands[:count], effects.operands[count:]
         is_plain = (
             len(explicit) == count
@@ -141,7 +141,9 @@ class Evaluation:
         target, source = operands
         count = len(self.side.parts(target))
         values = self._read(source, count)
-        crosses_banks = source.register and self.side.is_vector(source) != self.side.is_vector(target)
+        crosses_banks = source.register and self.side.is_vector(source) != self.side.is_vector(
+            target
+        )
         if len(values) != count or (crosses_banks and not self.side.is_vector(target)):
             return False
         if crosses_banks:
@@ -169,7 +171,9 @@ class Evaluation:
             return False
         if table == semantics.AND and mask in (left, right):
             # Only the active threads' bits of the other operand matter, as for a vector write.
-            values = [self.terms.merge(self.guard, v, ZERO) for v in (left if right == mask else right)]
+            values = [
+                self.terms.merge(self.guard, v, ZERO) for v in (left if right == mask else right)
+            ]
         else:
             own = (Reading.OWN, Reading.OWN)
             values = [
@@ -177,7 +181,9 @@ class Evaluation:
                 for pair in zip(left, right, strict=True)
             ]
         nonzero = Node(Kind.OPERATION, ("nonzero",), tuple(values), (Reading.WHOLE,) * count)
-        self._values.update(dict.fromkeys(self.side.parts_in("$scc", 0b11), self.terms.add(nonzero)))
+        self._values.update(
+            dict.fromkeys(self.side.parts_in("$scc", 0b11), self.terms.add(nonzero))
+        )
         self._write(effects, [(0, mask if saves_exec else values)])
         if saves_exec:
             self._values.update(zip(self.side.exec_parts, values, strict=False))
@@ -224,7 +230,9 @@ class Evaluation:
             mode = tuple(map(self.value, self.side.parts_in("$mode", 0b11)))
             inputs, readings = inputs + mode, readings + (Reading.WHOLE,) * len(mode)
             self._last_call = index
-            self._values = {p: v for p, v in self._values.items() if p[0] not in _CLOBBERED_BY_CALLS}
+            self._values = {
+                p: v for p, v in self._values.items() if p[0] not in _CLOBBERED_BY_CALLS
+            }
         defs = [at for at, o in enumerate(effects.operands) if o.is_def and o.register]
         self._write_results(
             effects, defs, lambda at, part: Node(Kind.RESULT, (self.segment, index, (at, part)))
@@ -301,11 +309,15 @@ class Evaluation:
             parts = self.side.parts(operand)
             if self.side.is_vector(operand) and not semantics.ignores_exec(effects):
                 merge, guard = self.terms.merge, self.guard
-                values = [merge(guard, v, self.value(p)) for p, v in zip(parts, values, strict=True)]
+                values = [
+                    merge(guard, v, self.value(p)) for p, v in zip(parts, values, strict=True)
+                ]
             written.update(zip(parts, values, strict=True))
             # The flag frees the output from keeping the other lanes. In the output it changes no
             # value; the flags property checks that it tells the truth.
             if self.side.is_before and operand.subregister and "undef" in operand.flags:
                 lanes = self.side.function.classes[operand.register].lanes
-                self._values.update(dict.fromkeys(self.side.parts_in(operand.unit, lanes), UNDEFINED))
+                self._values.update(
+                    dict.fromkeys(self.side.parts_in(operand.unit, lanes), UNDEFINED)
+                )
         self._values.update(written)

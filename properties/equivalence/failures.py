@@ -1,10 +1,34 @@
 """The ways in which a proof of equivalence ends badly, with their evidence put into words."""
 
+from dataclasses import dataclass, field
+
 from ..effects import Effects, class_of
 from ..memory import Answer, Overlap, Unknown
 from ..verdicts import Finding, Undecided
 from .semantics import may_be_respelled
 from .terms import Kind, Term, Terms
+
+RESPELLED = "one spells an operand as a number and the other does not"
+
+
+@dataclass(slots=True)
+class Trail:
+    """The counterexample: a path, and a thread if its mask bits matter."""
+
+    blocks: list[int] = field(default_factory=list)
+    inactive_thread: int | None = None
+    moved: Effects | None = None
+
+    def __str__(self) -> str:
+        text = ""
+        if len(self.blocks) > 1:
+            steps = [f"bb.{block}" for block in self.blocks]
+            text += ", on the path " + " > ".join(
+                steps if len(steps) < 12 else [*steps[:10], "..."]
+            )
+        if self.inactive_thread is not None:
+            text += f", when thread {self.inactive_thread} is inactive at one of the writes"
+        return text
 
 
 class Failure(Exception):
@@ -13,7 +37,7 @@ class Failure(Exception):
 
 
 def quote(effects: Effects) -> str:
-    return f"`{effects.instruction.text.partition(' :: ')[0]}`"
+    return effects.instruction.quoted
 
 
 def reordered(first: Effects, second: Effects, answer: Answer) -> Finding | Undecided | None:
@@ -28,24 +52,28 @@ def reordered(first: Effects, second: Effects, answer: Answer) -> Finding | Unde
 
 
 def different_values(
-    terms: Terms, reader: Effects | None, before: Term, after: Term, circumstances: str
+    terms: Terms, reader: Effects | None, before: Term, after: Term, trail: Trail
 ) -> Finding | Undecided:
     old, new = terms.nodes[before], terms.nodes[after]
     subject = quote(reader) if reader else "the function's caller"
-    message = (
-        f"{subject} reads {terms.describe(before)} in the input, "
-        f"but {terms.describe(after)} in the output{circumstances}"
-    )
     if Kind.WIDENED in (old.kind, new.kind):
         return Undecided(f"{subject} reads a value that changes around a loop in a way we lose")
+    was, now = terms.describe(before), terms.describe(after)
+    now = "another run of it" if now == was else now
+    message = f"{subject} reads {was} in the input, but {now} in the output{trail}"
+    if trail.moved:
+        message = f"{quote(trail.moved)} moved to a later block, and gives another value: {message}"
     if old.kind is new.kind is Kind.OPERATION and old.label != new.label:
         if may_be_respelled(old.label, new.label):
-            return Undecided(f"{message}; one spells an operand as a number and the other does not")
+            return Undecided(f"{message}; {RESPELLED}")
     for origin in map(terms.origins.get, (before, after)):
         if origin and "unknown" in origin.traits and new.kind is not Kind.RESULT:
             return Undecided(f"{message}; the tables lack {origin.instruction.opcode}")
     if old.kind is Kind.GUARD or (reader and reader.writes_exec):
-        return Finding("wrong-code", "exec mask", message)
-    origin = terms.origins.get(before)
-    is_matrix = origin is not None and class_of(origin) == "matrix"
-    return Finding("wrong-code", f"{'matrix result' if is_matrix else 'register value'}", message)
+        cause = "exec mask"
+    elif trail.moved:
+        cause = "def moved" + " across a change of exec" * (trail.inactive_thread is not None)
+    else:
+        origin = terms.origins.get(before)
+        cause = "matrix result" if origin and class_of(origin) == "matrix" else "register value"
+    return Finding("wrong-code", cause, message)

@@ -30,7 +30,9 @@ class Ordering:
         positions = sorted(range(len(order)), key=order.__getitem__)
         code = [event.access.effects for event in events.values()]
         for first, second in swapped_accesses(code, positions):
-            if verdict := self._swap(segment, (events[first].access, events[first].inputs), events[second]):
+            if verdict := self._swap(
+                segment, (events[first].access, events[first].inputs), events[second]
+            ):
                 yield verdict
 
     def cross_events(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..effects import Effects, Role, class_of
 from ..schedule import Schedule
 from ..verdicts import Finding, Undecided
-from .failures import quote
+from .failures import RESPELLED, quote
 from .ordering import Ordering
 from .pair import Pair
 from .pairing import pair_events, tie_breakers
@@ -36,7 +36,9 @@ def prove(schedule: Schedule) -> list[Finding | Undecided]:
             return [_unpaired(segments, old, new, guess)]
         if partners not in tried:
             tried.append(partners)
-            outcomes.append(_worst(_check(schedule, Pair(schedule, segments, before, after, partners))))
+            outcomes.append(
+                _worst(_check(schedule, Pair(schedule, segments, before, after, partners)))
+            )
             if not any(map(_refutes, outcomes[-1])):
                 return outcomes[-1]
     return outcomes[0]
@@ -106,7 +108,7 @@ def _unpaired(
         if other_segment == segment and other.instruction.opcode == effects.instruction.opcode:
             what, cause = f"{quote(effects)} became {quote(other)}", "changed"
             if may_be_respelled(shape_of(effects), shape_of(other)):
-                return Undecided(f"{what}; one spells an operand as a number and the other does not")
+                return Undecided(f"{what}; {RESPELLED}")
     if "unknown" in effects.traits:
         return Undecided(f"{what}, and the tables lack its opcode")
     return Finding("wrong-code", f"{cause} {class_of(effects)}", what)

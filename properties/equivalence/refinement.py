@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from ..effects import Effects
 from ..verdicts import Finding, Undecided
-from .failures import Failure, different_values
+from .failures import Failure, Trail, different_values
 from .ordering import Ordering
 from .pair import Pair
 from .terms import ALL_THREADS, UNDEFINED, WIDENED, Kind, Node, Reading, Term, Threads
@@ -85,7 +85,10 @@ class Refinement:
         for number in range(64):
             if not any(
                 thread.number // bits == number // bits
-                and all((c >> number % bits ^ c >> thread.number % bits) & 1 == 0 for c in thread.constants)
+                and all(
+                    (c >> number % bits ^ c >> thread.number % bits) & 1 == 0
+                    for c in thread.constants
+                )
                 for thread in tried
             ):
                 if number not in self._threads:
@@ -162,7 +165,9 @@ class Refinement:
         if old.load and new.load and (crossed := old.load.earlier ^ new.load.earlier):
             if verdict := self._ordering.cross_events(segment, old, True, crossed):
                 raise Failure(verdict)
-        reader = terms.origins.get(before, task.reader) if old.kind is Kind.OPERATION else task.reader
+        reader = (
+            terms.origins.get(before, task.reader) if old.kind is Kind.OPERATION else task.reader
+        )
         return self._of_inputs(task, reader, old.guard, old.inputs, new.inputs, old.readings)
 
     def _of_inputs(
@@ -182,7 +187,9 @@ class Refinement:
             threads = own if reading is Reading.OWN else ALL_THREADS
             if reading >= Reading.ACTIVE:
                 threads = frozenset({(guard, True)})
-            tasks.append(Task(Claim(segment, old, new, threads), reader, task, task.laps, task.is_disputed))
+            tasks.append(
+                Task(Claim(segment, old, new, threads), reader, task, task.laps, task.is_disputed)
+            )
             if reading is Reading.ACROSS:
                 inactive = Claim(segment, old, new, frozenset({(guard, False)}))
                 tasks.append(Task(inactive, reader, task, task.laps, True))
@@ -232,21 +239,27 @@ class Refinement:
         obstacles = self._translation.obstacles
         if obstacle := obstacles.get(before) or obstacles.get(after):
             return obstacle
-        return different_values(self._terms, task.reader, before, after, self._counterexample(task, thread))
+        return different_values(self._terms, task.reader, before, after, self._trail(task, thread))
 
-    def _counterexample(self, task: Task, thread: Thread) -> str:
-        """The path that the value takes, and the thread if its mask bits matter."""
-        blocks: list[int] = []
-        was_inactive = False
+    def _trail(self, task: Task, thread: Thread) -> Trail:
+        """How the proof came from an event to this claim."""
+        nodes, trail = self._terms.nodes, Trail()
         step: Task | None = task
         while step:
-            block = self._pair.segments[step.claim.segment].blocks[:1]
-            blocks += block if blocks[-1:] != block else []
-            nodes = self._terms.nodes
-            was_inactive |= any(nodes[m].kind is Kind.GUARD and not bit for m, bit in step.claim.threads)
+            segment, before, after, threads = step.claim
+            block = self._pair.segments[segment].blocks[:1]
+            trail.blocks += block if trail.blocks[-1:] != block else []
+            if any(nodes[mask].kind is Kind.GUARD and not bit for mask, bit in threads):
+                trail.inactive_thread = thread.number
+            before, after = (self._terms.seen_by(term, threads) for term in (before, after))
+            if (
+                step is not task
+                and nodes[before].kind is Kind.ENTRY
+                and nodes[after].kind is Kind.PART
+            ):
+                trail.moved = self._terms.origins.get(after)
             step = step.parent
-        path = f", on the path {' > '.join(f'bb.{b}' for b in blocks[:12])}" if len(blocks) > 1 else ""
-        return path + (f", when thread {thread.number} is inactive at one of the writes" * was_inactive)
+        return trail
 
 
 def _is_same_operation(old: Node, new: Node) -> bool:

@@ -63,7 +63,8 @@ def always_run_together(segments: list[Segment], first: int, second: int) -> boo
     import networkx as nx  # Slow to load, and needed only to word a failure.
 
     first, second = sorted((first, second))
-    graph = nx.DiGraph([("start", 0)])
+    graph: nx.DiGraph = nx.DiGraph()
+    graph.add_edge("start", 0)
     for index, segment in enumerate(segments):
         graph.add_edges_from((index, following) for following in segment.successors or ["end"])
 

@@ -91,6 +91,6 @@ def _operand_shape(operand: Operand) -> Hashable:
 def may_be_respelled(first: tuple[Hashable, ...], second: tuple[Hashable, ...]) -> bool:
     """Whether two shapes differ only where one has a number and the other a symbolic form."""
     return len(first) == len(second) and all(
-        one == other or {type(one), type(other)} == {int, str} and "use" not in (one, other)
+        one == other or ({type(one), type(other)} == {int, str} and "use" not in (one, other))
         for one, other in zip(first, second, strict=True)
     )

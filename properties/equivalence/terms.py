@@ -91,8 +91,12 @@ class Terms:
             word = part * self.part_bits // 32
             return f"{unit}{word}" if unit.endswith("gpr") else f"word {word} of {unit}"
         if origin := self.origins.get(term):
-            word = f"word {node.label[1] // 32} of " if node.kind is Kind.PART and node.label[1] else ""
-            return f"{word}`{origin.instruction.text.partition(' :: ')[0]}`"
+            word = (
+                f"word {node.label[1] // 32} of "
+                if node.kind is Kind.PART and node.label[1]
+                else ""
+            )
+            return f"{word}{origin.instruction.quoted}"
         return "the exec mask" if node.kind is Kind.GUARD else node.kind.value
 
     def add(self, node: Node) -> Term:

@@ -149,7 +149,9 @@ def _solve(
         elif kind is Kind.BITWISE:
             rows = [z3.BoolVal(bool(rest[0] >> row & 1), solver.ctx) for row in range(4)]
             left, right = inputs
-            solver.add(bit == z3.If(left, z3.If(right, rows[3], rows[2]), z3.If(right, rows[1], rows[0])))
+            solver.add(
+                bit == z3.If(left, z3.If(right, rows[3], rows[2]), z3.If(right, rows[1], rows[0]))
+            )
         bits.append(bit)
     solver.add([bits[gate] == value for gate, value in required])
     cases: set[tuple[bool, ...]] = set()

@@ -28,7 +28,7 @@ class IrTypes:
         return None
 
     def _members(self, name: str) -> tuple[list[str], int | None, bool]:
-        """The element and the length of a sequence, or the fields of a struct and if it is packed."""
+        """A sequence's element and length, or a struct's fields and whether it is packed."""
         name = self._named.get(name, name)
         if sequence := re.fullmatch(r"[\[<](\d{1,18}) x (.*)[\]>]", name):
             return [sequence[2]], int(sequence[1]), False
@@ -49,9 +49,10 @@ class IrTypes:
             size = _power_of_two((int(integer[1]) + 7) // 8)
             return size, min(size, 8)
         if pointer := re.fullmatch(r"ptr(?: addrspace\((\d+)\))?", name):
-            return (_POINTER_BYTES.get(pointer[1], 8),) * 2
+            size = _POINTER_BYTES.get(pointer[1], 8)
+            return size, size
         if name in _FLOAT_BYTES:
-            return (_FLOAT_BYTES[name],) * 2
+            return _FLOAT_BYTES[name], _FLOAT_BYTES[name]
         members, length, packed = self._members(name)
         layouts = self._all_layouts(members, depth + 1)
         if not layouts:
@@ -59,7 +60,9 @@ class IrTypes:
         if length is None:
             return _offsets(layouts, packed)[-1], 1 if packed else max(a for _, a in layouts)
         size = length * layouts[0][0]
-        return (_power_of_two(size),) * 2 if name[0] == "<" else (size, layouts[0][1])
+        return (
+            (_power_of_two(size), _power_of_two(size)) if name[0] == "<" else (size, layouts[0][1])
+        )
 
 
 def _offsets(layouts: list[Layout], packed: bool) -> list[int]:

@@ -29,7 +29,9 @@ class Operation:
 
 def value_of(operand: str) -> str:
     """`%p` from `ptr addrspace(1) noundef %p`, or the whole of a constant expression."""
-    if expression := _CONSTANT_EXPRESSION.search(re.sub(r'"[^"]*"', lambda m: "_" * len(m[0]), operand)):
+    if expression := _CONSTANT_EXPRESSION.search(
+        re.sub(r'"[^"]*"', lambda m: "_" * len(m[0]), operand)
+    ):
         return operand[expression.start() :].strip()
     last = re.search(rf"(?:{_NAME}|\S+)\s*$", operand)
     return last[0].strip() if last else ""

@@ -41,9 +41,12 @@ class Metadata:
         common = next((node for node in chains[0] if node in chains[1]), None)
         if common is None:
             return False
-        for (base, accessed, offset), (inner, _, inner_offset) in (tags[0], tags[1]), (
-            tags[1],
-            tags[0],
+        for (base, accessed, offset), (inner, _, inner_offset) in (
+            (tags[0], tags[1]),
+            (
+                tags[1],
+                tags[0],
+            ),
         ):
             if base == accessed == common:
                 return False

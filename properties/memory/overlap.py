@@ -125,7 +125,8 @@ class IrAddresses:
             self._solver.add(left & right == 0)
         for flag in operation.flags & {"nsw", "nuw"}:
             left_wide, right_wide, result = (
-                resize(value, 2 * bits, flag == "nsw") for value in (left, right, apply(left, right))
+                resize(value, 2 * bits, flag == "nsw")
+                for value in (left, right, apply(left, right))
             )
             self._solver.add(apply(left_wide, right_wide) == result)
 

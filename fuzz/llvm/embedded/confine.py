@@ -10,10 +10,10 @@ _PR_SET_PDEATHSIG = 1
 _LIBC = ctypes.CDLL(None)
 
 
-def die_with(parent: int) -> None:
+def die_with(parent: int, by: signal.Signals = signal.SIGKILL) -> None:
     """Have the kernel kill this process when its parent ends, even by `kill -9`."""
     if sys.platform == "linux":
-        _LIBC.prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
+        _LIBC.prctl(_PR_SET_PDEATHSIG, int(by))
     if os.getppid() != parent:
         os._exit(1)
 

@@ -74,9 +74,7 @@ def _variants(tables: TargetTables, name: str) -> list[dict[str, Any]]:
         default, "gfx1250-insts"
     ):
         wave_sizes.append(",+wavefrontsize64")
-    return [
-        _cpu(tables, name, f"{sign}trap-handler{size}") for size in wave_sizes for sign in "+-"
-    ]
+    return [_cpu(tables, name, f"{sign}trap-handler{size}") for size in wave_sizes for sign in "+-"]
 
 
 def _cpu(tables: TargetTables, name: str, features: str) -> dict[str, Any]:

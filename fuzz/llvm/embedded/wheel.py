@@ -8,9 +8,10 @@ This file imports only the standard library, since the worker runs without site-
 import ctypes
 import struct
 import subprocess
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 _Pointer = ctypes.c_void_p
 _OBJECT_BYTES = 1 << 14  # Larger than any object constructed here.
@@ -57,6 +58,11 @@ def _names_of_bits(bits: int, names: dict[str, int]) -> list[str]:
     return [name for name, bit in names.items() if bits >> bit & 1]
 
 
+def _complain(message: str) -> NoReturn:
+    print(f"error: {message}", file=sys.stderr, flush=True)
+    raise ValueError(message)
+
+
 class Library:
     """The loaded LLVM, with the AMDGPU target and llc's code generation flags registered."""
 
@@ -80,6 +86,10 @@ class Library:
         function.restype = returns
         return function(*[_Pointer(a) if isinstance(a, int) else a for a in arguments])
 
+    def call_for_object(self, name: str, *arguments: object) -> list[int]:
+        """The first words of the C++ object that the function returns."""
+        return list(self.call(name, *arguments, returns=_Returned).words)
+
     def allocate(self, content: bytes = b"", spare: int = _OBJECT_BYTES) -> int:
         address = self._calloc(1, ctypes.c_size_t(len(content) + spare))
         ctypes.memmove(address, content, len(content))
@@ -97,6 +107,30 @@ class Library:
         c_string_then_empty = 3 | 1 << 8
         twine = self.record(self.allocate(name.encode(), 1), 0, 0, 0, c_string_then_empty)
         return self.construct("6TripleC1ERKNS_5TwineE", twine)
+
+    def target_machine(self, triple: str) -> int:
+        """For the CPU and the features in the options."""
+        default_level = 2
+        machine, failed, *_ = self.call_for_object(
+            "7codegen28createTargetMachineForTripleERKNS_6TripleENS_15CodeGenOptLevelE",
+            *(self.triple(triple), default_level),
+        )
+        if failed & 1:
+            _complain(f"no target for {triple}")
+        return machine
+
+    def buffer(self, content: bytes) -> int:
+        name = b"<stdin>"
+        return self.call_for_object(
+            "12MemoryBuffer12getMemBufferENS_9StringRefES1_b",
+            *(self.allocate(content, 1), len(content), self.allocate(name, 1), len(name), True),
+        )[0]
+
+    def set_data_layout(self, module: int, triple: str) -> None:
+        layout, length, *_ = self.call_for_object(
+            "K6Triple17computeDataLayoutB5cxx11ENS_9StringRefE", self.triple(triple), b"", 0
+        )
+        self.call("6Module13setDataLayoutENS_9StringRefE", module, layout, length)
 
     def set_options(self, flags: Sequence[str]) -> bool:
         """False for an unknown flag or a malformed value, after LLVM has printed which."""
@@ -132,16 +166,10 @@ class Pipeline:
     def __init__(self, llvm: Library, triple: str, text: bytes) -> None:
         """Raise ValueError if LLVM refuses the text, after it has printed why."""
         self._llvm = llvm
-        target = llvm.triple(triple)
-        default_level = 2
-        machine, failed, *_ = self._object(
-            "7codegen28createTargetMachineForTripleERKNS_6TripleENS_15CodeGenOptLevelE",
-            *(target, default_level),
-        )
-        if failed & 1:
-            raise ValueError(f"no target for {triple}")
+        machine = llvm.target_machine(triple)
         parser = self._create_parser(text)
-        self._module = self._parse_ir(parser, target)
+        self._module = self._parse_ir(parser)
+        llvm.set_data_layout(self._module, triple)
         self._passes = llvm.construct("6legacy19FunctionPassManagerC1EPNS_6ModuleE", self._module)
         self._add(
             llvm.construct(
@@ -176,36 +204,25 @@ class Pipeline:
         )
         llvm.flush()
 
-    def _object(self, name: str, *arguments: object) -> list[int]:
-        return list(self._llvm.call(name, *arguments, returns=_Returned).words)
-
     def _create_parser(self, text: bytes) -> int:
-        llvm, name = self._llvm, b"<stdin>"
-        buffer = self._object(
-            "12MemoryBuffer12getMemBufferENS_9StringRefES1_b",
-            *(llvm.allocate(text, 1), len(text), name, len(name), True),
-        )[0]
+        llvm = self._llvm
         no_callback = llvm.record()
-        return self._object(
+        return llvm.call_for_object(
             "15createMIRParserESt10unique_ptrINS_12MemoryBufferESt14default_deleteIS1_EE"
             "RNS_11LLVMContextESt8functionIFvRNS_8FunctionEEE",
-            *(llvm.record(buffer), llvm.construct("11LLVMContextC1Ev"), no_callback),
+            *(llvm.record(llvm.buffer(text)), llvm.construct("11LLVMContextC1Ev"), no_callback),
         )[0]
 
-    def _parse_ir(self, parser: int, triple: int) -> int:
+    def _parse_ir(self, parser: int) -> int:
         keep_layout = self._llvm.symbols[
             f"_ZN4llvm{_LAYOUT_CALLBACK}S9_EE11callback_fnIZNS_9MIRParser13parseIRModuleESB_"
             "Ed_UlS9_S9_E_EES8_lS9_S9_"
         ]
-        module = self._object(
+        module = self._llvm.call_for_object(
             f"9MIRParser13parseIRModuleENS_{_LAYOUT_CALLBACK}SA_EEE", parser, keep_layout, 0
         )[0]
         if not module:
             raise ValueError("invalid IR")
-        layout, length, *_ = self._object(
-            "K6Triple17computeDataLayoutB5cxx11ENS_9StringRefE", triple, b"", 0
-        )
-        self._llvm.call("6Module13setDataLayoutENS_9StringRefE", module, layout, length)
         return module
 
     def _add(self, new_pass: int) -> None:
@@ -217,6 +234,25 @@ class Pipeline:
         self._add(llvm.call("4Pass10createPassEPKv", pass_id))
         string = llvm.record(llvm.allocate(banner, 1), len(banner), len(banner))
         self._add(llvm.call(f"25createMachineVerifierPassERK{_STRING}", string))
+
+
+def compile_ir(llvm: Library, triple: str, ir: bytes) -> None:
+    """Run llc's pipeline as far as the options say, and print the result."""
+    module, message = _Pointer(), ctypes.c_char_p()
+    context, buffer = _Pointer(llvm.construct("11LLVMContextC1Ev")), _Pointer(llvm.buffer(ir))
+    if llvm.symbols.LLVMParseIRInContext(context, buffer, *map(ctypes.byref, (module, message))):
+        _complain((message.value or b"").decode(errors="replace").replace("error: ", ""))
+    llvm.set_data_layout(module.value or 0, triple)
+    passes = llvm.construct("6legacy11PassManagerC1Ev")
+    no_debug_file, assembly, skips_verifier, own_module_info = 0, 0, True, 0
+    llvm.call(
+        "24CodeGenTargetMachineImpl19addPassesToEmitFileERNS_6legacy15PassManagerBaseE"
+        "RNS_17raw_pwrite_streamEPS4_NS_15CodeGenFileTypeEbPNS_28MachineModuleInfoWrapperPassE",
+        *(llvm.target_machine(triple), passes, llvm.outs),
+        *(no_debug_file, assembly, skips_verifier, own_module_info),
+    )
+    llvm.call("6legacy11PassManager3runERNS_6ModuleE", passes, module)
+    llvm.flush()
 
 
 class TargetTables:

@@ -16,7 +16,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .confine import die_with, limit_resources
-from .wheel import Library, Pipeline
+from .wheel import Library, Pipeline, compile_ir
 
 
 def _in_child(work: Callable[[], None]) -> int:
@@ -26,8 +26,8 @@ def _in_child(work: Callable[[], None]) -> int:
         try:
             die_with(parent)
             work()
-        except BaseException:
-            sys.excepthook(*sys.exc_info())
+        except BaseException as error:
+            sys.excepthook(type(error), error, error.__traceback__)
             os._exit(1)
         os._exit(0)
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -44,6 +44,9 @@ def _run_batch(llvm: Library, request: dict[str, Any]) -> None:
     if not llvm.set_options(request["flags"]):
         os._exit(1)
     try:
+        if "ir" in request:
+            compile_ir(llvm, request["triple"], request["ir"])
+            return
         pipeline = Pipeline(llvm, request["triple"], request["text"])
     except ValueError:
         os._exit(1)
@@ -68,7 +71,8 @@ def _run_batch(llvm: Library, request: dict[str, Any]) -> None:
 
 
 def _answer(llvm: Library, request: dict[str, Any]) -> tuple[int, bytes, bytes]:
-    with open(os.memfd_create("out"), "rb") as out, open(os.memfd_create("log"), "rb") as log:
+    out, log = (os.fdopen(os.memfd_create(name), "rb") for name in ("out", "log"))
+    with out, log:
 
         def run() -> None:
             os.dup2(out.fileno(), 1)
@@ -83,8 +87,9 @@ def _answer(llvm: Library, request: dict[str, Any]) -> tuple[int, bytes, bytes]:
 
 def main() -> None:
     llvm = Library(sys.argv[1])
-    while sys.stdin.buffer.peek(1):
-        marshal.dump(_answer(llvm, marshal.load(sys.stdin.buffer)), sys.stdout.buffer)
+    requests = os.fdopen(0, "rb")
+    while requests.peek(1):
+        marshal.dump(_answer(llvm, marshal.load(requests)), sys.stdout.buffer)
         sys.stdout.buffer.flush()
 
 

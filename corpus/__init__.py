@@ -1,0 +1,5 @@
+"""One reduced input for each known LLVM bug."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).parent

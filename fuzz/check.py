@@ -1,0 +1,124 @@
+"""Checks users' files: `check` schedules them, and `verify` judges a given pair."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from ..model import Config, Function, InputError, Module, Scheduled
+from ..model.mir import has_narrowed_vcc, narrow_vcc, renumber
+from ..properties import (
+    MEANING,
+    Finding,
+    LeftOut,
+    Property,
+    Schedule,
+    Undecided,
+    Verdict,
+    check_schedule,
+)
+from .inputs import Overrides, Source
+from .judge import judge
+from .llvm import Llvm
+from .results import Open, Reported, Results
+from .triage import Reproducer, Triage
+
+_VERIFY_SCHEDULER = "-verify-misched"
+
+
+def check_file(
+    llvm: Llvm, path: str, overrides: Overrides, properties: Sequence[Property], results: Results
+) -> None:
+    """Adds to the results, bad input included, so that other files are still checked."""
+    source = None
+    try:
+        source = Source.read(path)
+        for module, config in source.configurations(llvm, overrides):
+            _check_module(llvm, source, module, config, overrides, properties, results)
+    except InputError as error:
+        results.errors.append(str(error.in_file(path)))
+    if source:
+        results.notices += [f"{path}: {notice}" for notice in dict.fromkeys(source.notices)]
+
+
+def _check_module(
+    llvm: Llvm, source: Source, module: Module, config: Config, overrides: Overrides,
+    properties: Sequence[Property], results: Results,
+) -> None:  # fmt: skip
+    # That flag changes schedules, so one from a RUN line gets a second run, which can only crash.
+    plain = config.without(_VERIFY_SCHEDULER) if overrides.flags is None else config
+    judgements = judge(llvm, module, plain, properties)
+    second = judge(llvm, module, config, ()) if plain != config else judgements
+    triage = Triage(llvm, properties)
+    for judgement, verified in zip(judgements, second, strict=True):
+        function = judgement.function
+        if judgement.rejection:
+            error = str(source.rejection(function, judgement.rejection))
+            results.errors += [error] if error not in results.errors else []
+            continue
+        results.cases += 1
+        _record_open(results, source.path, function, judgement.verdicts)
+        findings = [(finding, plain) for finding in judgement.findings]
+        if verified is not judgement and isinstance(judgement.outcome, Scheduled):
+            findings += [(finding, config) for finding in verified.findings]
+        for finding, used in findings:
+            reproducer = triage.confirm(module, function, used, finding)
+            if reproducer:
+                results.findings.append(Reported.of(reproducer, source.path))
+            else:
+                reason = f"seen once, but not in a second run: {finding.message}"
+                results.undecided.append(Open(source.path, function.name, finding.property, reason))
+
+
+def _record_open(
+    results: Results, path: str, function: Function, verdicts: Iterable[Verdict]
+) -> None:
+    for verdict in verdicts:
+        if isinstance(verdict, Undecided):
+            results.undecided.append(Open(path, function.name, verdict.property, verdict.reason))
+        elif isinstance(verdict, LeftOut):
+            what = f"{verdict.property}: {verdict.reason}"
+            results.left_out[what] = results.left_out.get(what, 0) + 1
+
+
+def verify_files(before_path: str, after_path: str, cpu: str | None = None) -> Results:
+    results = Results()
+    before, after = (_read_mir(path, results) for path in (before_path, after_path))
+    outputs = {function.name: function for function in after.functions}
+    names = [function.name for function in before.functions]
+    if len(names) == len(outputs) == 1:
+        outputs = {names[0]: after.functions[0]}
+    for name in sorted(outputs.keys() ^ set(names)):
+        lacking = before_path if name in outputs else after_path
+        results.errors.append(f"{lacking}: no function {name}, which the other file has")
+    config = Config(cpu or "gfx942")
+    for function in (function for function in before.functions if function.name in outputs):
+        try:
+            verdicts = verify(before, function, outputs[function.name], config)
+        except InputError as error:
+            results.errors.append(str(error))
+            continue
+        results.cases += 1
+        _record_open(results, after_path, function, verdicts)
+        for finding in (verdict for verdict in verdicts if isinstance(verdict, Finding)):
+            reproducer = Reproducer(finding, Module(None, [function]), config, "")
+            results.findings.append(replace(Reported.of(reproducer, after_path), config=""))
+    return results
+
+
+def verify(module: Module, before: Function, after: Function, config: Config) -> list[Verdict]:
+    """What speaks against `after` meaning the same as `before`, a function of the module."""
+    functions = [renumber(before), renumber(after)]
+    if any(has_narrowed_vcc(i) for function in functions for i in function.instructions()):
+        functions = [narrow_vcc(function) for function in functions]
+    return check_schedule(Schedule(module, functions[0], functions[1], config), MEANING)
+
+
+def _read_mir(path: str, results: Results) -> Module:
+    try:
+        source = Source.read(path)
+        module = source.mir()
+        for function in module.functions:
+            _ = function.classes, function.successors
+    except InputError as error:
+        raise error.in_file(path) from None
+    results.notices += [f"{path}: {notice}" for notice in source.notices]
+    return module

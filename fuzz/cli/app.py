@@ -1,0 +1,189 @@
+"""The commands, and the mapping from errors to exit statuses."""
+
+import json
+import os
+import signal
+import sys
+import traceback
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from .options import (
+    CpuOption,
+    FlagsOption,
+    JsonOption,
+    KnownOption,
+    LlvmOption,
+    MemoryOption,
+    PropertyOption,
+    TimeoutOption,
+    duration,
+)
+
+app = typer.Typer(
+    help="Finds and proves bugs in LLVM's AMDGPU machine scheduler.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.callback()
+def _load_defaults(context: typer.Context) -> None:
+    from .defaults import read_defaults
+
+    group: Any = context.command
+    context.default_map = read_defaults(group.commands)
+
+
+@app.command()
+def run(
+    time: Annotated[
+        float | None,
+        typer.Option(parser=duration, metavar="60s", help="How long to run. The default, 60s."),
+    ] = None,
+    cases: Annotated[
+        int | None, typer.Option(min=1, help="How many cases to check in all.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Random by default.")] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, max=1024, help="All cores by default.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The campaign's folder; the same one resumes it."),
+    ] = None,
+    deep: Annotated[
+        float,
+        typer.Option(min=0, max=1, metavar="SHARE", help="The share of time for costly checks."),
+    ] = 0.3,
+    llvm: LlvmOption = "embedded",
+    cpu: CpuOption = None,
+    flags: FlagsOption = None,
+    known: KnownOption = None,
+    properties: PropertyOption = None,
+    timeout: TimeoutOption = 5,
+    memory: MemoryOption = 1024,
+    as_json: JsonOption = False,
+) -> None:
+    """Run a campaign on generated functions."""
+    from ..campaign import Budget, Settings, run_campaign
+    from ..inputs import parse_flags
+    from ..known import known_files
+    from ..llvm import Limits
+    from .campaign_output import Progress, campaign_json, new_folder, summary
+
+    given = None if flags is None else parse_flags(flags)
+    settings = Settings(
+        seed, llvm, cpu, given, deep, tuple(properties or ()), Limits(timeout, memory)
+    )
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    budget = Budget(cases, 60 if time is None and cases is None else time, jobs or cores)
+    folder = out or new_folder()
+    with Progress(budget) as progress:
+        state = run_campaign(settings, folder, budget, known_files(known), progress.show)
+    _finish(campaign_json(state, folder) if as_json else summary(state, folder), state.status)
+
+
+@app.command()
+def check(
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATH...", help="MIR or IR files, folders of MIR, or -.")
+    ],
+    llvm: LlvmOption = "embedded",
+    cpu: CpuOption = None,
+    flags: FlagsOption = None,
+    known: KnownOption = None,
+    properties: PropertyOption = None,
+    timeout: TimeoutOption = 5,
+    memory: MemoryOption = 1024,
+    as_json: JsonOption = False,
+) -> None:
+    """Schedule the given files and check every property."""
+    from ...properties import DEEP, QUICK, SEARCHES
+    from ..check import check_file
+    from ..inputs import Overrides, find_files, parse_flags
+    from ..known import known_files, mark_known
+    from ..llvm import Limits, open_llvm
+    from ..plugins import load_properties
+    from ..results import Results
+    from .check_output import describe
+
+    overrides = Overrides(cpu, None if flags is None else parse_flags(flags))
+    own, results = load_properties(properties or ()), Results()
+    with open_llvm(llvm, Limits(timeout, memory)) as scheduler:
+        for path in find_files(paths):
+            check_file(scheduler, path, overrides, (*QUICK, *DEEP, *SEARCHES, *own), results)
+        mark_known(scheduler, known_files(known or []), own, results)
+    _finish(results.as_json() if as_json else describe(results), results.status, results.errors)
+
+
+@app.command()
+def verify(
+    before: Annotated[str, typer.Argument(metavar="BEFORE")],
+    after: Annotated[str, typer.Argument(metavar="AFTER")],
+    cpu: CpuOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Judge a given pair of MIR files by meaning alone. Runs no LLVM."""
+    from ..check import verify_files
+    from .check_output import describe
+
+    results = verify_files(before, after, cpu)
+    _finish(results.as_json() if as_json else describe(results), results.status, results.errors)
+
+
+@app.command()
+def gen(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the cases.")],
+    seed: Annotated[int, typer.Option(help="The same seed gives a campaign's cases.")] = 0,
+    count: Annotated[int, typer.Option(min=1, help="How many cases.")] = 100,
+    llvm: LlvmOption = "embedded",
+    cpu: CpuOption = None,
+    flags: FlagsOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write generated cases, one .mir file each, with a RUN line."""
+    from ..export import write_cases
+    from ..inputs import parse_flags
+
+    write_cases(out, seed, count, llvm, cpu, None if flags is None else parse_flags(flags))
+    _finish({"cases": count, "findings": []} if as_json else f"Wrote {count} cases to {out}.", 0)
+
+
+def _finish(output: str | dict[str, Any], status: int, errors: list[str] | None = None) -> NoReturn:
+    for error in errors or ():
+        print(f"error: {_printable(error)}", file=sys.stderr)
+    if output:
+        print(_printable(output) if isinstance(output, str) else json.dumps(output, indent=1))
+    raise typer.Exit(int(status))
+
+
+def _printable(text: str) -> str:
+    """Text from a user's file must not steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"error: {_printable(message)}", file=sys.stderr)
+    if "--json" in sys.argv:
+        print(json.dumps({"cases": 0, "findings": [], "errors": [message]}, indent=1))
+    sys.exit(status)
+
+
+def main() -> None:
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+    try:
+        app()
+    except Exception as error:
+        from ...model import InputError
+        from ..results import Exit
+
+        if isinstance(error, InputError):
+            _fail(str(error), Exit.BAD_INPUT)
+        traceback.print_exc()
+        _fail(f"this is a fault of gcnfuzz: {type(error).__name__}: {error}", Exit.OWN_ERROR)

@@ -1,0 +1,101 @@
+"""Reads the output of `-debug-only=machine-scheduler` for one function."""
+
+import re
+
+from ...model.trace import Attempt, Lines, Pressure, Rematerialization, Stage, Trace
+
+_STAGES = {
+    "Max Occupancy Initial Schedule": Stage.INITIAL,
+    "Instruction Rewriting Reschedule": Stage.REWRITE,
+    "Unclustered High Register Pressure Reschedule": Stage.UNCLUSTERED,
+    "Clustered Low Occupancy Reschedule": Stage.CLUSTERED,
+    "Pre-RA Rematerialize": Stage.REMATERIALIZE,
+    "Max ILP Initial Schedule": Stage.ILP,
+    "Max memory clause Initial Schedule": Stage.MEMORY_CLAUSE,
+}
+_EVENT = re.compile(
+    r"\n(?:SU\(\d+\): +(?P<unit>.*)"
+    r"|Starting scheduling stage: (?P<start>.*)"
+    r"|Ending scheduling stage: (?P<end>.*)"
+    r"|\*+ MI Scheduling \*+\n.*:%bb\.(?P<block>\d{1,9})"
+    r"|(?P<final>\*\*\* Final schedule)"
+    r"|Pressure after scheduling: (?P<pressure>.*)"
+    r"|Region: (?P<region>\d{1,9})\."
+    r"|Reverting scheduling for region (?P<revert>\d{1,9})"
+    r"|(?P<revert_last>Attempting to revert scheduling)"
+    r"|\[PreRARemat\] \*\* REMAT [^%\n]*(?P<remat>%\d+)"
+    r"|\[PreRARemat\] Retrying .*\(original was (?P<occupancies>\d{1,9}(?:, target was \d{1,9})?)"
+    r"|\[PreRARemat\] (?P<rollback>==== ROLLBACK))"
+)
+_DUMP = re.compile(r"^# Machine code for function .*?^# End machine code", re.MULTILINE | re.DOTALL)
+_DUMP_LINE = re.compile(r"^(?:\d+B)?\t?(?:(bb\.\d+)|  (?!successors:|liveins:|\})([^\s;].*))", re.M)
+_NOISE = re.compile(
+    r"\b(?:dead|killed|undef|renamable) |\(tied-def \d+\)|(?<=\w):\w+(?:\([^()]*\))?"
+    r"|(?: ::|,? (?:debug-location|mmra|pcsections) |; | \{$).*|<0x[0-9a-f]+>"
+)
+
+
+def plain_line(line: str) -> str:
+    """Without what differs between the ways in which the trace prints one instruction."""
+    return _NOISE.sub("", line)
+
+
+def read_trace(text: str, rewrites: bool) -> Trace:
+    """`rewrites` says if the MFMA rewrite is enabled, as that stage does not announce itself."""
+    trace = Trace()
+    dumps = [_blocks(dump) for dump in _DUMP.findall(text)]
+    trace.initial = dumps[0] if dumps else []
+    trace.final = dumps[-1] if len(dumps) > 1 else []
+    attempt, order = Attempt("", 0), Lines()
+    remat = Rematerialization()
+    for event in _EVENT.finditer(text):
+        kind = event.lastgroup or ""
+        value = event[kind]
+        if kind == "unit":
+            order.append(plain_line(value))
+        elif kind == "start":
+            trace.last_stage = _STAGES.get(value, value)
+        elif kind == "end":
+            ended = _STAGES.get(value, value)
+            trace.has_rewritten |= ended == Stage.REWRITE
+            if rewrites and ended in (Stage.INITIAL, Stage.ILP):
+                trace.last_stage = Stage.REWRITE
+        elif kind == "block":
+            attempt = Attempt(trace.last_stage, int(value))
+            order = attempt.before
+        elif kind == "final":
+            order = attempt.after
+        elif kind == "pressure":
+            attempt.pressure_after, order = _pressure(value), Lines()
+        elif kind == "region":
+            attempt.region = int(value)
+            trace.attempts.append(attempt)
+        elif kind in ("revert", "revert_last"):
+            region = int(value) if kind == "revert" else attempt.region
+            reverted = next((a for a in reversed(trace.attempts) if a.region == region), attempt)
+            reverted.is_reverted = True
+        elif kind == "remat":
+            remat.registers.append(value)
+            trace.rematerialization = remat
+        elif kind == "occupancies":
+            remat.original_occupancy, *target = map(int, re.findall(r"\d+", value))
+            remat.target_occupancy = target[0] if target else None
+        else:
+            remat.is_rolled_back = True
+    return trace
+
+
+def _blocks(dump: str) -> list[Lines]:
+    blocks: list[Lines] = []
+    for label, instruction in _DUMP_LINE.findall(dump):
+        if label:
+            blocks.append([])
+        elif blocks:
+            blocks[-1].append(plain_line(instruction))
+    return blocks
+
+
+def _pressure(text: str) -> Pressure | None:
+    counts = [re.search(rf"\b{name}: (\d{{1,9}})", text) for name in ("SGPRs", "VGPRs", "AGPRs")]
+    numbers = [int(count[1]) for count in counts if count]
+    return Pressure(*numbers) if len(numbers) == 3 else None

@@ -1,0 +1,82 @@
+"""What a command found, and the exit status that follows from it."""
+
+from dataclasses import asdict, dataclass, field
+from enum import IntEnum
+from typing import Any
+
+from .triage import Reproducer
+
+
+class Exit(IntEnum):
+    OK = 0
+    FINDING = 1
+    BAD_INPUT = 2
+    UNDECIDED = 3
+    OWN_ERROR = 4
+
+
+@dataclass(slots=True)
+class Reported:
+    kind: str
+    property: str
+    signature: str
+    message: str
+    path: str
+    function: str
+    stage: str = ""
+    config: str = ""
+    known: bool = False
+    hits: int = 1
+    witness: str | None = None
+    """MIR of a better schedule."""
+
+    @classmethod
+    def of(cls, reproducer: Reproducer, path: str) -> "Reported":
+        finding = reproducer.finding
+        return cls(
+            finding.kind,
+            finding.property,
+            reproducer.signature,
+            finding.message,
+            path,
+            reproducer.module.functions[-1].name,
+            str(finding.stage),
+            str(reproducer.config),
+            witness=str(finding.witness) if finding.witness else None,
+        )
+
+    def fails(self) -> bool:
+        return self.kind != "note" and not self.known
+
+
+@dataclass(frozen=True, slots=True)
+class Open:
+    """A property that could not be decided for a function."""
+
+    path: str
+    function: str
+    property: str
+    reason: str
+
+
+@dataclass(slots=True)
+class Results:
+    cases: int = 0
+    findings: list[Reported] = field(default_factory=list)
+    undecided: list[Open] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    """Bad input."""
+    notices: list[str] = field(default_factory=list)
+    left_out: dict[str, int] = field(default_factory=dict)
+    """What was not checked, and for how many functions."""
+
+    @property
+    def status(self) -> Exit:
+        if any(finding.fails() for finding in self.findings):
+            return Exit.FINDING
+        if self.errors:
+            return Exit.BAD_INPUT
+        return Exit.UNDECIDED if self.undecided else Exit.OK
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)

@@ -1,0 +1,103 @@
+"""Confirms a finding on its own, and works out what it needs and what to call it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..model import Config, Failed, Function, Module
+from ..model.trace import Stage
+from ..properties import QUICK, Finding, Property
+from .inputs import run_line
+from .judge import Judgement, judge
+from .llvm import Llvm
+
+_VARYING = re.compile(r"0x[0-9a-f]+|[%$]\w+|\b\d+\b(?= machine code)")
+_ADDRESS = re.compile(r"0x[0-9a-f]{8,}")
+_CHANGES_CODE = (Stage.REWRITE, Stage.REMATERIALIZE)
+
+
+@dataclass(frozen=True, slots=True)
+class Reproducer:
+    finding: Finding
+    module: Module
+    """The function that fails comes last, after any neighbours that it needs."""
+    config: Config
+    """With only the flags that are needed."""
+    log: str
+
+    @property
+    def signature(self) -> str:
+        """Equal for hits of one bug. Stages that only reorder share their code and their bugs."""
+        finding = self.finding
+        stage = finding.stage if finding.stage in _CHANGES_CODE else finding.stage and "reordering"
+        needs = [stage, *sorted(self.config.flags)]
+        if len(self.module.functions) > 1:
+            needs.append("after another function")
+        context = ", ".join(filter(None, needs))
+        return f"{finding.kind}: {symptom(finding)[1]}" + (f" [{context}]" if context else "")
+
+    @property
+    def text(self) -> str:
+        """A MIR file that says how to run it and what goes wrong."""
+        remark = " ".join(self.finding.message.split()).replace("RUN:", "RUN :")
+        return f"{run_line(self.config)}# {remark}\n# Kind: {self.finding.kind}\n{self.module}"
+
+
+def symptom(finding: Finding) -> tuple[str, str]:
+    """What two hits must share to count as the same failure."""
+    return finding.property, _VARYING.sub("_", finding.cause)
+
+
+class Triage:
+    def __init__(self, llvm: Llvm, properties: Sequence[Property]) -> None:
+        self._llvm = llvm
+        self._properties = properties
+
+    def confirm(
+        self, module: Module, function: Function, config: Config, finding: Finding
+    ) -> Reproducer | None:
+        """None if the failure does not come back, alone or after the functions before it."""
+        alone = module.with_functions([function])
+        found = self._reproduce(alone, config, finding, accepts_other=True)
+        if not found and (earlier := module.functions[: module.functions.index(function)]):
+            found = self._with_neighbours(module, earlier, function, config, finding)
+        if found:
+            for flag in found.config.flags:
+                fewer = found.config.without(flag)
+                found = self._reproduce(found.module, fewer, found.finding) or found
+        return found
+
+    def _with_neighbours(
+        self, module: Module, earlier: list[Function], function: Function, config: Config,
+        finding: Finding,
+    ) -> Reproducer | None:  # fmt: skip
+        def attempt(neighbours: list[Function]) -> Reproducer | None:
+            return self._reproduce(module.with_functions([*neighbours, function]), config, finding)
+
+        found = attempt(earlier)
+        size = len(earlier)
+        while found and size > 1:
+            size = (size + 1) // 2
+            for start in reversed(range(0, len(earlier), size)):
+                rest = earlier[:start] + earlier[start + size :]
+                if rest and (smaller := attempt(rest)):
+                    earlier, found = rest, smaller
+        return found
+
+    def _reproduce(
+        self, module: Module, config: Config, finding: Finding, accepts_other: bool = False
+    ) -> Reproducer | None:
+        """Corrupted memory can fail in one way in a batch and in another way alone."""
+        properties = [check for check in self._properties if check.__name__ == finding.property]
+        needs_reruns = any(check not in QUICK for check in properties)
+        judgement = judge(self._llvm, module, config, properties, needs_reruns)[-1]
+        same = [other for other in judgement.findings if symptom(other) == symptom(finding)]
+        found = same or (judgement.findings if accepts_other else [])
+        return Reproducer(found[0], module, config, _log(judgement, found[0])) if found else None
+
+
+def _log(judgement: Judgement, finding: Finding) -> str:
+    if isinstance(judgement.outcome, Failed):
+        return _ADDRESS.sub("0x...", judgement.outcome.log)
+    log = f"{finding.message}\n\nThe scheduler's output:\n{judgement.outcome.function}"
+    return log + (f"\nA better schedule:\n{finding.witness}" if finding.witness else "")

@@ -1,0 +1,69 @@
+"""What a scheduler reports about its own decisions."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Stage(StrEnum):
+    """LLVM's names."""
+
+    INITIAL = "OccInitialSchedule"
+    REWRITE = "RewriteMFMAForm"
+    UNCLUSTERED = "UnclusteredHighRPReschedule"
+    CLUSTERED = "ClusteredLowOccupancyReschedule"
+    REMATERIALIZE = "PreRARematerialize"
+    ILP = "ILPInitialSchedule"
+    MEMORY_CLAUSE = "MemoryClauseInitialSchedule"
+
+
+class Pressure(NamedTuple):
+    sgprs: int
+    vgprs: int
+    agprs: int
+
+
+Lines = list[str]
+"""Instructions in the trace's own spelling, without liveness flags. A bundle is its first line."""
+
+
+@dataclass(slots=True)
+class Attempt:
+    """One stage schedules one region. The orders leave out debug instructions."""
+
+    stage: str
+    block: int
+    region: int = -1
+    before: Lines = field(default_factory=list)
+    after: Lines = field(default_factory=list)
+    pressure_after: Pressure | None = None
+    is_reverted: bool = False
+
+    @property
+    def result(self) -> Lines:
+        return self.before if self.is_reverted else self.after
+
+
+@dataclass(slots=True)
+class Rematerialization:
+    registers: list[str] = field(default_factory=list)
+    original_occupancy: int | None = None
+    target_occupancy: int | None = None
+    """None if the objective was to spill less."""
+    is_rolled_back: bool = False
+
+
+@dataclass(slots=True)
+class Trace:
+    initial: list[Lines] = field(default_factory=list)
+    """The blocks before scheduling."""
+    final: list[Lines] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
+    rematerialization: Rematerialization | None = None
+    has_rewritten: bool = False
+    last_stage: str = ""
+    """The stage that was running when the trace ended."""
+
+    @property
+    def keeps_rematerialization(self) -> bool:
+        return self.rematerialization is not None and not self.rematerialization.is_rolled_back

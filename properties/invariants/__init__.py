@@ -1,0 +1,1 @@
+"""The properties other than equivalence."""

@@ -1,0 +1,118 @@
+"""Region boundaries and the masks of scheduling barriers."""
+
+from collections.abc import Iterator
+
+from ..effects import Effects
+from ..regions import is_boundary, regions_of
+from ..schedule import BlockChange, Schedule
+from ..verdicts import Finding, Verdict
+
+_ALU, _VALU, _SALU, _MATRIX, _VMEM, _VMEM_READ, _VMEM_WRITE, _DS, _DS_READ, _DS_WRITE, _TRANS = (
+    1 << bit for bit in range(11)
+)
+_LDS_DMA = 1 << 11
+_VMEM_TRAITS = ("mubuf", "mtbuf", "flat", "mimg", "vimage", "vsample")
+_GENERIC_SCHEDULERS = ("converge", "ilpmax", "ilpmin", "shuffle", "si")
+
+
+def region_boundaries(schedule: Schedule) -> Iterator[Verdict]:
+    """Each block keeps its boundaries, such as `SCHED_BARRIER 0`, calls and writes of $exec, in
+    their order, and only a rematerializable instruction ends up on the other side of one."""
+    if len(schedule.before.blocks) != len(schedule.after.blocks):
+        yield Finding("invariant", "blocks changed", "the number of blocks changed")
+    for change in schedule.changes:
+        old, new = (list(regions_of(code)) for code in (change.before, change.after))
+        walls = [
+            [code[region.stop].instruction.opcode for region in regions[:-1]]
+            for code, regions in ((change.before, old), (change.after, new))
+        ]
+        if walls[0] != walls[1]:
+            message = f"the boundaries of bb.{change.index} were {walls[0]}, and are {walls[1]}"
+            yield Finding("invariant", "boundaries changed", message)
+            return
+        if len(old) == 1:
+            continue
+        places = _places(change)
+        for region, target in zip(old, new, strict=True):
+            for index in region:
+                effects, place = change.before[index], places[index]
+                if (
+                    place is not None
+                    and place not in target
+                    and "rematerializable" not in effects.traits
+                ):
+                    crossed = change.before[
+                        region.stop if place >= target.stop else region.start - 1
+                    ]
+                    message = f"{effects.instruction.quoted} crossed {crossed.instruction.quoted}"
+                    yield Finding("invariant", "boundary crossed", message)
+                    return
+
+
+def barrier_masks(schedule: Schedule) -> Iterator[Verdict]:
+    """Under an AMDGPU strategy, an instruction that belongs to one of the mask's classes crosses a
+    `SCHED_BARRIER` only if the mask names one of its classes."""
+    if schedule.strategy in _GENERIC_SCHEDULERS:
+        return
+    for change in schedule.changes:
+        code = change.before
+        if not any(e.instruction.opcode == "SCHED_BARRIER" and not is_boundary(e) for e in code):
+            continue
+        places = _places(change)
+        for region, target in zip(regions_of(code), regions_of(change.after), strict=False):
+            stayed = [
+                (index, at)
+                for index in region
+                if (at := places[index]) is not None and at in target
+            ]
+            for barrier, barrier_place in stayed:
+                if code[barrier].instruction.opcode != "SCHED_BARRIER":
+                    continue
+                mask = code[barrier].operands[0].immediate
+                for index, place in stayed:
+                    classes = (index < barrier) != (place < barrier_place) and _classes(code[index])
+                    if classes and mask is not None and not classes & mask:
+                        message = f"{code[index].instruction.quoted} crossed `SCHED_BARRIER {mask}`"
+                        yield Finding("invariant", "barrier mask ignored", message)
+                        return
+
+
+def _places(change: BlockChange) -> list[int | None]:
+    """Where each instruction went; None where rematerialization or the rewrite leaves a doubt."""
+    if change.positions is not None:
+        return list(change.positions)
+    groups: dict[object, tuple[list[int], list[int]]] = {}
+    for side, code in enumerate((change.before, change.after)):
+        for index, effects in enumerate(code):
+            groups.setdefault(effects.key, ([], []))[side].append(index)
+    places = {
+        index: place
+        for old, new in groups.values()
+        if len(old) == len(new)
+        for index, place in zip(old, new, strict=True)
+    }
+    return [places.get(index) for index in range(len(change.before))]
+
+
+def _classes(effects: Effects) -> int:
+    """Every bit that may let the instruction pass, in any LLVM version."""
+    traits = effects.traits
+    if "meta" in traits or effects.instruction.members:
+        return 0
+    loads, stores = "load" in traits, "store" in traits
+    classes = 0
+    if "valu" in traits:
+        is_matrix = not traits.isdisjoint(("mai", "wmma", "swmmac"))
+        classes |= _ALU | _VALU | _MATRIX * is_matrix | _TRANS * ("trans" in traits)
+    if "salu" in traits:
+        classes |= _ALU | _SALU
+    is_dma = (loads or stores) and "LDS" in effects.instruction.opcode
+    if not traits.isdisjoint(_VMEM_TRAITS):
+        classes |= _VMEM | _VMEM_READ * loads | _VMEM_WRITE * stores | _LDS_DMA * is_dma
+    if "ds" in traits or is_dma:
+        classes |= (
+            _DS | _DS_READ | _DS_WRITE
+            if loads == stores
+            else _DS | (_DS_READ if loads else _DS_WRITE)
+        )
+    return classes

@@ -1,0 +1,100 @@
+"""Liveness flags."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...model import Function, Instruction, Operand
+from ..liveness import Liveness, Step
+from ..schedule import Schedule
+from ..verdicts import Finding, Verdict
+
+_FLAGS = frozenset({"dead", "killed", "undef"})
+_RESERVED = ("$exec", "$mode")
+
+
+class Lie(NamedTuple):
+    cause: str
+    instruction: Instruction
+    operand: Operand
+
+
+def truthful_flags(schedule: Schedule) -> Iterator[Verdict]:
+    """Nothing reads a def marked `dead`, a register after a use marked `killed`, or the lanes that
+    an `undef` def throws away. A flag that was already false in the input is not held against
+    the scheduler."""
+    suspects = {
+        operand.unit
+        for change in schedule.changes
+        for unchanged in [set(change.before)]
+        for effects in change.after
+        for part in effects.instruction.parts
+        for operand in part.operands
+        if (operand.subregister and "undef" in operand.flags)
+        or (effects not in unchanged and operand.unit and not _FLAGS.isdisjoint(operand.flags))
+    }.difference(_RESERVED)
+    lies = list(_lies(schedule.after, suspects)) if suspects else []
+    if lies:
+        units = {o.unit for i in schedule.before.instructions() for o in i.operands if o.unit}
+        inherited = {(lie.cause, lie.operand.unit) for lie in _lies(schedule.before, units)}
+        for cause, instruction, operand in lies:
+            if (cause, operand.unit) not in inherited:
+                yield Finding(
+                    "wrong-code", cause, f"{cause}: {operand.plain} in {instruction.quoted}"
+                )
+                return
+
+
+def _lies(function: Function, units: set[str]) -> Iterator[Lie]:
+    liveness = Liveness(function, units, trusts_undef=False)
+    for block, code in enumerate(liveness.code):
+        for effects, steps in zip(code, liveness.steps(block), strict=True):
+            for step in steps:
+                for part in effects.instruction.parts:
+                    for operand in part.operands:
+                        if operand.unit == step.touch.unit and (
+                            cause := _lie(operand, liveness.lanes_of(operand), step)
+                        ):
+                            yield Lie(cause, part, operand)
+
+
+def _lie(operand: Operand, lanes: int, step: Step) -> str | None:
+    kept = step.live_after & ~step.touch.written
+    if "dead" in operand.flags and step.live_after & lanes:
+        return "dead flag on a def that is read"
+    if "killed" in operand.flags and kept & (step.defined_before if operand.is_virtual else lanes):
+        return "killed flag on a register that is read again"
+    if operand.is_def and operand.subregister and "undef" in operand.flags:
+        return (
+            "undef flag on a def whose other lanes are read" if kept & step.defined_before else None
+        )
+    return None
+
+
+def with_true_flags(function: Function) -> Function:
+    """The function with `undef` where a new order needs it. LLVM adds `dead` when it reads it."""
+    units = set(function.classes)
+    liveness = Liveness(function, units, trusts_undef=False)
+    blocks = []
+    for index, block in enumerate(function.blocks):
+        steps = iter(liveness.steps(index))
+        blocks.append(
+            block.with_instructions(
+                [i if i.is_debug else _reflagged(i, next(steps)) for i in block.instructions]
+            )
+        )
+    return Function(function.name, function.header, blocks)
+
+
+def _reflagged(instruction: Instruction, steps: list[Step]) -> Instruction:
+    by_unit = {step.touch.unit: step for step in steps}
+
+    def reflag(operand: Operand) -> Operand:
+        flags = operand.flags - {"killed"}
+        if operand.is_virtual and operand.is_def:
+            touch, defined, live = by_unit[operand.unit]
+            flags -= _FLAGS
+            if operand.subregister and not defined & (live & ~touch.written | touch.read):
+                flags |= {"undef"}
+        return operand if flags == operand.flags else operand.replace(flags=flags)
+
+    return instruction.map_operands(reflag)

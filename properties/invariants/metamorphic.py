@@ -1,0 +1,56 @@
+"""Changes to the run that must not change the code."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from ...model import Failed, Function, Outcome
+from ...model.mir import renumber
+from ..effects import effects_of
+from ..schedule import Schedule
+from ..verdicts import Finding, Verdict
+
+
+def without_debug_instructions(function: Function) -> Function:
+    return function.map_instructions(
+        lambda instruction: None if instruction.is_debug else instruction
+    )
+
+
+def debug_invariance(schedule: Schedule) -> Iterator[Verdict]:
+    """Removing the debug instructions changes neither the scheduled code nor the occupancy."""
+    if schedule.without_debug and (
+        difference := _difference(schedule.after, schedule.without_debug)
+    ):
+        what, detail = difference
+        yield Finding(
+            "invariant", f"debug values change the {what}", f"without debug values, {detail}"
+        )
+
+
+def determinism(schedule: Schedule) -> Iterator[Verdict]:
+    """A second run gives the same code and occupancy, up to the names of new registers."""
+    if schedule.second_run and (difference := _difference(schedule.after, schedule.second_run)):
+        yield Finding("invariant", "two runs differ", f"in a second run, {difference[1]}")
+
+
+def _difference(first: Function, outcome: Outcome) -> tuple[str, str] | None:
+    if isinstance(outcome, Failed):
+        return "outcome", f"the scheduler fails: {outcome.message}"
+    second = outcome.function
+    if [b.instructions for b in first.blocks] != [b.instructions for b in second.blocks]:
+        codes = [
+            renumber(Function("", "", without_debug_instructions(f).blocks))
+            for f in (first, second)
+        ]
+        originals = (without_debug_instructions(f).instructions() for f in (first, second))
+        for one, other, shown, other_shown in zip_longest(
+            *(c.instructions() for c in codes), *originals
+        ):
+            if not one or not other or effects_of(one).key != effects_of(other).key:
+                return (
+                    "code",
+                    f"`{other_shown or 'nothing'}` takes the place of `{shown or 'nothing'}`",
+                )
+    if first.occupancy != second.occupancy:
+        return "occupancy", f"occupancy is {second.occupancy} and not {first.occupancy}"
+    return None

@@ -1,0 +1,124 @@
+"""True liveness, lane by lane, computed without regard to `dead` and `killed` flags."""
+
+from collections.abc import Callable, Container, Iterator
+from typing import NamedTuple
+
+from ..model import Function, Instruction, Operand
+from .effects import code_of
+
+Lanes = dict[str, int]
+"""For each virtual register or physical register file, some of its lanes."""
+
+
+class Touch(NamedTuple):
+    """What one instruction does to one register."""
+
+    unit: str
+    read: int
+    written: int
+    is_cleared: bool
+    """An `undef` subregister def: the other lanes lose their values."""
+
+
+class Step(NamedTuple):
+    touch: Touch
+    defined_before: int
+    """The lanes that have a value on some path to the instruction."""
+    live_after: int
+    """The lanes that some path reads before it writes them."""
+
+
+class Liveness:
+    def __init__(
+        self, function: Function, units: Container[str] | None = None, trusts_undef: bool = True
+    ) -> None:
+        """Follows the given units, or else all virtual registers."""
+        self._function = function
+        self._units = units
+        self._trusts_undef = trusts_undef
+        self.code = [code_of(block.instructions) for block in function.blocks]
+        self._touches = [[self._touches_of(e.instruction) for e in code] for code in self.code]
+        blocks = range(len(function.blocks))
+        self.live_out = self._solve(reversed(blocks), function.predecessors, self._backwards)
+        self.live_in = [self._backwards(block, self.live_out[block]) for block in blocks]
+        self.defined_in = self._solve(iter(blocks), function.successors, self._forwards)
+
+    def lanes_of(self, operand: Operand) -> int:
+        return operand.lanes if operand.lanes > 0 else self._function.classes[operand.unit].lanes
+
+    def steps(self, block: int) -> list[list[Step]]:
+        """For each instruction of the block."""
+        live = dict(self.live_out[block])
+        live_after: list[list[int]] = []
+        for touches in reversed(self._touches[block]):
+            live_after.append([live.get(touch.unit, 0) for touch in touches])
+            self._step_back(live, touches)
+        defined = dict(self.defined_in[block])
+        steps = []
+        for touches in self._touches[block]:
+            pairs = zip(touches, live_after.pop(), strict=True)
+            steps.append([Step(touch, defined.get(touch.unit, 0), after) for touch, after in pairs])
+            self._step_forward(defined, touches)
+        return steps
+
+    def _touches_of(self, instruction: Instruction) -> list[Touch]:
+        touches: dict[str, Touch] = {}
+        for part in instruction.parts:
+            for operand in sorted(part.operands, key=lambda operand: operand.is_def):
+                unit = operand.unit
+                if not (operand.is_virtual if self._units is None else unit in self._units):
+                    continue
+                _, read, written, is_cleared = touches.get(unit) or (unit, 0, 0, False)
+                if operand.is_def:
+                    written |= self.lanes_of(operand)
+                    is_cleared |= self._trusts_undef and "undef" in operand.flags
+                elif "undef" not in operand.flags:
+                    read |= self.lanes_of(operand) & ~written
+                touches[unit] = Touch(unit, read, written, is_cleared and operand.is_virtual)
+        return list(touches.values())
+
+    def _solve(
+        self,
+        order: Iterator[int],
+        followers: list[list[int]],
+        through: Callable[[int, Lanes], Lanes],
+    ) -> list[Lanes]:
+        """The least fixpoint of what flows into each block, in either direction."""
+        incoming: list[Lanes] = [{} for _ in followers]
+        blocks = list(order)
+        pending = set(blocks)
+        while pending:
+            for block in blocks:
+                if block not in pending:
+                    continue
+                pending.remove(block)
+                for unit, lanes in through(block, incoming[block]).items():
+                    for follower in followers[block]:
+                        known = incoming[follower].get(unit, 0)
+                        if lanes & ~known:
+                            incoming[follower][unit] = known | lanes
+                            pending.add(follower)
+        return incoming
+
+    def _backwards(self, block: int, live_out: Lanes) -> Lanes:
+        live = dict(live_out)
+        for touches in reversed(self._touches[block]):
+            self._step_back(live, touches)
+        return {unit: lanes for unit, lanes in live.items() if lanes}
+
+    def _forwards(self, block: int, defined_in: Lanes) -> Lanes:
+        """Keeps only registers that are live, or the sets would grow with the function."""
+        defined = dict(defined_in)
+        for touches in self._touches[block]:
+            self._step_forward(defined, touches)
+        return {unit: defined[unit] for unit in self.live_out[block] if unit in defined}
+
+    @staticmethod
+    def _step_back(live: Lanes, touches: list[Touch]) -> None:
+        for unit, read, written, is_cleared in touches:
+            live[unit] = read if is_cleared else live.get(unit, 0) & ~written | read
+
+    @staticmethod
+    def _step_forward(defined: Lanes, touches: list[Touch]) -> None:
+        for unit, _, written, is_cleared in touches:
+            defined[unit] = written if is_cleared else defined.get(unit, 0) | written
