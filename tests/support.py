@@ -1,0 +1,64 @@
+"""What tests share: outside tools, the reference folder, the command line and small functions."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from gcnfuzz.model import read_module
+
+ROOT = Path(__file__).parent.parent
+CORPUS = ROOT / "corpus"
+SHARED = ROOT.parent / "shared"
+COMMAND = str(Path(sys.executable).with_name("gcnfuzz"))
+
+
+def _missing(what):
+    if os.environ.get("CI"):
+        pytest.fail(f"{what} is missing, and CI must have it")
+    pytest.skip(f"{what} is missing")
+
+
+def need_tool(name):
+    return shutil.which(name) or _missing(name)
+
+
+def need_shared():
+    return SHARED if (SHARED / "llvm-tests").is_dir() else _missing("the reference folder ../shared")
+
+
+@dataclass
+class Run:
+    returncode: int
+    stdout: str
+    stderr: str
+
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+
+def gcnfuzz(*arguments, cwd=None, stdin=""):
+    done = subprocess.run(
+        [COMMAND, *map(str, arguments)], capture_output=True, text=True, cwd=cwd, input=stdin
+    )
+    return Run(done.returncode, done.stdout, done.stderr)
+
+
+def function_text(body, name="f", header=""):
+    """A MIR document. A body with no label gets one block with some live-in registers."""
+    body = textwrap.dedent(body).strip("\n")
+    if not body.startswith("bb."):
+        body = "bb.0:\nliveins: $vgpr0, $vgpr1, $vgpr2_vgpr3, $sgpr4_sgpr5, $sgpr6\n" + body
+    indented = textwrap.indent(body, "  ")
+    return f"---\nname: {name}\ntracksRegLiveness: true\n{header}body: |\n{indented}\n...\n"
+
+
+def module_of(body, name="f", header=""):
+    return read_module(function_text(body, name, header))
