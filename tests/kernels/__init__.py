@@ -1,0 +1,1 @@
+"""Real kernels, in OpenCL and Triton, and what compilers make of them."""
