@@ -56,6 +56,10 @@ class Value:
     must_be_read: bool = False
     """Its defs are joined only by a later read; without one LLVM calls the input invalid."""
 
+    @property
+    def was_read(self) -> bool:
+        return self.unread != (1 << self.words) - 1
+
     def part(self, first: int, words: int) -> str:
         return self.name if words == self.words else self.name + subregister(first, words)
 
@@ -135,10 +139,9 @@ class Builder:
 
     def argument(self, role: str) -> Value:
         if role not in self._arguments:
-            bank, words, register = _ARGUMENTS[role]
+            bank, words, _ = _ARGUMENTS[role]
             value = self._arguments[role] = self.new(bank, words)
             value.first = 0
-            self._prologue.append(f"{value.name}:{value.register_class} = COPY {register}")
         return self._arguments[role]
 
     def keep_alive_around(self, loop_start: int) -> None:
@@ -150,14 +153,16 @@ class Builder:
         """An estimate, which counts a register whole from its first def to its last use."""
         changes = [0] * (self.position + 2)
         for value in self.values:
-            if (value.bank == "sgpr") == is_scalar:
+            if (value.bank == "sgpr") == is_scalar and (value.was_read or value.first):
                 changes[value.first] += value.words
                 changes[value.last + 1] -= value.words
         return max([*accumulate(changes)][start : end + 1])
 
     def body(self) -> str:
         """With registers numbered as LLVM will print them, so that unchanged lines stay equal."""
-        liveins = ", ".join(_ARGUMENTS[role][2] for role in self._arguments)
+        used = {_ARGUMENTS[role][2]: v for role, v in self._arguments.items() if v.was_read}
+        liveins = ", ".join(used)
+        self._prologue[:] = [f"{v.name}:{v.register_class} = COPY {r}" for r, v in used.items()]
         lines = []
         for block in self.blocks:
             lines.append(f"bb.{block.number}:")

@@ -21,8 +21,6 @@ from ..triage import Triage, symptom
 from .settings import Settings
 
 _SEARCHED_PER_BATCH = 10
-_SCREENING_SHARE = 0.2
-"""Of the time limit. Cases take milliseconds, and a hit is confirmed under the whole limit."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +67,7 @@ def _tools(settings: Settings) -> tuple[Llvm, tuple[Property, ...]]:
 
 def run_batch(settings: Settings, source: CaseSource, indices: range) -> BatchResult:
     llvm, _ = _tools(settings)
-    llvm.limits = replace(settings.limits, seconds=settings.limits.seconds * _SCREENING_SHARE)
+    llvm.limits = settings.limits.for_screening()
     module, config = source.cases(indices), source.config(indices[0])
     result = BatchResult(indices, is_deep=settings.is_deep(indices[0] // BATCH_SIZE))
     try:

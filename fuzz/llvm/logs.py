@@ -20,7 +20,7 @@ _RUNNING_PASS = re.compile(r"Running pass '(.*)' on function '@(.*)'")
 _ASSERTION = re.compile(r":\d+: (.*?): Assertion [`'](.*)' failed|Assertion failed: ()(.*), func")
 _CALLED_NAME = re.compile(r"((?:\w+::)?(?:operator\W+?|[\w~]+))\(")
 _STACK_FRAME = re.compile(
-    r"^\d+ +\S+ +0x[0-9a-f]+ (?!llvm::sys::)(.*llvm::.*) \+ \d+$", re.MULTILINE
+    r"^\d+ +libc\.\S+ .*\n\d+ +(?!libc\.)\S+ +0x[0-9a-f]*([0-9a-f]{3})(?: (.*) \+ \d+)?$", re.MULTILINE
 )
 _UNREACHABLE = re.compile(r"(.*)\nUNREACHABLE executed(?: at (?:.*/)?([\w.]+))?")
 _FATAL = re.compile(r"^(?:LLVM ERROR: |terminate called )(.*)", re.MULTILINE)
@@ -104,7 +104,9 @@ def _crash_message(status: int, log: str) -> str:
     with suppress(ValueError):
         name = signal.Signals(-status if status < 0 else status - 128).name
         frame = _STACK_FRAME.search(log)
-        return f"killed by {name}{_place(frame[1]) if frame else ''}"
+        # Most of a release build has no symbols, but an offset within a page survives relocation.
+        place = (_place(frame[2] or "") or f" at code offset {frame[1]}") if frame else ""
+        return f"killed by {name}{place}"
     return f"exit status {status}"
 
 

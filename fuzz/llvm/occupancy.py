@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from ...model import Config, Module, Scheduled, Scheduler, read_module
-from ...model.target import Cpu, Steps
+from ...model.target import Cpu, occupancy_at
 
-# Every step of every CPU lies on these grids.
-_COUNTS = {"vgpr": range(4, 780, 4), "sgpr": range(2, 412, 2)}
+# Every step of every CPU lies on these grids, up to more registers than can be addressed.
+_COUNTS = {"vgpr": range(4, 1032, 4), "sgpr": range(2, 130, 2)}
 _WIDE_CLASSES = {"vgpr": "vreg", "sgpr": "sgpr"}
 
 
@@ -32,19 +32,39 @@ def probe_module(counts: list[tuple[str, int]]) -> Module:
 
 def measure_steps(scheduler: Scheduler, cpu: Cpu, config: Config) -> Cpu | None:
     """The CPU with the steps that this scheduler uses; None if it cannot schedule the probes."""
-    counts = [(bank, count) for bank, grid in _COUNTS.items() for count in grid]
-    features = f"+wavefrontsize{cpu.wave_size},{'+' if cpu.has_trap_handler else '-'}trap-handler"
-    name = "" if cpu.name.startswith("generic") else cpu.name
-    outcomes = scheduler.schedule(
-        probe_module(counts), Config(name, (f"-mattr={features}",), config.triple)
-    )
-    most: dict[str, dict[int, int]] = {bank: {} for bank in _COUNTS}
-    for (bank, count), outcome in zip(counts, outcomes, strict=True):
-        if not isinstance(outcome, Scheduled) or not outcome.function.occupancy:
+    expected = {"vgpr": cpu.vgpr_steps, "sgpr": cpu.sgpr_steps}
+    # Occupancy only falls as pressure grows, so both sides of each step confirm a whole table.
+    edges = [
+        (bank, count)
+        for bank, steps in expected.items()
+        for count in sorted(
+            {_COUNTS[bank][-1], *(most + over for most, _ in steps for over in (0, 1))}
+        )
+        if count <= _COUNTS[bank][-1]
+    ]
+    found = occupancies(scheduler, cpu, config.triple, edges)
+    if found is None:
+        return None
+    for bank in {
+        bank for (bank, n), waves in found.items() if waves != occupancy_at(expected[bank], n)
+    }:
+        grid = occupancies(
+            scheduler, cpu, config.triple, [(bank, count) for count in _COUNTS[bank]]
+        )
+        if grid is None:
             return None
-        most[bank][outcome.function.occupancy] = count
+        most = {waves: count for (_, count), waves in grid.items()}
+        expected[bank] = tuple(sorted((count, waves) for waves, count in most.items()))
+    return replace(cpu, vgpr_steps=expected["vgpr"], sgpr_steps=expected["sgpr"])
 
-    def steps(bank: str) -> Steps:
-        return tuple(sorted((count, waves) for waves, count in most[bank].items()))
 
-    return replace(cpu, vgpr_steps=steps("vgpr"), sgpr_steps=steps("sgpr"))
+def occupancies(
+    scheduler: Scheduler, cpu: Cpu, triple: str, counts: list[tuple[str, int]]
+) -> dict[tuple[str, int], int] | None:
+    features = f"+wavefrontsize{cpu.wave_size},{'+' if cpu.has_trap_handler else '-'}trap-handler"
+    config = Config(
+        "" if cpu.name.startswith("generic") else cpu.name, (f"-mattr={features}",), triple
+    )
+    outcomes = scheduler.schedule(probe_module(counts), config)
+    waves = [o.function.occupancy or 0 if isinstance(o, Scheduled) else 0 for o in outcomes]
+    return dict(zip(counts, waves, strict=True)) if all(waves) else None

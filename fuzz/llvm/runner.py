@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -43,6 +44,10 @@ class Limits:
         """For functions with these numbers of instructions, in one process."""
         largest = max(sizes, default=0)
         return math.ceil(self.seconds * ((1 + largest // 1000) ** 2 + sum(sizes) // 10_000))
+
+    def for_screening(self) -> "Limits":
+        """For a search that runs many small inputs, and confirms a hit under the whole limit."""
+        return replace(self, seconds=self.seconds / 5)
 
     def for_lowering(self, ir: bytes) -> tuple[int, int]:
         """Memory and seconds. Ten bytes of bitcode can hold an instruction."""
@@ -121,10 +126,20 @@ class Llvm(ABC):
             raise logs.UnsupportedConfig(f"{self.name} cannot run with {config}: {outcome.message}")
 
     def schedule(self, module: Module, config: Config, trace: bool = False) -> list[Outcome]:
+        outcomes = dict(self._outcomes(module, config, trace and self.has_trace, True))
+        return [outcomes[function] for function in module.functions]
+
+    def failures(self, module: Module, config: Config) -> Iterator[tuple[Function, Failed]]:
+        """Only as much runs as the caller asks for, and nothing runs again for its output."""
+        for function, outcome in self._outcomes(module, config, False, False):
+            if isinstance(outcome, Failed):
+                yield function, outcome
+
+    def _outcomes(
+        self, module: Module, config: Config, trace: bool, needs_output: bool
+    ) -> Iterator[tuple[Function, Outcome]]:
         self._refuse_misspelled_strategy(config)
-        trace = trace and self.has_trace
         functions = module.functions
-        outcomes: dict[str, Outcome] = {}
         starts = range(0, len(functions), self.group_size)
         queue = deque(functions[start : start + self.group_size] for start in starts)
         survivors: list[Function] = []
@@ -135,27 +150,26 @@ class Llvm(ABC):
             if not (group := queue.popleft()):
                 continue
             part = module.with_functions(group)
-            names = [function.name for function in group]
             answer = self._execute(part, config, trace)
             if not isinstance(answer, Death):
-                outcomes.update(zip(names, answer, strict=True))
+                for function, outcome in zip(group, answer, strict=True):
+                    yield function, self._blame(module, function, config, outcome)
                 continue
             logs.raise_if_refused(self.name, answer.log)
+            names = [function.name for function in group]
             running = logs.running_function(answer.log)
             culprit = running or logs.rejected_function(answer.log) or _at_line(part, answer.log)
             if culprit not in names and len(group) > 1:
                 queue.extendleft([group[len(group) // 2 :], group[: len(group) // 2]])
                 continue
             index = names.index(culprit) if culprit in names else 0
-            outcomes[names[index]] = logs.read_failure(
-                answer.status, answer.log, config if trace else None
-            )
+            failure = logs.read_failure(answer.status, answer.log, config if trace else None)
+            yield group[index], self._blame(module, group[index], config, failure)
             if running:
-                survivors += group[:index]
+                survivors += group[:index] * needs_output
                 queue.appendleft(group[index + 1 :])
             else:
                 queue.appendleft(group[:index] + group[index + 1 :])
-        return [self._blame(module, f, config, outcomes[f.name]) for f in functions]
 
     def read_back(self, module: Module, config: Config) -> list[Outcome]:
         """Each function as this LLVM numbers and prints it when it schedules nothing."""

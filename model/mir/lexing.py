@@ -16,7 +16,7 @@ def strip_comments(line: str) -> str:
 
 def split_outside_brackets(text: str, separator: str) -> list[str]:
     """Split at `,`, `=` or `::`. The parts keep their surrounding spaces."""
-    if separator not in text or not _NEEDS_CARE.search(text):
+    if not _NEEDS_CARE.search(text):
         return text.split(separator)
     parts, start, depth = [], 0, 0
     for match in _PUNCTUATION.finditer(text):

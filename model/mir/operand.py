@@ -12,6 +12,8 @@ _REGISTER = re.compile(
     r"|ir-block)\.)[\w$-]+)"
     r"(?:\.(?P<subregister>\w+))?(?:\s*:\s*(?P<class>\w+))?\s*(?P<suffix>\(.*\))?"
 )
+# Writes to the null registers vanish, and reads give zero.
+_NO_STORAGE = ("_", "$noreg", "$sgpr_null", "$sgpr_null64")
 _FLAG_ORDER = (
     "implicit", "implicit-def", "def", "internal", "dead", "killed", "undef", "early-clobber",
     "renamable", "debug-use",
@@ -36,7 +38,7 @@ class Operand:
         self.text = text
         self.on_left = on_left
         self.flags = frozenset(flags.split())
-        self.register: str = "" if register in ("_", "$noreg") else register
+        self.register: str = "" if register in _NO_STORAGE else register
         """Empty for anything but a real register."""
         self.subregister: str = subregister
         self.register_class: str = register_class
@@ -77,7 +79,7 @@ class Operand:
         subregister = self.subregister if subregister is None else subregister
         register_class = self.register_class if register_class is None else register_class
         words = [flag for flag in _FLAG_ORDER if flag in flags] + sorted(flags - {*_FLAG_ORDER})
-        name = (register or self.register) + (f".{subregister}" if subregister else "")
+        name = (register or self.plain.partition(".")[0]) + (f".{subregister}" if subregister else "")
         words.append(name + (f":{register_class}" if register_class else "") + self.suffix)
         return parse_operand(" ".join(words), self.on_left)
 

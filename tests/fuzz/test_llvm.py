@@ -1,0 +1,172 @@
+"""The two runners, on real LLVM."""
+
+import os
+import subprocess
+
+import pytest
+
+from gcnfuzz.fuzz.llvm import Limits, UnsupportedConfig, open_llvm
+from gcnfuzz.fuzz.llvm.logs import OVER_LIMIT
+from gcnfuzz.generators import CaseSource
+from gcnfuzz.model import Config, Failed, InputError, Module, Scheduled, read_module
+from support import CORPUS, function_text, module_of, need_tool
+
+GFX908 = Config("gfx908")
+GOOD = "%0:vgpr_32 = COPY $vgpr0\nS_ENDPGM 0, implicit %0"
+INVALID_INPUTS = {
+    "unparsable": ("V_NO_SUCH_OPCODE", "unknown machine instruction"),
+    "wrong_class": ("%0:sreg_32 = V_MOV_B32_e32 0, implicit $exec", "Illegal virtual register"),
+    "disconnected": (
+        "%0:vgpr_32 = COPY $vgpr0\nS_NOP 0, implicit %0\n%0 = COPY $vgpr1\nS_NOP 0, implicit %0",
+        "Multiple connected components",
+    ),
+    "undefined_lane": (
+        "undef %0.sub0:vreg_64 = COPY $vgpr0\nS_NOP 0, implicit %0.sub1\nS_NOP 0, implicit %0.sub0",
+        "No live subrange at use",
+    ),
+}
+
+
+def corpus_function(file, name):
+    """Without IR, so that it can join any module."""
+    function = read_module((CORPUS / file).read_text()).functions[0]
+    return str(function).replace(f"name: {function.name}\n", f"name: {name}\n")
+
+
+def kinds(outcomes):
+    return [outcome.kind if isinstance(outcome, Failed) else "ok" for outcome in outcomes]
+
+
+def children():
+    listing = subprocess.run(["pgrep", "-P", str(os.getpid())], capture_output=True, text=True)
+    return set(listing.stdout.split())
+
+
+def test_a_batch_gives_what_single_runs_give(embedded):
+    """Not so on LLVM 22, where a neighbour can shift a schedule; findings are confirmed alone."""
+    llvm = embedded
+    module = CaseSource(3, [Config("gfx942")]).cases(range(12))
+    batch = llvm.schedule(module, Config("gfx942"))
+    singles = [
+        llvm.schedule(module.with_functions([f]), Config("gfx942"))[0] for f in module.functions
+    ]
+    texts = [[str(getattr(o, "function", None)) for o in outcomes] for outcomes in (batch, singles)]
+    assert texts[0] == texts[1]
+    assert kinds(batch).count("ok") >= 10
+
+
+def test_failures_are_pinned_on_their_functions_and_the_rest_survive(llvm):
+    parts = [function_text(GOOD, "first"), corpus_function("dead-lane-def-sunk.mir", "bad_output")]
+    for name, (body, _) in INVALID_INPUTS.items():
+        parts += [function_text(GOOD, f"before_{name}"), function_text(body, name)]
+    parts += [corpus_function("dead-lane-def-sunk.mir", "again"), function_text(GOOD, "last")]
+    module = read_module("".join(parts))
+    outcomes = llvm.schedule(module, GFX908)
+    assert kinds(outcomes) == [
+        "ok",
+        "invalid-mir",
+        *["ok", "invalid-input"] * 4,
+        "invalid-mir",
+        "ok",
+    ]
+    for function, outcome in zip(module.functions, outcomes, strict=True):
+        if isinstance(outcome, Scheduled):
+            assert outcome.function.name == function.name
+        elif function.name in INVALID_INPUTS:
+            assert INVALID_INPUTS[function.name][1] in outcome.message
+
+
+def test_a_crash_on_the_input_is_not_the_schedulers(llvm):
+    module = module_of("""
+        bb.0:
+          S_CBRANCH_SCC1 %bb.2, implicit undef $scc
+        bb.1:
+          %0:vgpr_32 = V_MOV_B32_e32 0, implicit $exec
+        bb.2:
+          %0:vgpr_32 = V_NOT_B32_e32 %0, implicit $exec
+          S_ENDPGM 0, implicit %0
+    """)
+    assert kinds(llvm.schedule(module, GFX908)) == ["invalid-input"]
+
+
+def test_a_malformed_attribute_is_invalid_input(llvm):
+    ir = 'define void @a() { ret void }\ndefine void @b() "amdgpu-waves-per-eu"="x" { ret void }\n'
+    module = Module(ir, [module_of(GOOD, name).functions[0] for name in "ab"])
+    assert kinds(llvm.schedule(module, GFX908)) == ["ok", "invalid-input"]
+
+
+def test_a_signal_names_the_function_and_the_place(llc19):
+    crash = read_module((CORPUS / "dbg-value-starts-region.mir").read_text())
+    good = module_of(GOOD, "good").functions
+    module = Module(crash.ir + "define void @good() { ret void }\n", good + crash.functions)
+    outcomes = llc19.schedule(module, GFX908)
+    assert kinds(outcomes) == ["ok", "crash"]
+    assert outcomes[1].message.startswith("killed by SIGFPE at code offset ")
+    assert llc19.schedule(crash, GFX908)[0].message == outcomes[1].message
+
+
+def test_each_batch_starts_from_clean_state(embedded):
+    both = read_module((CORPUS / "iglp1-state-across-functions.mir").read_text())
+    assert kinds(embedded.schedule(both, Config("gfx90a"))) == ["ok", "crash"]
+    for function in both.functions * 2:
+        assert kinds(embedded.schedule(both.with_functions([function]), Config("gfx90a"))) == ["ok"]
+
+
+def test_flags_do_not_leak_into_the_next_batch(embedded):
+    module = read_module((CORPUS / "iterative-minreg-bundle.mir").read_text())
+    assert kinds(embedded.schedule(module, Config("gfx908", ("-misched=gcn-iterative-minreg",)))) == ["crash"]  # fmt: skip
+    assert kinds(embedded.schedule(module, GFX908)) == ["ok"]
+
+
+def test_the_memory_limit_ends_a_runaway_allocation():
+    module = read_module((CORPUS / "iglp1-count-underflow.mir").read_text())
+    with open_llvm(need_tool("llc-19"), Limits(seconds=60, megabytes=400)) as llvm:
+        (outcome,) = llvm.schedule(module, Config("gfx90a"))
+    assert (outcome.kind, outcome.message) == ("crash", OVER_LIMIT)
+
+
+@pytest.mark.parametrize("name", ["embedded", "llc-22"])
+def test_the_time_limit_ends_an_endless_search(name):
+    adds = [f"%{n}:vgpr_32 = V_ADD_U32_e32 {n}, %{n // 2}, implicit $exec" for n in range(1, 60)]
+    groups = [f"SCHED_GROUP_BARRIER 2, 1, {n % 2}" for n in range(30)]
+    endless = function_text("\n".join(["%0:vgpr_32 = COPY $vgpr0", *adds, *groups]), "endless")
+    module = read_module(endless + function_text(GOOD, "next"))
+    with open_llvm(name if name == "embedded" else need_tool(name), Limits(seconds=1)) as llvm:
+        outcomes = llvm.schedule(module, Config("gfx942", ("-amdgpu-igrouplp-exact-solver",)))
+    assert kinds(outcomes) == ["crash", "ok"]
+    assert outcomes[0].message == OVER_LIMIT
+
+
+@pytest.mark.parametrize(
+    ("config", "named"),
+    [
+        (Config("gfx942", ("-amdgpu-no-such-flag",)), "amdgpu-no-such-flag"),
+        (Config("gfx942", ("-misched=no-such-scheduler",)), "no-such-scheduler"),
+        (Config("gfx942", ("-misched-limit=many",)), "many"),
+        (Config("gfx942", ("-amdgpu-sched-strategy=max-ipl",)), "max-ipl"),
+        (Config("gfx942", ("-mattr=+no-such-feature",)), "no-such-feature"),
+        (Config("gfx4242"), "gfx4242"),
+    ],
+)
+def test_what_llvm_lacks_is_refused(llvm, config, named):
+    with pytest.raises(UnsupportedConfig, match=named):
+        llvm.schedule(module_of(GOOD), config)
+    assert not llvm.accepts(config)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"), [("no-such-llc", "no such llc"), ("true", "not an llc")]
+)
+def test_other_programs_are_refused(command, message):
+    with pytest.raises(InputError, match=message):
+        open_llvm(command)
+
+
+@pytest.mark.parametrize("name", ["embedded", "llc-22"])
+def test_no_process_is_left(name):
+    need_tool("pgrep")
+    before = children()
+    with open_llvm(name if name == "embedded" else need_tool(name)) as llvm:
+        module = read_module(corpus_function("dead-lane-def-sunk.mir", "f"))
+        assert kinds(llvm.schedule(module, GFX908)) == ["invalid-mir"]
+    assert children() <= before

@@ -1,0 +1,187 @@
+import contextlib
+import re
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gcnfuzz.model import Config, InputError, Scheduled, read_module
+from gcnfuzz.model.mir import parse_instruction, parse_memory_operand, renumber
+from support import CORPUS, function_text, module_of, need_shared, need_tool
+
+UNUSUAL = """\
+# A comment before everything.
+--- |
+  @table = addrspace(4) constant [2 x i32] [i32 1, i32 2]
+  declare void @callee()
+  define void @"odd name"(ptr addrspace(1) %p) #0 {
+  entry:
+    %slot = alloca i32, addrspace(5)
+    ret void
+  }
+  attributes #0 = { "amdgpu-waves-per-eu"="2,4" }
+...
+---
+name: 'odd name'
+tracksRegLiveness: true
+registers:
+  - { id: 9, class: vgpr_32 }
+  - id: 4
+    class: sreg_64
+stack:
+  - { id: 0, name: slot, size: 4, alignment: 4 }
+body:             |
+  ; A comment with = and , and {
+  bb.7.entry (align 16):
+    successors: %bb.3
+    liveins: $vgpr0
+    liveins: $vgpr2_vgpr3
+
+    %9 = COPY $vgpr0 ; trailing
+    %named:vreg_64_align2=COPY $vgpr2_vgpr3
+    %4 = SI_PC_ADD_REL_OFFSET target-flags(amdgpu-rel32-lo) @table + 4, target-flags(amdgpu-rel32-hi) @table + 12, implicit-def dead $scc
+    INLINEASM &"; a, b = {c} :: d", 1 /* sideeffect attdialect */, 9, %9
+    early-clobber %2:vgpr_32, dead %3:sreg_64 = V_ADD_CO_U32_e64 %9,%9, 0, implicit $exec,
+    %5:vgpr_32 = GLOBAL_LOAD_DWORD %named, 0, 0, implicit $exec :: (volatile load (s32) from %ir.p + 4, addrspace 1), (load (s32) from `ptr addrspace(4) getelementptr (i8, ptr addrspace(4) @table, i64 4)`, addrspace 4)
+    BUNDLE implicit %5 {
+      S_NOP 0, implicit %5
+      S_NOP 1 }
+  bb.3:
+    %6:vgpr_32 = nsw nofpexcept V_MOV_B32_e32 %stack.0.slot, implicit $exec
+    S_ENDPGM 0, implicit %2, implicit %4, implicit %6
+frameInfo:
+  maxAlignment: 8
+...
+"""
+
+
+def reprinted_by_llc(text, cpu):
+    command = [need_tool("llc-22"), "-mtriple=amdgcn-amd-amdhsa", "-x=mir", "-run-pass=none"]
+    done = subprocess.run([*command, *cpu, "-o", "-"], input=text, text=True, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    return re.sub(r"<0x[0-9a-f]+>", "", done.stdout)
+
+
+def assert_llvm_sees_no_change(text, cpu):
+    expected = reprinted_by_llc(text, cpu)
+    module = read_module(text)
+    assert reprinted_by_llc(str(module), cpu) == expected
+    renumbered = [renumber(function) for function in module.functions]
+    assert reprinted_by_llc(str(module.with_functions(renumbered)), cpu) == expected
+    return renumbered, read_module(expected).functions
+
+
+def test_unusual_syntax_survives_and_is_numbered_like_llvm():
+    (ours,), (theirs,) = assert_llvm_sees_no_change(UNUSUAL, ["-mcpu=gfx942"])
+    registers = [
+        [o.plain for i in f.instructions() for o in i.operands if o.register]
+        for f in (ours, theirs)
+    ]
+    assert registers[0] == registers[1]
+    assert ours.successors == theirs.successors == [[1], []]
+    assert ours.classes == theirs.classes
+    assert read_module(UNUSUAL).attributes(ours) == {"amdgpu-waves-per-eu": "2,4"}
+
+
+def test_llvms_own_tests_survive():
+    files = sorted((need_shared() / "llvm-tests").glob("*.mir"))
+    assert len(files) > 20
+    for file in files:
+        text = file.read_text()
+        assert_llvm_sees_no_change(text, re.findall(r"-mcpu=\w+", text)[:1])
+
+
+def test_what_the_embedded_llvm_prints_survives(embedded):
+    config = Config("gfx942")
+    (first,) = embedded.read_back(read_module(UNUSUAL), config)
+    module = read_module(UNUSUAL).with_functions([first.function])
+    (second,) = embedded.read_back(read_module(str(module)), config)
+    assert isinstance(second, Scheduled)
+    assert str(second.function) == str(first.function)
+
+
+def test_what_is_not_understood_is_kept():
+    line = "%1:newreg_32 = newflag V_NEW_e96 fancy(1, 2), .Sym_1, future-flag %0, mmra !3 :: (odd)"
+    text = function_text(line, header="futureKey:\n  nested: [1, 2]\n")
+    printed = str(read_module(text))
+    assert line in printed
+    assert "futureKey:\n  nested: [1, 2]\n" in printed
+    instruction = parse_instruction(line)
+    assert [o.plain for o in instruction.operands] == ["%1", "fancy(1, 2)", ".Sym_1", "%0"]
+    assert instruction.replace(opcode="V_NEW_e96").text == line
+
+
+def test_successors_are_inferred_like_llvm(embedded):
+    module = module_of("""
+        bb.0:
+          S_CBRANCH_SCC1 %bb.2, implicit undef $scc
+        bb.1:
+          S_BRANCH %bb.3
+        bb.2:
+          S_ENDPGM 0
+        bb.3:
+        bb.4:
+          successors:
+        bb.5:
+          S_ENDPGM 0
+    """)
+    (printed,) = embedded.read_back(module, Config("gfx942"))
+    assert module.functions[0].successors == [[2, 1], [3], [], [4], [], []]
+    assert printed.function.successors == module.functions[0].successors
+
+
+@pytest.mark.parametrize(
+    ("text", "size", "pointer", "offset", "space", "is_ordered"),
+    [
+        ("(load (s32), addrspace 3)", 4, "", 0, 3, False),
+        ("(store (<4 x s16>) into %ir.p + 16, align 8, !tbaa !4, addrspace 1)", 8, "%ir.p", 16, 1, False),
+        ('(load store syncscope("agent") seq_cst (p3) on %ir.3)', 4, "%ir.3", 0, 0, True),
+        ('("amdgpu-noclobber" volatile load unknown-size from %stack.0 - 4)', None, "%stack.0", -4, 0, True),
+    ],
+)  # fmt: skip
+def test_memory_operands(text, size, pointer, offset, space, is_ordered):
+    access = parse_memory_operand(text)
+    assert (access.size, access.pointer, access.offset) == (size, pointer, offset)
+    assert (access.address_space, access.is_ordered) == (space, is_ordered)
+
+
+@pytest.mark.parametrize(
+    ("body", "line", "message"),
+    [
+        ("bb.0:\n  S_NOP 0\n  %1:vgpr_32 =", 7, "expected an instruction"),
+        ("bb.0:\n  S_NOP 0,, 1", 6, "missing operand"),
+        ("bb.0:\n  S_NOP 0 :: (load (s32", 6, "unbalanced"),
+        ("bb.0:\n  S_NOP 0, implicit %1.sub_32bit", 6, "not an AMDGPU subregister"),
+        ("bb.0:\nbb.0:", 6, "defined twice"),
+        ("bb.0:\n  BUNDLE {\n  S_NOP 0\nbb.1:", 8, "never closed"),
+    ],
+)
+def test_errors_name_the_line(body, line, message):
+    with pytest.raises(InputError, match=message) as raised:
+        module_of(body)
+    assert raised.value.line == line
+
+
+def test_a_part_of_a_module_keeps_only_the_ir_that_it_needs():
+    ir = "define void @a() { ret void }\ndefine void @b() {\n call void @c()\n ret void\n}\n"
+    ir += "define void @c() { ret void }\n"
+    functions = "".join(function_text("S_ENDPGM 0", name) for name in "abc")
+    module = read_module("--- |\n" + "".join(f"  {line}\n" for line in ir.splitlines()) + functions)
+    assert list(module.with_functions(module.functions[1:2]).ir_functions) == ["b", "c"]
+
+
+@settings(max_examples=400)
+@given(st.data())
+def test_damaged_text_is_read_or_refused(data):
+    text = data.draw(st.sampled_from([UNUSUAL, (CORPUS / "dead-lane-def-sunk.mir").read_text()]))
+    for _ in range(data.draw(st.integers(1, 4))):
+        start = data.draw(st.integers(0, len(text)))
+        inserted = data.draw(st.text('%$:=,.(){}[]"`\n -#;|0a', max_size=3))
+        text = text[:start] + inserted + text[start + data.draw(st.integers(0, 30)) :]
+    with contextlib.suppress(InputError):
+        module = read_module(text)
+        printed = [[i.text for i in f.instructions()] for f in read_module(str(module)).functions]
+        assert printed == [[i.text for i in f.instructions()] for f in module.functions]
+        for function in module.functions:
+            assert len(renumber(function).successors) == len(function.blocks)
