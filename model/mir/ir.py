@@ -11,6 +11,8 @@ _BRACKET = re.compile(r'"[^"]*"|;.*|[(){}]')
 _ATTRIBUTE_GROUP = re.compile(r'attributes\s+(#\d+)\s*=\s*\{((?:"[^"]*"|[^}"])*)\}')
 _STRING_ATTRIBUTE = re.compile(r'"([^"]*)"(?:\s*=\s*"([^"]*)")?')
 
+_KEYWORDS = re.compile(r"(?<=[\s{)])(optnone|null_pointer_is_valid|amdgpu_kernel)(?=[\s{]|$)")
+
 
 @dataclass(frozen=True, slots=True)
 class IrFunction:
@@ -21,6 +23,7 @@ class IrFunction:
     parameters: str
     body: str
     attributes: dict[str, str]
+    """The string attributes, and with empty values the keywords that matter to us."""
 
 
 def unescape(name: str) -> str:
@@ -39,7 +42,7 @@ def ir_functions(ir: str) -> dict[str, IrFunction]:
         body_start = ir.find("{", parameters_end) + 1
         end = _closing(ir, body_start)
         declared = ir[parameters_end:body_start]
-        declared += "".join(groups.get(group, "") for group in re.findall(r"#\d+", declared))
+        declared += "".join(" " + groups.get(group, "") for group in re.findall(r"#\d+", declared))
         found[unescape(define[1])] = IrFunction(
             define[1],
             define.start(),
@@ -47,7 +50,7 @@ def ir_functions(ir: str) -> dict[str, IrFunction]:
             ir[define.end() : parameters_end - 1],
             ir[body_start : end - 1],
             dict(_STRING_ATTRIBUTE.findall(declared))
-            | ({"optnone": ""} if "optnone" in declared else {}),
+            | dict.fromkeys(_KEYWORDS.findall(define[0] + declared), ""),
         )
     return found
 

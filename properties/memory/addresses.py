@@ -1,7 +1,7 @@
 """Where an instruction's operands say that it accesses memory."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from ...model import Instruction
@@ -15,6 +15,8 @@ _ANYWHERE = _GLOBAL | _LDS | _PRIVATE
 _ADDRESS_SPACES = {2: _GDS, 3: _LDS, 5: _PRIVATE} | dict.fromkeys((1, 4, 6, 7, 8, 9), _GLOBAL)
 _BASE_OPERANDS = ("addr", "sbase", "srsrc", "saddr", "vaddr", "soffset")
 _TWO_ADDRESSES = re.compile(r"DS_(?:READ|WRITE|WRXCHG)2(ST64)?_(?:RTN_)?B(32|64)")
+_LOADS_INTO_LDS = re.compile(r"(?:GLOBAL|SCRATCH)_LOAD_LDS_|BUFFER_LOAD_\w+_LDS_")
+_MOST_BYTES_PER_THREAD, _MOST_THREADS = 16, 64
 _BUFFER_MODE = re.compile(r"OFFEN|IDXEN|BOTHEN|ADDR64|$")
 
 
@@ -37,7 +39,19 @@ class Address:
 
 
 def memory_operands(instruction: Instruction) -> list[MemoryOperand]:
-    return [access for access in map(parse_memory_operand, instruction.memory) if access]
+    accesses = [access for access in map(parse_memory_operand, instruction.memory) if access]
+    if _LOADS_INTO_LDS.match(instruction.opcode):
+        return [*map(_as_transferred, accesses)]
+    return accesses
+
+
+def _as_transferred(access: MemoryOperand) -> MemoryOperand:
+    """Up to LLVM 22, a load into LDS gives poison for its source and one thread's size."""
+    if access.pointer.endswith(("poison`", "undef`")):
+        return replace(access, pointer="")
+    if "store" in access.words and access.size and access.size <= _MOST_BYTES_PER_THREAD:
+        return replace(access, size=max(access.size, 4) * _MOST_THREADS)
+    return access
 
 
 def spaces_of(access: MemoryOperand) -> frozenset[str]:

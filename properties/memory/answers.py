@@ -1,5 +1,6 @@
 """The three answers to "may these two instructions change places?"."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -19,3 +20,13 @@ class Unknown:
 
 
 Answer = Disjoint | Overlap | Unknown
+
+
+def strictest(answers: Iterable[Answer]) -> Answer:
+    result: Answer = Disjoint()
+    for answer in answers:
+        if isinstance(answer, Overlap):
+            return answer
+        if isinstance(answer, Unknown):
+            result = answer
+    return result

@@ -17,6 +17,10 @@ class IrTypes:
         self._named = dict(re.findall(r"^\s*(%.+?) = type (.*\S)", module_ir, re.MULTILINE))
         self._layouts: dict[str, Layout | None] = {}
 
+    def size_of(self, name: str) -> int | None:
+        layouts = self._all_layouts([name], 0)
+        return layouts[0][0] if layouts else None
+
     def step_into(self, aggregate: str, index: str) -> tuple[str, int, int] | None:
         """What one index of a getelementptr selects: the type, a stride and a fixed offset."""
         members, length, packed = self._members(aggregate)

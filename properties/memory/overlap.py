@@ -21,6 +21,8 @@ ARITHMETIC: dict[str, Callable[[Bits, Bits], Bits]] = {
     "ashr": operator.rshift, "udiv": z3.UDiv, "urem": z3.URem,
 }  # fmt: skip
 MOST_DEPTH = 40
+_SELECT_DEPTH = 6
+"""What a `select` counts for, as its arms are encoded anew each time."""
 
 
 def decide_overlap(
@@ -107,6 +109,12 @@ class IrAddresses:
             left, right = (self._encode(value_of(operand), bits, depth) for operand in operands)
             self._assume_flags(operation, left, right)
             return ARITHMETIC[opcode](left, right)
+        if opcode == "select" and len(operands) == 3 and operands[0].startswith("i1 "):
+            condition = self._encode(value_of(operands[0]), 1, depth)
+            chosen, other = (
+                self._without_facts(value_of(arm), bits, depth) for arm in operands[1:]
+            )
+            return z3.If(condition == 1, chosen, other)
         if opcode in ("zext", "sext", "trunc", "inttoptr") and operands:
             source = without_cast_type(operands[0])
             if not (width := _integer_bits(source)):
@@ -118,6 +126,15 @@ class IrAddresses:
         if opcode in ("bitcast", "freeze", "ptrtoint") and operands and operands[0][:3] == "ptr":
             return self._encode(value_of(without_cast_type(operands[0])), bits, depth)
         return None
+
+    def _without_facts(self, value: str, bits: int, depth: int) -> Bits:
+        """The arm that a `select` does not take may be poison, so its flags promise nothing."""
+        known = dict(self._encoded)
+        self._solver.push()
+        encoded = self._encode(value, bits, depth + _SELECT_DEPTH)
+        self._solver.pop()
+        self._encoded = known
+        return encoded
 
     def _assume_flags(self, operation: Operation, left: Bits, right: Bits) -> None:
         apply, bits = ARITHMETIC[operation.opcode], left.size()
