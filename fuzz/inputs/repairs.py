@@ -6,11 +6,19 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ...model import Config, Failed, Instruction, Module, Operand
-from ...model.mir import has_narrowed_vcc, parse_operand
+from ...model.mir import has_narrowed_vcc, parse_instruction, parse_operand
 from ..llvm import Llvm
 
 _TRITON_DAG_SECTION = re.compile(r"^(?:-{3,}\s*\n)?.*SCHEDULING DAG.*\n(?:=+\n)?", re.MULTILINE)
 _UNKNOWN_KEY = re.compile(r"unknown key '([\w-]+)'")
+
+# These held a block, and from LLVM 22 on hold a list.
+_EMPTY_KEY = re.compile(r"^\s*(savePoint|restorePoint):\s*(?:''|\[\s*\])\s*$", re.MULTILINE)
+_BAD_FLOAT = re.compile(r"expected value token|floating point constant invalid")
+_FLOAT = re.compile(
+    r'("[^"\n]*")|(?<=[ (])'
+    r"(?:-?\d+\.\d+e[+-]\d+|f0x[\dA-F]+|[+-](?:inf|[qs]?nan(?:\(\w+\))?))(?!\w)"
+)
 
 
 def without_triton_trailer(text: str, notices: list[str]) -> str:
@@ -19,6 +27,14 @@ def without_triton_trailer(text: str, notices: list[str]) -> str:
         return text
     notices.append("repaired: left out the SCHEDULING DAG section of Triton's dump")
     return text[: section.start()]
+
+
+def with_named_functions(ir: str, notices: list[str]) -> str:
+    """MIR finds a function's IR by name, and `@0` has none."""
+    if not re.search(r"^\s*define\b[^@]*@\d+\(", ir, re.MULTILINE):
+        return ir
+    notices.append("repaired: named the functions that had only a number")
+    return re.sub(r'("[^"\n]*")|@(\d+)\b', lambda match: match[1] or f"@unnamed.{match[2]}", ir)
 
 
 def _drop_mmra(instruction: Instruction) -> Instruction:
@@ -47,10 +63,16 @@ def _drop_vector_constant(instruction: Instruction) -> Instruction:
     return instruction.map_operands(drop) if instruction.is_debug else instruction
 
 
+def _undef_for_poison(instruction: Instruction) -> Instruction:
+    memory = tuple(access.replace(" poison`", " undef`") for access in instruction.memory)
+    return instruction if memory == instruction.memory else instruction.replace(memory=memory)
+
+
 _REPAIRS: dict[str, Callable[[Instruction], Instruction]] = {
     "dropped `mmra`, which LLVM 22 prints but cannot read": _drop_mmra,
     "wrote `$vcc` for an implicit `$vcc_lo`, as LLVM's parser expects": _widen_vcc,
     "wrote `$noreg` for a vector constant in a debug value": _drop_vector_constant,
+    "wrote `undef` for a `poison` address, which LLVM 19 prints but cannot read": _undef_for_poison,
 }
 
 
@@ -69,29 +91,60 @@ def repair_instructions(module: Module, notices: list[str]) -> Module:
     return Module(module.ir, functions)
 
 
-def without_unknown_keys(llvm: Llvm, module: Module, config: Config, notices: list[str]) -> Module:
-    """Drops the keys of other LLVM versions. One printer wrote all functions, so one is asked."""
+def for_other_version(llvm: Llvm, module: Module, config: Config, notices: list[str]) -> Module:
+    """Takes out what another LLVM version printed, this one cannot read, and no schedule needs."""
     dropped: list[str] = []
-    while module.functions:
-        (outcome,) = llvm.read_back(
-            module.with_functions([min(module.functions, key=lambda function: function.size)]),
-            config,
-        )
-        key = _UNKNOWN_KEY.match(outcome.message) if isinstance(outcome, Failed) else None
-        if not key or key[1] in dropped or _is_typing_error(key[1]):
+    while failure := _refusal(llvm, module, config):
+        if (key := _foreign_key(failure)) and key not in dropped:
+            dropped.append(key)
+            module = _without_key(module, key)
+        elif _BAD_FLOAT.search(failure.message) and (plain := _with_plain_floats(module)):
+            module = plain
+            notices.append(
+                f"repaired: wrote 1.0 for the IR's floats, whose spelling {llvm.name} does not know"
+            )
+        else:
             break
-        dropped.append(key[1])
-        block = re.compile(rf"^( *){key[1]}:.*\n(?:\1(?: |- ).*\n)*", re.MULTILINE)
-        flow = re.compile(rf",\s*{key[1]}:\s*(?:\[[^\]]*\]|'[^']*'|[^,}}]*)")
-        functions = [
-            replace(f, header=block.sub("", flow.sub("", f.header))) for f in module.functions
-        ]
-        module = Module(module.ir, functions)
     if dropped:
         notices.append(
             f"repaired: dropped keys that {llvm.name} does not know: {', '.join(dropped)}"
         )
     return module
+
+
+def _refusal(llvm: Llvm, module: Module, config: Config) -> Failed | None:
+    """One printer wrote all functions, so only the smallest is asked about."""
+    smallest = sorted(module.functions, key=lambda function: function.size)[:1]
+    outcomes = llvm.read_back(Module(module.ir, smallest), config)
+    return next((outcome for outcome in outcomes if isinstance(outcome, Failed)), None)
+
+
+def _foreign_key(failure: Failed) -> str | None:
+    if unknown := _UNKNOWN_KEY.match(failure.message):
+        return None if _is_typing_error(unknown[1]) else unknown[1]
+    empty = _EMPTY_KEY.search(failure.log)
+    return empty[1] if empty else None
+
+
+def _without_key(module: Module, key: str) -> Module:
+    block = re.compile(rf"^( *){key}:.*\n(?:\1(?: |- ).*\n)*", re.MULTILINE)
+    flow = re.compile(rf",\s*{key}:\s*(?:\[[^\]]*\]|'[^']*'|[^,}}]*)")
+    functions = [replace(f, header=block.sub("", flow.sub("", f.header))) for f in module.functions]
+    return Module(module.ir, functions)
+
+
+def _with_plain_floats(module: Module) -> Module | None:
+    """None if that changes nothing. The code has its own copy of each constant, as an integer."""
+
+    def plain(text: str) -> str:
+        return _FLOAT.sub(lambda match: match[1] or "1.0", text)
+
+    def in_debug_value(instruction: Instruction) -> Instruction:
+        return parse_instruction(plain(instruction.text)) if instruction.is_debug else instruction
+
+    if not module.ir or (ir := plain(module.ir)) == module.ir:
+        return None
+    return Module(ir, [function.map_instructions(in_debug_value) for function in module.functions])
 
 
 def _is_typing_error(key: str) -> bool:

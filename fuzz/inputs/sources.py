@@ -16,6 +16,7 @@ _BITCODE = b"BC\xc0\xde"
 _TARGET_CPU = re.compile(r'"target-cpu"\s*=\s*"([^"]*)"')
 _DOCUMENT_START = re.compile(r"^(?:---|name:|body:)", re.MULTILINE)
 _IR_DEFINITION = re.compile(r"^define .*@", re.MULTILINE)
+_NO_CPU = "no RUN line for llc and no target-cpu name the CPU: give --cpu"
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,16 +60,16 @@ class Source:
         return module
 
     def configurations(self, llvm: Llvm, overrides: Overrides) -> Iterator[tuple[Module, Config]]:
-        module = (
-            None if self.ir is not None else repairs.repair_instructions(self.mir(), self.notices)
-        )
+        if self.ir is not None:
+            for config in self._configs(overrides):
+                yield self._lowered(llvm, config, overrides)
+            return
+        module = _defined(repairs.repair_instructions(self.mir(), self.notices))
         for config in self._configs(overrides):
-            ready = module or self._lowered(llvm, config, overrides)
-            ready = Module(ready.ir and _retargeted(ready.ir, config, overrides), ready.functions)
-            ready = ready.with_functions(
-                [function for function in ready.functions if function.blocks]
+            ready = Module(
+                module.ir and _retargeted(module.ir, config, overrides), module.functions
             )
-            yield repairs.without_unknown_keys(llvm, ready, config, self.notices), config
+            yield repairs.for_other_version(llvm, ready, config, self.notices), config
 
     def rejection(self, function: Function, failure: Failed) -> InputError:
         quoted = logs.rejected_text(failure.log)
@@ -101,8 +102,8 @@ class Source:
             )
         attribute = _TARGET_CPU.search(self.text)
         named_cpu = attribute[1] if attribute else implied_cpu
-        if not (run_lines.configs or overrides.cpu or named_cpu):
-            raise InputError("no RUN line for llc and no target-cpu name the CPU: give --cpu", 1)
+        if self.text and not (run_lines.configs or overrides.cpu or named_cpu):
+            raise InputError(_NO_CPU, 1)
         configs = [
             replace(
                 config,
@@ -113,17 +114,19 @@ class Source:
         ]
         return list(dict.fromkeys(configs))
 
-    def _lowered(self, llvm: Llvm, config: Config, overrides: Overrides) -> Module:
+    def _lowered(self, llvm: Llvm, config: Config, overrides: Overrides) -> tuple[Module, Config]:
         ir = self.ir or b""
         if self.text:
-            text = _retargeted(self.text, config, overrides)
-            ir = (
-                text if IR_TRIPLE.search(text) else f'{text}\ntarget triple = "{config.triple}"'
-            ).encode()
-        module = read_module(llvm.lower(ir, config))
+            # The triple must come before all definitions. On their line it moves no line number.
+            triple = "" if IR_TRIPLE.search(self.text) else f'target triple = "{config.triple}" '
+            text = repairs.with_named_functions(self.text, self.notices)
+            ir = (triple + _retargeted(text, config, overrides)).encode()
+        module = _defined(read_module(llvm.lower(ir, config)))
         if not module.functions:
             raise InputError("the IR defines no function")
-        return repairs.repair_instructions(module, self.notices)
+        if not self.text:
+            config = _bitcode_config(module, config)
+        return repairs.repair_instructions(module, self.notices), config
 
     def _require_schedulable(self, function: Function) -> None:
         instructions = list(function.instructions())
@@ -153,6 +156,22 @@ class Source:
             )
         if problem:
             raise InputError(f"function {function.name} {problem}", self._line_of(where, function))
+
+
+def _defined(module: Module) -> Module:
+    return module.with_functions([function for function in module.functions if function.blocks])
+
+
+def _bitcode_config(lowered: Module, config: Config) -> Config:
+    """The CPU that bitcode names shows only once it is compiled, too late to change it."""
+    named = _TARGET_CPU.search(lowered.ir or "")
+    if not named and not config.cpu:
+        raise InputError(_NO_CPU)
+    if named and config.cpu not in ("", named[1]):
+        raise InputError(
+            f"this bitcode is for {named[1]}: for another CPU, give it as text (llvm-dis)"
+        )
+    return replace(config, cpu=named[1]) if named else config
 
 
 def _retargeted(ir: str, config: Config, overrides: Overrides) -> str:

@@ -79,13 +79,15 @@ class Triton(Kernel):
 
 def sized_gemm(patch, depth, cpu="gfx90a"):
     """One function. llc-22 makes about 860 instructions of (8, 8), 2,250 of (8, 32), 4,100 of
-    (8, 64), 6,050 of (10, 64) and 7,500 of (10, 80)."""
+    (8, 64), 6,050 of (10, 64) and 7,700 of (10, 80)."""
     return OpenCl("gemm", cpu, defines=(f"PATCH={patch}", f"DEPTH={depth}"))
 
 
 def around_scheduler(llvm, ir, config):
     """The MIR before and after the scheduler in a full compile, which has all alias analyses."""
-    later = replace(config, flags=(*config.flags, "-stop-before=", "-stop-after=machine-scheduler"))
+    # `-stop-after=machine-scheduler` would also run the passes that AMDGPU attaches to it.
+    stop = ("-amdgpu-enable-pre-ra-optimizations=false", "-stop-before=si-wqm")
+    later = replace(config, flags=(*config.flags, *stop))
     return llvm.lower(ir, config), llvm.lower(ir, later)
 
 
