@@ -5,35 +5,31 @@ from collections.abc import Iterator, Sequence
 
 from .effects import Effects, Role
 
+_Touches = list[tuple[int, int]]
+"""Positions, and the lanes that each reads or writes."""
+
 
 def register_dependences(code: Sequence[Effects]) -> Iterator[tuple[int, int]]:
     """Pairs of positions whose order matters, lane by lane. Implied pairs may be missing."""
-    writers: dict[str, list[tuple[int, int, bool]]] = {}
-    readers: dict[str, list[tuple[int, int]]] = {
-        unit: [] for effects in code for unit, _, _ in effects.writes
-    }
+    readers: dict[str, _Touches] = {unit: [] for effects in code for unit, _, _ in effects.writes}
+    writers: dict[str, _Touches] = {}
+    # Apart from the others, as they need no order among themselves and can be thousands.
+    dead_writers: dict[str, _Touches] = {}
     for index, effects in enumerate(code):
         for unit, lanes in effects.reads:
             if unit in readers:
                 readers[unit].append((index, lanes))
-                for writer, written, _ in writers.get(unit, ()):
-                    if written & lanes:
-                        yield writer, index
+                for table in (writers, dead_writers):
+                    for writer, written in table.get(unit, ()):
+                        if written & lanes:
+                            yield writer, index
         for unit, lanes, is_dead in effects.writes:
-            earlier, reading = writers.get(unit), readers[unit]
-            if reading:
-                yield from ((at, index) for at, read in reading if read & lanes and at != index)
-                if not is_dead:
-                    readers[unit] = [(at, read & ~lanes) for at, read in reading if read & ~lanes]
-            if earlier is None:
-                writers[unit] = [(index, lanes, is_dead)]
-                continue
-            for writer, written, was_dead in earlier:
-                if written & lanes and writer != index and not (is_dead and was_dead):
-                    yield writer, index
-            if not is_dead:
-                earlier[:] = [(at, w & ~lanes, dead) for at, w, dead in earlier if w & ~lanes]
-            earlier.append((index, lanes, is_dead))
+            for table in (readers, writers) if is_dead else (readers, writers, dead_writers):
+                if earlier := table.get(unit):
+                    yield from ((at, index) for at, used in earlier if used & lanes and at != index)
+                    if not is_dead:
+                        table[unit] = [(at, used & ~lanes) for at, used in earlier if used & ~lanes]
+            (dead_writers if is_dead else writers).setdefault(unit, []).append((index, lanes))
 
 
 def swapped_accesses(

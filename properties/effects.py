@@ -15,6 +15,7 @@ _WALLS = frozenset({"call", "terminator"})
 _CONSTANT_SPACES = (4, 6)
 _CONSTANT_SOURCES = ("constant-pool", "got", "jump-table", "%const.")
 _SYNCHRONIZING = frozenset({"acquire", "release", "acq_rel", "seq_cst"})
+_ORDERED = _SYNCHRONIZING | {"volatile", "monotonic"}
 _MASK_OPERATION = re.compile(r"S_\w+_SAVEEXEC_B\d+")
 _ASM_BITS = {"sideeffect": 1, "mayload": 8, "maystore": 16, "isconvergent": 32}
 _ASM_TRAITS = {1: "side-effects", 8: "load", 16: "store", 32: "convergent"}
@@ -39,8 +40,8 @@ class Role(IntEnum):
 
 class Effects:
     __slots__ = (
-        "instruction", "is_wall", "key", "operands", "reads", "role", "traits", "writes",
-        "writes_exec",
+        "instruction", "is_wall", "key", "operands", "ordering", "reads", "role", "traits",
+        "writes", "writes_exec",
     )  # fmt: skip
 
     def __init__(self, instruction: Instruction) -> None:
@@ -50,7 +51,9 @@ class Effects:
         self.traits = traits_of(instruction.opcode)
         if instruction.opcode.startswith("INLINEASM"):
             self._read_inline_asm()
-        key: list[object] = [instruction.opcode]
+        self.ordering = _ordering(instruction.memory) if instruction.memory else None
+        """The words that make an access volatile or atomic."""
+        key: list[object] = [instruction.opcode, self.ordering]
         self.reads: list[tuple[str, int]] = []
         """Units and lanes. $exec is left out: every vector instruction depends on it."""
         self.writes: list[tuple[str, int, bool]] = []
@@ -73,7 +76,7 @@ class Effects:
         if instruction.members:
             self._add_members(key)
         self.key = tuple(key)
-        """Equal for instructions that differ only in flags, classes and memory operands."""
+        """Equal for instructions that differ only in flags, classes and alias information."""
         self.is_wall: bool = (
             self.writes_exec or self.role is Role.CONTROL or not _WALLS.isdisjoint(self.traits)
         )
@@ -125,6 +128,12 @@ class Effects:
             elif _ASM_DESCRIPTOR.match(operand.text):
                 described = 1
         self.operands = tuple(kept)
+
+
+@lru_cache(maxsize=1 << 14)
+def _ordering(memory: tuple[str, ...]) -> frozenset[str] | None:
+    accesses = filter(None, map(parse_memory_operand, memory))
+    return frozenset(word for access in accesses for word in access.words & _ORDERED) or None
 
 
 @lru_cache(maxsize=1 << 14)

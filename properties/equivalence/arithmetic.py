@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import or_
 
 import z3
 
@@ -74,6 +76,10 @@ class Arithmetic:
             and (node.guard == self._guard or node.inputs[1] == UNDEFINED)
         ):
             return self._join(node.inputs[:1], depth)
+        if node.kind is Kind.BITWISE:
+            left, right = (self._join([source], depth) for source in node.inputs)
+            rows = (~left & ~right, ~left & right, left & ~right, left & right)
+            return reduce(or_, (bits for row, bits in enumerate(rows) if node.label >> row & 1))
         if node.kind is Kind.ENTRY and (value := self._look_up(term)):
             return self._join([value], depth)
         if node.kind is Kind.PART and node.label[0] == 0:

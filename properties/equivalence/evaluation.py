@@ -4,13 +4,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...model import Function, Operand
+from ...model import Operand
 from ..effects import Effects, Role
 from . import semantics
-from .terms import UNDEFINED, ZERO, Access, Kind, Node, Part, Reading, Term, Terms
+from .registers import VECTOR_FILES, Registers
+from .terms import (
+    ACROSS_CALL,
+    SCALAR_LOAD,
+    UNDEFINED,
+    ZERO,
+    Access,
+    Kind,
+    Node,
+    Part,
+    Reading,
+    Term,
+    Terms,
+)
 
-_VECTOR_FILES = ("$vgpr", "$agpr")
-_CLOBBERED_BY_CALLS = (*_VECTOR_FILES, "$sgpr", "$vcc", "$scc", "$m0")
+_CLOBBERED_BY_CALLS = frozenset({*VECTOR_FILES, "$sgpr", "$vcc", "$scc", "$m0"})
+_OWN, _WHOLE = (Reading.OWN,), (Reading.WHOLE,)
 
 
 class Event(NamedTuple):
@@ -28,35 +41,17 @@ class Event(NamedTuple):
 class Side:
     """One of the two functions."""
 
-    function: Function
+    registers: Registers
     is_before: bool
+    shared: frozenset[str]
     terms: Terms
     scalar_offset_bytes: int
 
     def __post_init__(self) -> None:
-        self._parts: dict[str, tuple[Part, ...]] = {}
-        self.exec_parts = self.parts_in("$exec", 0b1111)
-
-    def parts_in(self, unit: str, lanes: int) -> tuple[Part, ...]:
-        step = self.terms.part_bits // 16
-        first = ((lanes & -lanes).bit_length() - 1) // step
-        last = (lanes.bit_length() - 1) // step
-        return tuple((unit, i) for i in range(first, last + 1) if lanes >> i * step & 1)
-
-    def parts(self, operand: Operand) -> tuple[Part, ...]:
-        parts = self._parts.get(operand.plain)
-        if parts is None:
-            lanes = operand.lanes
-            if lanes < 0:
-                lanes = self.function.classes[operand.register].lanes
-            parts = self._parts[operand.plain] = self.parts_in(operand.unit, lanes)
-        return parts
-
-    def is_vector(self, operand: Operand) -> bool:
-        if not operand.is_virtual:
-            return operand.unit in _VECTOR_FILES
-        found = self.function.classes[operand.register]
-        return found.bank != "sgpr" and found.bits > 1
+        parts_in = self.registers.cutting.parts_in
+        self.exec_parts = parts_in("$exec", 0b1111)
+        self.mode_parts = parts_in("$mode", 0b11)
+        self.scc_parts = parts_in("$scc", 0b11)
 
 
 class Evaluation:
@@ -78,7 +73,9 @@ class Evaluation:
         self.events: dict[int, Event] = {}
         self._partners = partners
         self._values: dict[Part, Term] = {}
-        self._last_call: int | None = None
+        self._registers = side.registers
+        self._calls: list[Term] = []
+        self._clobberable: dict[Part, None] = {}
         self.memory_events = 0
         """The events so far that a load may depend on, as bits."""
         self.entry_guard = self.guard = self._current_guard()
@@ -89,23 +86,42 @@ class Evaluation:
         """What the part holds now, which after construction is at the end of the segment."""
         return self._values.get(part) or self._values.setdefault(part, self._untouched(part))
 
+    def touched_parts(self) -> Sequence[Part]:
+        return list(self._values)
+
     def _untouched(self, part: Part) -> Term:
-        unit = part[0]
-        if self._last_call is not None and unit in _CLOBBERED_BY_CALLS:
-            return self.terms.add(Node(Kind.RESULT, (self.segment, self._last_call, part)))
+        unit, side = part[0], self.side
+        if unit[0] == "%" and not self._registers.may_be_written_before(unit, self.segment):
+            return UNDEFINED
+        node = Node(Kind.INPUT, part)
         if self.segment > 0:
-            is_before = self.side.is_before or unit == "$exec"
-            return self.terms.add(Node(Kind.ENTRY, (is_before, self.segment, part)))
-        return UNDEFINED if unit[0] == "%" else self.terms.add(Node(Kind.INPUT, part))
+            is_before = side.is_before or unit in side.shared or unit == "$exec"
+            node = Node(Kind.ENTRY, (is_before, self.segment, part))
+        value = self.terms.add(node)
+        if unit in _CLOBBERED_BY_CALLS:
+            self._clobberable[part] = None
+            for call in self._calls:
+                value = self._across_call(call, part, value)
+        return value
+
+    def _across_call(self, call: Term, part: Part, value: Term) -> Term:
+        """The callee may keep a register or overwrite it, so the value depends on both."""
+        return self.terms.add(Node(Kind.OPERATION, (ACROSS_CALL, part), (value, call), _OWN * 2))
+
+    def _set(self, parts: Sequence[Part], values: Sequence[Term]) -> None:
+        self._values.update(zip(parts, values, strict=False))
+        if parts[0][0] in _CLOBBERED_BY_CALLS:
+            self._clobberable.update(dict.fromkeys(parts))
 
     def _current_guard(self) -> Term:
         parts = tuple(map(self.value, self.side.exec_parts))
-        return self.terms.add(Node(Kind.GUARD, None, parts, (Reading.WHOLE,) * len(parts)))
+        return self.terms.add(Node(Kind.GUARD, None, parts, _WHOLE * len(parts)))
 
     def _read(self, operand: Operand, count: int = 0) -> tuple[Term, ...]:
         if not operand.register:
-            return tuple(self.terms.constant(operand.immediate or 0, i) for i in range(count))
-        parts = self.side.parts(operand)
+            number = operand.immediate or 0
+            return tuple([self.terms.constant(number, index) for index in range(count)])
+        parts = self._registers[operand].parts
         return (UNDEFINED,) * len(parts) if "undef" in operand.flags else (*map(self.value, parts),)
 
     def _execute(self, effects: Effects) -> None:
@@ -116,12 +132,13 @@ class Evaluation:
         if opcode == "IMPLICIT_DEF":
             for operand in effects.operands:
                 if operand.is_def and operand.register:
-                    self._values.update(dict.fromkeys(self.side.parts(operand), UNDEFINED))
+                    parts = self._registers[operand].parts
+                    self._set(parts, [UNDEFINED] * len(parts))
         elif not (opcode in semantics.COPIES and self._copy(effects)) and not self._mask(effects):
             self._compute(effects)
         if effects.writes_exec:
             mask = tuple(map(self.value, self.side.exec_parts))
-            self._record(Access(effects, ()), mask, (Reading.WHOLE,) * len(mask))
+            self._record(Access(effects, ()), mask, _WHOLE * len(mask))
 
     def _explicit_operands(self, effects: Effects, count: int) -> Sequence[Operand] | None:
         """None if the instruction has implicit operands other than $exec and $scc."""
@@ -139,19 +156,19 @@ class Evaluation:
         if not operands or any(operand.unit == "$scc" for operand in effects.operands):
             return False
         target, source = operands
-        count = len(self.side.parts(target))
-        values = self._read(source, count)
-        crosses_banks = source.register and self.side.is_vector(source) != self.side.is_vector(
-            target
-        )
-        if len(values) != count or (crosses_banks and not self.side.is_vector(target)):
+        into = self._registers[target]
+        values = self._read(source, len(into.parts))
+        crosses_banks = source.register and self._registers[source].is_vector != into.is_vector
+        if len(values) != len(into.parts) or (crosses_banks and not into.is_vector):
             return False
-        if crosses_banks:
+        if not source.register:
+            self.terms.origins.setdefault(values[0], effects)
+        elif crosses_banks:
             values = [
-                self.terms.add(Node(Kind.OPERATION, ("broadcast",), (value,), (Reading.WHOLE,)))
+                self.terms.add(Node(Kind.OPERATION, ("broadcast",), (value,), _WHOLE))
                 for value in values
             ]
-        self._write(effects, [(0, values)])
+        self._write(effects, [(target, values)])
         return True
 
     def _mask(self, effects: Effects) -> bool:
@@ -163,63 +180,52 @@ class Evaluation:
         operands = self._explicit_operands(effects, 2 if is_unary else 3)
         if not operands:
             return False
-        count = len(self.side.parts(operands[0]))
+        count = len(self._registers[operands[0]].parts)
         mask = self.terms.nodes[self.guard].inputs[:count]
         left = self._read(operands[1], count)
         right = mask if saves_exec else self._read(operands[-1], count)
         if not len(left) == len(right) == count:
             return False
+        values = [self.terms.bitwise(table, *pair) for pair in zip(left, right, strict=True)]
         if table == semantics.AND and mask in (left, right):
             # Only the active threads' bits of the other operand matter, as for a vector write.
-            values = [
-                self.terms.merge(self.guard, v, ZERO) for v in (left if right == mask else right)
-            ]
-        else:
-            own = (Reading.OWN, Reading.OWN)
-            values = [
-                self.terms.add(Node(Kind.BITWISE, table, pair, own))
-                for pair in zip(left, right, strict=True)
-            ]
-        nonzero = Node(Kind.OPERATION, ("nonzero",), tuple(values), (Reading.WHOLE,) * count)
-        self._values.update(
-            dict.fromkeys(self.side.parts_in("$scc", 0b11), self.terms.add(nonzero))
-        )
-        self._write(effects, [(0, mask if saves_exec else values)])
+            for value in values:
+                self.terms.origins.setdefault(value, effects)
+            values = [self.terms.merge(self.guard, value, ZERO) for value in values]
+        nonzero = self.terms.add(Node(Kind.OPERATION, ("nonzero",), (*values,), _WHOLE * count))
+        self.terms.origins.setdefault(nonzero, effects)
+        self._set(self.side.scc_parts, [nonzero] * len(self.side.scc_parts))
+        self._write(effects, [(operands[0], mask if saves_exec else values)])
         if saves_exec:
-            self._values.update(zip(self.side.exec_parts, values, strict=False))
+            self._set(self.side.exec_parts, values)
         for value in values:
             self.terms.origins.setdefault(value, effects)
         return True
 
     def _compute(self, effects: Effects) -> None:
-        defs = [
-            position
-            for position, operand in enumerate(effects.operands)
-            if operand.is_def and operand.register
-            if not (operand.is_implicit and operand.unit == "$exec")
-            or semantics.declares_exec(effects)
-        ]
+        operands, registers = effects.operands, self._registers
+        defs = semantics.results_of(effects)
         if not defs:
             return
-        is_per_thread = not semantics.looks_across_threads(effects) and all(
-            self.side.is_vector(effects.operands[at]) or semantics.writes_own_bit(effects, at)
-            for at in defs
-        )
+        is_per_thread = not semantics.looks_across_threads(effects)
+        for at in defs:
+            if not (registers[operands[at]].is_vector or semantics.writes_own_bit(effects, at)):
+                is_per_thread = False
         access, inputs, readings = self._gather(effects, is_per_thread)
-        shape, first_part = semantics.shape_of(effects), 0
-        if effects.role is Role.PURE and semantics.SCALAR_LOAD.fullmatch(str(shape[0])):
-            if isinstance(offset := shape[3] if len(shape) > 3 else None, int):
-                first_part = offset * self.side.scalar_offset_bytes * 8
-                shape = ("S_LOAD", *shape[4:])
+        shape, first_bit = semantics.shape_of(effects), 0
+        if effects.role is Role.PURE and "smem" in effects.traits:
+            if narrowable := semantics.narrowable_load(effects):
+                offset, options = narrowable
+                shape = (SCALAR_LOAD, *options)
+                first_bit = offset * self.side.scalar_offset_bytes * 8
         load = access._replace(earlier=self.memory_events) if effects.role is Role.LOAD else None
-        guard = self.guard if max(readings, default=0) >= Reading.ACTIVE else 0
+        guard = self.guard if readings and max(readings) >= Reading.ACTIVE else 0
         whole = self.terms.add(Node(Kind.OPERATION, shape, inputs, readings, guard, load))
         self.terms.origins.setdefault(whole, effects)
         self.terms.accesses.setdefault(whole, access)
 
-        def part(position: int, index: int) -> Node:
-            bit = first_part + index * self.terms.part_bits
-            return Node(Kind.PART, (position, bit), (whole,), (Reading.OWN,))
+        def part(position: int, bit: int, bits: int) -> Node:
+            return Node(Kind.PART, (position, first_bit + bit, bits), (whole,), _OWN)
 
         self._write_results(effects, defs, part)
 
@@ -227,16 +233,17 @@ class Evaluation:
         access, inputs, readings = self._gather(effects, False)
         index = self._next_event()
         if "call" in effects.traits:
-            mode = tuple(map(self.value, self.side.parts_in("$mode", 0b11)))
-            inputs, readings = inputs + mode, readings + (Reading.WHOLE,) * len(mode)
-            self._last_call = index
-            self._values = {
-                p: v for p, v in self._values.items() if p[0] not in _CLOBBERED_BY_CALLS
-            }
-        defs = [at for at, o in enumerate(effects.operands) if o.is_def and o.register]
-        self._write_results(
-            effects, defs, lambda at, part: Node(Kind.RESULT, (self.segment, index, (at, part)))
-        )
+            mode = tuple(map(self.value, self.side.mode_parts))
+            inputs, readings = inputs + mode, readings + _WHOLE * len(mode)
+            call = self.terms.add(Node(Kind.RESULT, (self.segment, index)))
+            for part in self._clobberable:
+                self._values[part] = self._across_call(call, part, self._values[part])
+            self._calls.append(call)
+        if effects.writes:
+            defs = [at for at, o in enumerate(effects.operands) if o.is_def and o.register]
+            self._write_results(
+                effects, defs, lambda *place: Node(Kind.RESULT, (self.segment, index, place))
+            )
         self._record(access, inputs, readings)
 
     def _next_event(self) -> int:
@@ -259,65 +266,68 @@ class Evaluation:
     def _gather(
         self, effects: Effects, is_per_thread: bool
     ) -> tuple[Access, tuple[Term, ...], tuple[Reading, ...]]:
-        vector = Reading.OWN if is_per_thread else Reading.ACTIVE
-        if semantics.looks_across_threads(effects) or semantics.ignores_exec(effects):
-            vector = Reading.ACROSS
+        vector, ignores_exec = Reading.OWN, False
+        if not is_per_thread:
+            ignores_exec = semantics.ignores_exec(effects)
+            is_across = ignores_exec or semantics.looks_across_threads(effects)
+            vector = Reading.ACROSS if is_across else Reading.ACTIVE
         inputs: list[Term] = []
         readings: list[Reading] = []
         spans: list[tuple[int, int]] = []
+        needs_exec = False
         for position, operand in enumerate(effects.operands):
             start = len(inputs)
             if operand.is_def or not operand.register:
                 pass
-            elif self.side.is_vector(operand):
-                inputs += self._read(operand)
-                readings += [vector] * (len(inputs) - start)
-            elif not (operand.is_implicit and operand.unit == "$exec"):
-                inputs += self._read(operand)
-                is_own = is_per_thread and semantics.reads_own_bit(effects, position)
-                readings += [Reading.OWN if is_own else Reading.WHOLE] * (len(inputs) - start)
+            elif operand.is_implicit and operand.unit == "$exec":
+                needs_exec = True
+            else:
+                values, reading = self._read(operand), Reading.WHOLE
+                if self._registers[operand].is_vector:
+                    needs_exec, reading = True, vector
+                elif is_per_thread and semantics.reads_own_bit(effects, position):
+                    reading = Reading.OWN
+                inputs += values
+                readings += [reading] * len(values)
             spans.append((start, len(inputs)))
-        names_exec = any(o.unit == "$exec" and not o.is_def for o in effects.operands)
-        depends_on_exec = (names_exec and effects.role >= Role.EXEC) or (
-            max(readings, default=0) >= Reading.ACTIVE and (names_exec or effects.role < Role.STORE)
-        )
-        if depends_on_exec and not is_per_thread and not semantics.ignores_exec(effects):
+        if not (is_per_thread or ignores_exec) and (needs_exec or semantics.hides_code(effects)):
             inputs.append(self.guard)
             readings.append(Reading.WHOLE)
         return Access(effects, tuple(spans)), tuple(inputs), tuple(readings)
 
     def _write_results(
-        self, effects: Effects, defs: Sequence[int], result: Callable[[int, int], Node]
+        self, effects: Effects, defs: Sequence[int], result: Callable[[int, int, int], Node]
     ) -> None:
-        writes = []
+        """`result` names a part by its operand's position, its first bit and its size."""
+        terms, writes = self.terms, []
         for position in defs:
             operand = effects.operands[position]
-            count = len(self.side.parts(operand))
-            values = [self.terms.add(result(position, index)) for index in range(count)]
-            for value in values:
-                self.terms.origins.setdefault(value, effects)
-            if not self.side.is_vector(operand) and semantics.writes_own_bit(effects, position):
-                values = [self.terms.merge(self.guard, value, ZERO) for value in values]
-            writes.append((position, values))
+            into, values = self._registers[operand], []
+            is_mask = not into.is_vector and semantics.writes_own_bit(effects, position)
+            for index in range(len(into.parts)):
+                value = terms.add(result(position, index * into.part_bits, into.part_bits))
+                if terms.origins.setdefault(value, effects) is not effects:
+                    if not self.side.is_before:
+                        terms.output_origins.setdefault(value, effects)
+                values.append(terms.merge(self.guard, value, ZERO) if is_mask else value)
+            writes.append((operand, values))
         self._write(effects, writes)
 
-    def _write(self, effects: Effects, writes: Sequence[tuple[int, Sequence[Term]]]) -> None:
+    def _write(self, effects: Effects, writes: Sequence[tuple[Operand, Sequence[Term]]]) -> None:
         """A vector write reaches only the active threads."""
-        written: dict[Part, Term] = {}
-        for position, values in writes:
-            operand = effects.operands[position]
-            parts = self.side.parts(operand)
-            if self.side.is_vector(operand) and not semantics.ignores_exec(effects):
-                merge, guard = self.terms.merge, self.guard
-                values = [
-                    merge(guard, v, self.value(p)) for p, v in zip(parts, values, strict=True)
-                ]
-            written.update(zip(parts, values, strict=True))
-            # The flag frees the output from keeping the other lanes. In the output it changes no
-            # value; the flags property checks that it tells the truth.
-            if self.side.is_before and operand.subregister and "undef" in operand.flags:
-                lanes = self.side.function.classes[operand.register].lanes
-                self._values.update(
-                    dict.fromkeys(self.side.parts_in(operand.unit, lanes), UNDEFINED)
-                )
-        self._values.update(written)
+        merge, guard, merged = self.terms.merge, self.guard, []
+        for operand, values in writes:
+            into = self._registers[operand]
+            if into.is_vector and not semantics.ignores_exec(effects):
+                olds = map(self.value, into.parts)
+                values = [merge(guard, new, old) for new, old in zip(values, olds, strict=True)]
+            merged.append((into.parts, values))
+        # The flag frees the output from keeping the other lanes. In the output it changes no
+        # value; the flags property checks that it tells the truth.
+        for operand, _ in writes if self.side.is_before else ():
+            if operand.subregister and "undef" in operand.flags:
+                lanes = self._registers.function.classes[operand.register].lanes
+                parts = self._registers.cutting.parts_in(operand.unit, lanes)
+                self._set(parts, [UNDEFINED] * len(parts))
+        for parts, values in merged:
+            self._set(parts, values)

@@ -58,7 +58,7 @@ def different_values(
     subject = quote(reader) if reader else "the function's caller"
     if Kind.WIDENED in (old.kind, new.kind):
         return Undecided(f"{subject} reads a value that changes around a loop in a way we lose")
-    was, now = terms.describe(before), terms.describe(after)
+    was, now = terms.describe(before), terms.describe(after, in_output=True)
     now = "another run of it" if now == was else now
     message = f"{subject} reads {was} in the input, but {now} in the output{trail}"
     if trail.moved:

@@ -1,15 +1,23 @@
 """Both functions, evaluated segment by segment into one table of terms."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from ..effects import Effects
 from ..schedule import Schedule
 from .evaluation import Evaluation, Side
+from .registers import Code, Cutting, Registers, likely_equal
 from .segments import Segment
 from .terms import Terms
 
-Code = Sequence[Sequence[Effects]]
-"""The instructions of each segment."""
+
+class Evaluations(dict[int, Evaluation]):
+    """A segment is evaluated when the proof first asks for it."""
+
+    def __init__(self, evaluate: Callable[[int], Evaluation]) -> None:
+        self._evaluate = evaluate
+
+    def __missing__(self, segment: int) -> Evaluation:
+        evaluation = self[segment] = self._evaluate(segment)
+        return evaluation
 
 
 class Pair:
@@ -17,34 +25,27 @@ class Pair:
         self,
         schedule: Schedule,
         segments: Sequence[Segment],
-        before: Code,
-        after: Code,
+        code: tuple[Code, Code],
         partners: Sequence[Sequence[int]],
+        trusts_names: bool,
     ) -> None:
-        uses_halves = any(
-            (lanes ^ lanes >> 1) & _LOW_HALVES
-            for code in (*before, *after)
-            for effects in code
-            for operand in effects.operands
-            if (lanes := operand.lanes) > 0
-        ) or any(
-            found.bits == 16
-            for function in (schedule.before, schedule.after)
-            for found in function.classes.values()
-        )
-        self.terms = Terms(16 if uses_halves else 32)
+        before, after = code
+        cutting = Cutting((schedule.before, schedule.after), [*before, *after])
+        old_registers = Registers(schedule.before, segments, before, cutting)
+        new_registers = Registers(schedule.after, segments, after, cutting)
+        self.shared = likely_equal(old_registers, new_registers) if trusts_names else frozenset()
+        """Units in which the output is assumed to have the input's values on entry to a segment.
+
+        The proof must show that each segment leaves them so.
+        """
+        self.terms = Terms(cutting.part_bits)
         self.segments = segments
+        self.code = before
         # Before GFX8, the offset of a scalar load counts words.
         offset_bytes = 4 if schedule.cpu and "gfx8-insts" not in schedule.cpu.features else 1
-        old = Side(schedule.before, True, self.terms, offset_bytes)
-        new = Side(schedule.after, False, self.terms, offset_bytes)
-        inputs = [Evaluation(old, index, code) for index, code in enumerate(before)]
-        outputs = [
-            Evaluation(new, index, code, (inputs[index], partners[index]))
-            for index, code in enumerate(after)
-        ]
+        old = Side(old_registers, True, self.shared, self.terms, offset_bytes)
+        new = Side(new_registers, False, self.shared, self.terms, offset_bytes)
+        inputs = Evaluations(lambda at: Evaluation(old, at, before[at]))
+        outputs = Evaluations(lambda at: Evaluation(new, at, after[at], (inputs[at], partners[at])))
         self.sides = {True: inputs, False: outputs}
         """The input's evaluations under True, and the output's under False."""
-
-
-_LOW_HALVES = (1 << 4096) // 3

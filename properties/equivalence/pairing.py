@@ -49,6 +49,8 @@ def pair_events(
     before: Sequence[Effects], after: Sequence[Effects], tie_breaker: tuple[Key, Key]
 ) -> list[int | None]:
     """For each event of the output, the index of its partner. Equal events pair in order."""
+    if before == after and tie_breaker[0] is _by_name:
+        return list(range(len(after)))
     partners: list[int | None] = [None] * len(after)
     free: Sequence[int] = range(len(before))
     for before_key, after_key in (tie_breaker, (_location, _location), (shape_of, shape_of)):

@@ -1,6 +1,14 @@
-"""The full proof: pair the events, then check their order and everything that they read."""
+"""The full proof: pair the events, then check their order and everything that they read.
+
+A scheduler leaves most registers as they were. So the first attempt assumes that they are equal
+at the start of each segment and shows that they are at its end, which makes most terms of the two
+functions identical and most segments needless to evaluate. If that fails, the next attempts assume
+nothing, and only they can refute.
+"""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import pairwise
 
 from ..effects import Effects, Role, class_of
 from ..schedule import Schedule
@@ -10,9 +18,11 @@ from .ordering import Ordering
 from .pair import Pair
 from .pairing import pair_events, tie_breakers
 from .refinement import OutOfSteps, Refinement
+from .registers import VECTOR_FILES
+from .reordering import keeps_dependences
 from .segments import Segment, always_run_together, find_segments
 from .semantics import may_be_respelled, shape_of
-from .terms import Reading
+from .terms import Part, Reading
 from .threads import TooManyCases
 
 Events = Sequence[Sequence[Effects]]
@@ -20,6 +30,8 @@ Events = Sequence[Sequence[Effects]]
 
 def prove(schedule: Schedule) -> list[Finding | Undecided]:
     """Nothing if the output refines the input; else a refutation, or notes and open questions."""
+    if stranded := next(_stranded(schedule), None):
+        return [stranded]
     segments = find_segments(schedule.before)
     before = [segment.code(schedule.before) for segment in segments]
     after = [segment.code(schedule.after) for segment in segments]
@@ -34,14 +46,32 @@ def prove(schedule: Schedule) -> list[Finding | Undecided]:
         partners = [[index for index in indices if index is not None] for indices in guess]
         if any(not len(a) == len(b) == len(p) for a, b, p in zip(old, new, partners, strict=True)):
             return [_unpaired(segments, old, new, guess)]
+        attempt = partial(Pair, schedule, segments, (before, after), partners)
+        if not tried and _holds(_check(schedule, attempt(trusts_names=True))):
+            return []
         if partners not in tried:
             tried.append(partners)
-            outcomes.append(
-                _worst(_check(schedule, Pair(schedule, segments, before, after, partners)))
-            )
+            outcomes.append(_worst(_check(schedule, attempt(trusts_names=False))))
             if not any(map(_refutes, outcomes[-1])):
                 return outcomes[-1]
     return outcomes[0]
+
+
+def _stranded(schedule: Schedule) -> Iterator[Finding]:
+    """Code that moved below a branch or a return does not run on every way out of its block."""
+    for change in schedule.changes:
+        for first, second in pairwise(change.after):
+            if "terminator" in first.traits and "terminator" not in second.traits:
+                if first.role is Role.CONTROL and (first, second) not in pairwise(change.before):
+                    message = f"{quote(second)} comes after {quote(first)}"
+                    yield Finding("wrong-code", "code after a terminator", message)
+
+
+def _holds(verdicts: Iterator[Finding | Undecided]) -> bool:
+    try:
+        return next(verdicts, None) is None
+    except (OutOfSteps, TooManyCases):
+        return False
 
 
 def _refutes(verdict: Finding | Undecided) -> bool:
@@ -64,20 +94,66 @@ def _worst(verdicts: Iterator[Finding | Undecided]) -> list[Finding | Undecided]
 def _check(schedule: Schedule, pair: Pair) -> Iterator[Finding | Undecided]:
     ordering = Ordering(pair, schedule.aliasing)
     refinement = Refinement(pair, ordering)
-    for segment, (old, new) in enumerate(zip(pair.sides[True], pair.sides[False], strict=True)):
-        yield from ordering.check_events(segment)
-        for index, event in old.events.items():
-            partner, reader = new.events[index], event.access.effects
-            if event.readings != partner.readings:
-                message = f"{quote(reader)} became {quote(partner.access.effects)}"
-                yield Finding("wrong-code", f"changed {class_of(reader)}", message)
-                continue
+    settled = _settled_segments(schedule, pair)
+    pending = [index for index in range(len(pair.segments)) if index not in settled]
+    while pending:
+        for segment in pending:
+            yield from ordering.check_events(segment)
+            yield from _check_values(pair, refinement, segment)
+        # Terms of the output rest on the pairing of events, so what was evaluated is checked.
+        pending = sorted(settled.intersection(pair.sides[False]))
+        settled.difference_update(pending)
+
+
+def _settled_segments(schedule: Schedule, pair: Pair) -> set[int]:
+    """Those that the quick proof covers, and whose inputs are all assumed to be equal."""
+    if "$mode" not in pair.shared:
+        return set()
+    changes = {change.index: change for change in schedule.changes}
+    return {
+        index
+        for index, segment in enumerate(pair.segments)
+        for changed in [[changes[block] for block in segment.blocks if block in changes]]
+        if all(change.positions is not None for change in changed)
+        and _needs_only(pair.code[index], pair.shared)
+        and all(keeps_dependences(change, schedule) for change in changed)
+    }
+
+
+def _needs_only(code: Sequence[Effects], units: frozenset[str]) -> bool:
+    """Whether the code sees no other values from outside. A vector write merges with one."""
+    written: dict[str, int] = {}
+    for effects in code:
+        for unit, lanes in effects.reads:
+            if unit not in units and lanes & ~written.get(unit, 0):
+                return False
+        for unit, lanes, _ in effects.writes:
+            if unit not in units:
+                if unit[0] == "%" or unit in VECTOR_FILES:
+                    return False
+                written[unit] = written.get(unit, 0) | lanes
+    return True
+
+
+def _check_values(
+    pair: Pair, refinement: Refinement, segment: int
+) -> Iterator[Finding | Undecided]:
+    old, new = pair.sides[True][segment], pair.sides[False][segment]
+    for index, event in old.events.items():
+        partner = new.events[index]
+        reader, other = event.access.effects, partner.access.effects
+        if event.readings != partner.readings or reader.ordering != other.ordering:
+            message = f"{quote(reader)} became {quote(other)}"
+            yield Finding("wrong-code", f"changed {class_of(reader)}", message)
+        elif event.inputs != partner.inputs:
             inputs = event.inputs, partner.inputs
             yield from refinement.check_inputs(reader, segment, event.guard, inputs, event.readings)
-        if not pair.segments[segment].successors:
-            parts = old.side.parts_in("$mode", 0b11)
-            mode = [*map(old.value, parts)], [*map(new.value, parts)]
-            yield from refinement.check_inputs(None, segment, 0, mode, [Reading.WHOLE] * len(parts))
+    parts: Sequence[Part] = old.side.mode_parts
+    if pair.segments[segment].successors:
+        touched = dict.fromkeys([*old.touched_parts(), *new.touched_parts()])
+        parts = [part for part in touched if part[0] in pair.shared]
+    values = [*map(old.value, parts)], [*map(new.value, parts)]
+    yield from refinement.check_inputs(None, segment, 0, values, [Reading.WHOLE] * len(parts))
 
 
 def _unpaired(

@@ -28,6 +28,7 @@ from .translation import Translation, UndecidedMerge
 
 _MOST_LAPS = 4
 _STEPS_PER_TERM_AND_SEGMENT = 20
+_TERMS_PER_INSTRUCTION = 16
 _DISPUTED = "a def moved under another exec mask, and its reader looks across threads"
 
 
@@ -47,6 +48,13 @@ class Task(NamedTuple):
     is_disputed: bool = False
     """Only inactive threads are concerned, whose values a cross-thread reader may see."""
 
+    def ancestry(self) -> Iterator["Task"]:
+        """This task, and those that led to it."""
+        step: Task | None = self
+        while step:
+            yield step
+            step = step.parent
+
 
 class OutOfSteps(Exception):
     pass
@@ -61,7 +69,7 @@ class Refinement:
         self._proved: set[Claim] = set()
         self._needs_solver: set[Claim] = set()
         self._threads: dict[int, tuple[Thread, set[tuple[Claim, bool]]]] = {}
-        size = len(pair.terms.nodes) + 1000
+        size = _TERMS_PER_INSTRUCTION * sum(map(len, pair.code)) + 1000
         self._steps_left = _STEPS_PER_TERM_AND_SEGMENT * size * min(len(pair.segments) + 4, 50)
 
     def check_inputs(
@@ -137,9 +145,14 @@ class Refinement:
                 pending += self._split(task, merge.guard, thread)
             except Failure as failure:
                 verdict = failure.verdict
-                if task.is_disputed and isinstance(verdict, Finding):
+                if task.is_disputed and isinstance(verdict, Finding) and self._changed_masks(task):
                     verdict = Finding("note", _DISPUTED, f"{_DISPUTED}: {verdict.message}")
                 yield verdict
+
+    def _changed_masks(self, task: Task) -> bool:
+        """Whether some value on the way here is written under other masks in the output."""
+        masks = self._terms.masks_of
+        return any(masks(step.claim.before) != masks(step.claim.after) for step in task.ancestry())
 
     def _reduce(self, task: Task, thread: Thread | None) -> list[Task]:
         """The claims from which this one follows."""
@@ -244,8 +257,7 @@ class Refinement:
     def _trail(self, task: Task, thread: Thread) -> Trail:
         """How the proof came from an event to this claim."""
         nodes, trail = self._terms.nodes, Trail()
-        step: Task | None = task
-        while step:
+        for step in task.ancestry():
             segment, before, after, threads = step.claim
             block = self._pair.segments[segment].blocks[:1]
             trail.blocks += block if trail.blocks[-1:] != block else []
@@ -258,7 +270,6 @@ class Refinement:
                 and nodes[after].kind is Kind.PART
             ):
                 trail.moved = self._terms.origins.get(after)
-            step = step.parent
         return trail
 
 

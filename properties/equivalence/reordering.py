@@ -8,10 +8,10 @@ from ..schedule import BlockChange, Schedule
 
 def is_safe_reordering(schedule: Schedule) -> bool:
     """False says only that a stronger proof is needed."""
-    return all(_keeps_dependences(change, schedule) for change in schedule.changes)
+    return all(keeps_dependences(change, schedule) for change in schedule.changes)
 
 
-def _keeps_dependences(change: BlockChange, schedule: Schedule) -> bool:
+def keeps_dependences(change: BlockChange, schedule: Schedule) -> bool:
     code, positions = change.before, change.positions
     if positions is None:
         return False

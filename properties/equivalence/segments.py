@@ -1,9 +1,10 @@
 """The control-flow graph, with each straight line of blocks joined into one segment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...model import Function
-from ..effects import Effects, code_of, effects_of
+from ..effects import Effects, effects_of
 
 
 @dataclass(slots=True)
@@ -14,12 +15,13 @@ class Segment:
 
     def code(self, function: Function) -> list[Effects]:
         """Bundles are opened, and jumps that only join the blocks are left out."""
+        last = self.blocks[-1]
         return [
             effects_of(part)
             for index in self.blocks
-            for bundle in code_of(function.blocks[index].instructions)
-            for part in bundle.instruction.parts
-            if not part.is_debug and (part.opcode != "S_BRANCH" or index == self.blocks[-1])
+            for bundle in function.blocks[index].instructions
+            for part in (bundle.parts if bundle.members else (bundle,))
+            if not part.is_debug and (part.opcode != "S_BRANCH" or index == last)
         ]
 
 
@@ -56,6 +58,18 @@ def find_segments(function: Function) -> list[Segment]:
         for successor in segment.successors:
             segments[successor].predecessors.append(index)
     return segments
+
+
+def earliest_followers(segments: Sequence[Segment]) -> list[int]:
+    """For each segment, the lowest-numbered one that can run after it, or else their count."""
+    earliest = [len(segments)] * len(segments)
+    for index, segment in enumerate(segments):
+        pending = list(segment.predecessors)
+        while pending:
+            if earliest[at := pending.pop()] > index:
+                earliest[at] = index
+                pending += segments[at].predecessors
+    return earliest
 
 
 def always_run_together(segments: list[Segment], first: int, second: int) -> bool:

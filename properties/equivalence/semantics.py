@@ -14,8 +14,7 @@ COPIES = frozenset({
     "AV_MOV_B32_IMM_PSEUDO", "AV_MOV_B64_IMM_PSEUDO", "V_ACCVGPR_READ_B32_e64",
     "V_ACCVGPR_WRITE_B32_e64", "V_ACCVGPR_MOV_B32",
 })  # fmt: skip
-SCALAR_LOAD = re.compile(r"S_LOAD_DWORD(?:X\d+)?_IMM(?:_ec)?")
-"""Rematerialization may narrow these, so each word is a function of its own address."""
+_SCALAR_LOAD = re.compile(r"S_LOAD_DWORD(?:X\d+)?_IMM(?:_ec)?")
 
 # Bit 2a + b of a table is the result for the bits a and b of the two operands.
 AND = 0b1000
@@ -37,13 +36,26 @@ def mask_operation(opcode: str) -> tuple[int, bool] | None:
     return _TRUTH_TABLES[match[1]], bool(match[2])
 
 
+def narrowable_load(effects: Effects) -> tuple[int, tuple[Hashable, ...]] | None:
+    """The offset of a scalar load, and the rest of its shape.
+
+    Rematerialization may narrow these, so each word is a function of its own address.
+    """
+    match shape_of(effects):
+        case (str(opcode), "def", "use", int(offset), *options) if _SCALAR_LOAD.fullmatch(opcode):
+            return offset, tuple(options)
+        case _:
+            return None
+
+
 def looks_across_threads(effects: Effects) -> bool:
     """Such as readlane, DPP, permutes and matrix instructions."""
     traits = effects.traits
     return (
         "convergent" in traits
         and "compare" not in traits
-        and not traits.isdisjoint(("valu", "ds"))
+        and (hides_code(effects) or not traits.isdisjoint(("valu", "ds", "flat")))
+        and "call" not in traits
         and not effects.instruction.opcode.startswith(("V_READFIRSTLANE", "V_CMP", "V_WRITELANE"))
     )
 
@@ -52,10 +64,22 @@ def ignores_exec(effects: Effects) -> bool:
     return effects.instruction.opcode.startswith(("V_READLANE", "V_WRITELANE"))
 
 
-def declares_exec(effects: Effects) -> bool:
-    """An `implicit-def $exec` that the opcode does not declare only pins an instruction down."""
+def hides_code(effects: Effects) -> bool:
+    """A callee or inline assembly runs under $exec whether or not the operands say so."""
+    return "call" in effects.traits or effects.instruction.opcode.startswith("INLINEASM")
+
+
+@lru_cache(maxsize=1 << 14)
+def results_of(effects: Effects) -> list[int]:
+    """The positions of the defs. An undeclared `implicit-def $exec` only pins an instruction."""
     opcode = find_opcode(effects.instruction.opcode)
-    return not opcode or "$exec" in opcode.implicit_defs
+    declares_exec = not opcode or "$exec" in opcode.implicit_defs or hides_code(effects)
+    return [
+        position
+        for position, operand in enumerate(effects.operands)
+        if operand.is_def and operand.register
+        if declares_exec or not (operand.is_implicit and operand.unit == "$exec")
+    ]
 
 
 def reads_own_bit(effects: Effects, position: int) -> bool:
@@ -80,6 +104,7 @@ def shape_of(effects: Effects) -> tuple[Hashable, ...]:
     return (agpr_form(opcode) or opcode, *map(_operand_shape, effects.operands))
 
 
+@lru_cache(maxsize=1 << 14)
 def _operand_shape(operand: Operand) -> Hashable:
     if operand.register:
         return "def" if operand.is_def else "use"

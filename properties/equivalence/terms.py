@@ -1,10 +1,11 @@
 """Hash-consed terms: equal terms have equal numbers.
 
-A term is the value of one part of a register (32 bits, or 16 where a function uses halves), as one
-thread sees it, in terms of what the registers held on entry to the segment.
+A term is the value of one part of a register (32 bits, 16 where a function uses halves, or all of
+it if nothing takes it apart), as one thread sees it, in terms of what the registers held on entry
+to the segment.
 """
 
-from enum import Enum, IntEnum
+from enum import IntEnum, StrEnum
 from typing import Any, NamedTuple
 
 from ..effects import Effects
@@ -20,7 +21,7 @@ Threads = frozenset[Literal]
 ALL_THREADS: Threads = frozenset()
 
 
-class Kind(Enum):
+class Kind(StrEnum):
     UNDEFINED = "an undefined value"
     CONSTANT = "a constant"
     INPUT = "an input of the function"
@@ -66,6 +67,8 @@ class Node(NamedTuple):
 
 
 UNDEFINED, WIDENED, ZERO = 1, 2, 3
+ACROSS_CALL, SCALAR_LOAD = "across a call", "a scalar load of any width"
+_OWN_BITS = (Reading.OWN, Reading.OWN)
 
 
 class Terms:
@@ -77,27 +80,35 @@ class Terms:
         self._numbers = {node: number for number, node in enumerate(self.nodes)}
         self.origins: dict[Term, Effects] = {}
         """The instruction that first computed a term, for messages."""
+        self.output_origins: dict[Term, Effects] = {}
+        """The same within the output, which may compute the input's terms in other ways."""
         self.accesses: dict[Term, Access] = {}
         """For an operation, which of its inputs come from which operand."""
 
-    def describe(self, term: Term) -> str:
+    def describe(self, term: Term, in_output: bool = False) -> str:
         node = self.nodes[term]
+        origin = (in_output and self.output_origins.get(term)) or self.origins.get(term)
         if node.kind in (Kind.MERGE, Kind.LATER) or node.label == ("broadcast",):
-            return self.describe(node.inputs[0])
+            return self.describe(node.inputs[0], in_output)
         if node.kind is Kind.CONSTANT:
-            return f"the constant {node.label}"
+            example = f" (as in {origin.instruction.quoted})" if origin else ""
+            return f"the constant {node.label}{example}"
         if node.kind in (Kind.ENTRY, Kind.INPUT):
             unit, part = node.label[2] if node.kind is Kind.ENTRY else node.label
             word = part * self.part_bits // 32
             return f"{unit}{word}" if unit.endswith("gpr") else f"word {word} of {unit}"
-        if origin := self.origins.get(term):
-            word = (
-                f"word {node.label[1] // 32} of "
-                if node.kind is Kind.PART and node.label[1]
-                else ""
-            )
-            return f"{word}{origin.instruction.quoted}"
+        if origin:
+            return self._place(node) + origin.instruction.quoted
+        if node.kind is Kind.OPERATION and node.label[0] == ACROSS_CALL:
+            return f"{self.describe(node.inputs[0])} as a call leaves it"
         return "the exec mask" if node.kind is Kind.GUARD else node.kind.value
+
+    def _place(self, node: Node) -> str:
+        if node.kind is not Kind.PART:
+            return ""
+        if self.nodes[node.inputs[0]].label[0] == SCALAR_LOAD:
+            return f"offset {node.label[1] // 8} from "
+        return f"word {node.label[1] // 32} of " if node.label[1] else ""
 
     def add(self, node: Node) -> Term:
         number = self._numbers.setdefault(node, len(self.nodes))
@@ -110,9 +121,11 @@ class Terms:
         return self.add(Node(Kind.CONSTANT, value >> bits * part & (1 << bits) - 1))
 
     def merge(self, guard: Term, new: Term, old: Term) -> Term:
-        new = self.under(new, guard, True)
-        old = self.under(old, guard, False)
-        return self.add(Node(Kind.MERGE, None, (new, old), (Reading.OWN, Reading.OWN), guard))
+        inputs = self.under(new, guard, True), self.under(old, guard, False)
+        return self.add(Node(Kind.MERGE, None, inputs, _OWN_BITS, guard))
+
+    def bitwise(self, table: int, left: Term, right: Term) -> Term:
+        return self.add(Node(Kind.BITWISE, table, (left, right), _OWN_BITS))
 
     def under(self, term: Term, guard: Term, active: bool) -> Term:
         """The term as the threads inside, or outside, the guard see it."""
@@ -120,6 +133,15 @@ class Terms:
         if node.guard == guard and node.kind is Kind.MERGE:
             return node.inputs[not active]
         return term
+
+    def masks_of(self, term: Term) -> set[Term]:
+        """The guards of the writes that are merged into a term."""
+        merges, pending = set[Term](), [term]
+        while pending:
+            if self.nodes[term := pending.pop()].kind is Kind.MERGE and term not in merges:
+                merges.add(term)
+                pending += self.nodes[term].inputs
+        return {self.nodes[merge].guard for merge in merges}
 
     def seen_by(self, term: Term, threads: Threads) -> Term:
         """Look through each merge that is decided for these threads."""

@@ -135,9 +135,9 @@ def _solve(
         return [()]
     import z3  # Slow to load, and most functions never need it.
 
-    from ..solver import new_solver
+    from ..solver import new_solver, shared_context
 
-    solver = new_solver()
+    solver = new_solver(context=shared_context())
     bits: list[z3.BoolRef] = []
     for index, (kind, *rest) in enumerate(circuit):
         bit = z3.Bool(f"gate{index}", solver.ctx)

@@ -22,16 +22,7 @@ def truthful_flags(schedule: Schedule) -> Iterator[Verdict]:
     """Nothing reads a def marked `dead`, a register after a use marked `killed`, or the lanes that
     an `undef` def throws away. A flag that was already false in the input is not held against
     the scheduler."""
-    suspects = {
-        operand.unit
-        for change in schedule.changes
-        for unchanged in [set(change.before)]
-        for effects in change.after
-        for part in effects.instruction.parts
-        for operand in part.operands
-        if (operand.subregister and "undef" in operand.flags)
-        or (effects not in unchanged and operand.unit and not _FLAGS.isdisjoint(operand.flags))
-    }.difference(_RESERVED)
+    suspects = _suspects(schedule).difference(_RESERVED)
     lies = list(_lies(schedule.after, suspects)) if suspects else []
     if lies:
         units = {o.unit for i in schedule.before.instructions() for o in i.operands if o.unit}
@@ -42,6 +33,30 @@ def truthful_flags(schedule: Schedule) -> Iterator[Verdict]:
                     "wrong-code", cause, f"{cause}: {operand.plain} in {instruction.quoted}"
                 )
                 return
+
+
+def _suspects(schedule: Schedule) -> set[str]:
+    """Units with a flag that is new, or that a moved or new reader may have made false."""
+    suspects, newly_read = set[str](), set[str]()
+    for change in schedule.changes:
+        unchanged = set(change.before)
+        for effects in change.after:
+            is_new = effects not in unchanged
+            if is_new and change.positions is None:
+                newly_read.update(unit for unit, _ in effects.reads)
+            if is_new or effects.instruction.members or "undef" in effects.instruction.text:
+                for part in effects.instruction.parts:
+                    for operand in part.operands:
+                        if operand.unit and not _FLAGS.isdisjoint(operand.flags):
+                            if is_new or (operand.subregister and "undef" in operand.flags):
+                                suspects.add(operand.unit)
+    for instruction in schedule.after.instructions() if schedule.changes else ():
+        if newly_read or "killed" in instruction.text:
+            for operand in instruction.operands:
+                at_risk = _FLAGS if operand.unit in newly_read else {"killed"}
+                if operand.unit and operand.flags & at_risk:
+                    suspects.add(operand.unit)
+    return suspects
 
 
 def _lies(function: Function, units: set[str]) -> Iterator[Lie]:

@@ -1,0 +1,314 @@
+"""Runs MIR on four threads with concrete values, and logs what an observer could see.
+
+A register is a row of 16-bit halves, and a half has one value per thread: a number, or None if it
+is undefined. Moves, masks and simple integer operations are real, and other results are hashes.
+Each thread has its own memory, because offsets from one base count as disjoint per thread.
+"""
+
+import operator
+import re
+from dataclasses import dataclass
+from functools import cache
+from zlib import crc32
+
+from gcnfuzz.model.mir import parse_memory_operand, parse_operand
+from gcnfuzz.model.target import find_opcode, traits_of
+
+THREADS = range(4)
+HINTS = ("SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT")
+_THREAD_BITS = {64: (0, 17, 34, 51), 32: (0, 1, 16, 17)}
+_MOST_BLOCKS = 30
+_UNDEFINED = (None,) * len(THREADS)
+_MOVE = re.compile(r"COPY|[SV]_MOV_B(32|64)(_e32|_e64|_PSEUDO)?|V_ACCVGPR_(READ|WRITE)_B32_e64")
+_INTEGER = re.compile(r"[SV]_([A-Z0-9]+)_[BIU](?:32|64)(?:_e32)?")
+_OPERATIONS = {
+    "AND": operator.and_,
+    "OR": operator.or_,
+    "XOR": operator.xor,
+    "ANDN2": lambda a, b: a & ~b,
+    "ADD": operator.add,
+    "SUB": operator.sub,
+    "LSHLREV": lambda a, b: b << (a & 31),
+}
+
+
+@dataclass
+class Event:
+    """A side effect, what it read, and the bytes that were stored since the last one."""
+
+    name: int
+    reads: list
+    stores: dict
+
+
+@dataclass
+class Log:
+    events: list[Event]
+    ending: str
+    """`returned`, `too long`, or `undefined` if a branch, a mask or an address was."""
+
+
+class _UndefinedBehaviourError(Exception):
+    pass
+
+
+def run(function, seed, wave_size=64, sees_inactive=True):
+    """`sees_inactive` lets readlane, DPP and the like see threads that are switched off."""
+    machine = _Machine(function, seed, wave_size, sees_inactive)
+    try:
+        ending = machine.run()
+    except _UndefinedBehaviourError:
+        ending = "undefined"
+    return Log(machine.events, ending)
+
+
+def differs(before, after):
+    """Whether the second log shows something that the first does not allow."""
+    if not all(map(_allows, before.events, after.events)):
+        return True
+    if after.ending == "undefined":
+        return before.ending == "returned" or len(after.events) < len(before.events)
+    return before.ending == after.ending == "returned" and len(before.events) != len(after.events)
+
+
+def _allows(old, new):
+    if old == new:
+        return True
+    if old.name != new.name or len(old.reads) != len(new.reads):
+        return False
+    pairs = [*zip(old.reads, new.reads, strict=True)]
+    pairs += [(old.stores.get(at, -1), new.stores.get(at, -1)) for at in old.stores | new.stores]
+    return all(a is None or a == b for a, b in pairs)
+
+
+@cache
+def _name(instruction):
+    """A number for the operation. The bank of an MFMA's result is no part of it."""
+    words = [operand.text for operand in instruction.operands if not operand.register]
+    opcode = instruction.opcode.replace("_vgprcd", "")
+    if opcode == "INLINEASM":
+        words = words[:1]  # LLVM respells the rest.
+    return crc32(" ".join([opcode, *(w for w in words if not w.startswith("%bb."))]).encode())
+
+
+def _has_effects(instruction, traits):
+    if instruction.opcode == "INLINEASM":
+        options = instruction.operands[1]
+        return "sideeffect" in options.text or bool((options.immediate or 0) & 1)
+    return bool(traits & {"side-effects", "call", "load", "store", "return"})
+
+
+@cache
+def _halves(unit, lanes):
+    return [(unit, half) for half in range(lanes.bit_length()) if lanes >> half & 1]
+
+
+def _join(pieces, bits=16):
+    return None if None in pieces else sum(piece << bits * i for i, piece in enumerate(pieces))
+
+
+def _split(number, count, bits=16):
+    return [None if number is None else number >> bits * i & (1 << bits) - 1 for i in range(count)]
+
+
+def _defined(value):
+    if value is None:
+        raise _UndefinedBehaviourError
+    return value
+
+
+class _Machine:
+    def __init__(self, function, seed, wave_size, sees_inactive):
+        self.function, self.seed, self.sees_inactive = function, seed, sees_inactive
+        self.bits = _THREAD_BITS[wave_size]
+        self.exec = parse_operand("$exec" if wave_size == 64 else "$exec_lo")
+        self.registers, self.stores, self.events = {}, {}, []
+        self.memory_version = 0
+        self.active = list(THREADS)
+        for name in [*function.blocks[0].livein_registers, "$mode", "$flat_scr"]:
+            operand = parse_operand(name)
+            inputs = [(crc32(name.encode()), t * self.is_vector(operand)) for t in THREADS]
+            count = len(self.halves(operand))
+            self.write(operand, [self.hashed(key, count, is_small=True) for key in inputs])
+        self.write_number(parse_operand("$sgpr_null"), 0)
+        self.write_number(self.exec, sum(1 << bit for bit in self.bits[seed % 3 // 2 :]))
+
+    def run(self):
+        blocks = self.function.blocks
+        positions = {f"%bb.{block.number}": index for index, block in enumerate(blocks)}
+        position = 0
+        for _ in range(_MOST_BLOCKS):
+            if position == len(blocks):
+                return "returned"
+            block, position = blocks[position], position + 1
+            for instruction in (part for whole in block.instructions for part in whole.parts):
+                traits = traits_of(instruction.opcode)
+                if "branch" not in traits:
+                    self.execute(instruction, traits)
+                elif self.is_taken(instruction):
+                    position = positions[instruction.operands[0].text]
+                    break
+                if "return" in traits:
+                    return "returned"
+        return "too long"
+
+    def is_taken(self, branch):
+        if branch.opcode == "S_BRANCH":
+            return True
+        tested = self.exec if "EXEC" in branch.opcode else branch.operands[1]
+        return bool(_defined(self.numbers(tested)[0])) == branch.opcode.endswith(("1", "NZ"))
+
+    def halves(self, operand):
+        if operand.is_virtual:
+            lanes = operand.lanes & self.function.classes[operand.register].lanes
+            return _halves(operand.unit, lanes)
+        halves = _halves(operand.unit, operand.lanes)
+        return halves[: len(self.halves(self.exec))] if operand.unit == "$vcc" else halves
+
+    def is_vector(self, operand):
+        if operand.is_virtual:
+            return self.function.classes[operand.register].bank != "sgpr"
+        return operand.unit in ("$vgpr", "$agpr")
+
+    def read(self, operand):
+        """For each thread, the operand's halves."""
+        if not operand.register:
+            return [tuple(_split(operand.immediate or 0, 4))] * len(THREADS)
+        halves = self.halves(operand)
+        if "undef" in operand.flags:
+            return [(None,) * len(halves)] * len(THREADS)
+        return [*zip(*(self.registers.get(half, _UNDEFINED) for half in halves), strict=True)]
+
+    def numbers(self, operand):
+        return [_join(row) for row in self.read(operand)]
+
+    def write(self, operand, rows):
+        """Takes a row of halves for each thread. A scalar register gets the first."""
+        is_vector = self.is_vector(operand)
+        threads = self.active if is_vector else THREADS
+        columns = zip(*(rows if is_vector else rows[:1] * len(THREADS)), strict=False)
+        written = dict(zip(self.halves(operand), columns, strict=False))
+        if "undef" in operand.flags and operand.is_virtual:
+            whole = self.halves(parse_operand(operand.register))
+            written = dict.fromkeys(whole, _UNDEFINED) | written
+        if len(threads) < len(THREADS):
+            for half, new in written.items():
+                old = self.registers.get(half, _UNDEFINED)
+                written[half] = tuple(new[t] if t in threads else old[t] for t in THREADS)
+        self.registers.update(written)
+        if operand.unit == "$exec":
+            mask = _defined(self.numbers(self.exec)[0])
+            self.active = [t for t in THREADS if mask >> self.bits[t] & 1]
+
+    def write_number(self, operand, number):
+        self.write(operand, [_split(number, len(self.halves(operand)))])
+
+    def hashed(self, key, count, is_small=False):
+        """Small values make addresses collide, and large ones make wrong data show."""
+        if None in key:
+            return [None] * count
+        base = hash((self.seed, key))
+        if is_small or self.seed % 4 == 3:
+            return [0 if i % 2 else (hash((base, i)) >> 9) % 3 * 4 * (i == 0) for i in range(count)]
+        return [hash((base, i)) >> 9 & 0xFFFF for i in range(count)]
+
+    def execute(self, instruction, traits):
+        opcode = instruction.opcode.removesuffix("_term")
+        if instruction.is_debug or opcode in HINTS:
+            return
+        defs = [o for o in instruction.operands if o.is_def and o.register]
+        uses = [o for o in instruction.operands if not o.is_def]
+        integer = _INTEGER.fullmatch(opcode)
+        if opcode == "IMPLICIT_DEF":
+            self.write(defs[0], [[None] * len(self.halves(defs[0]))] * len(THREADS))
+        elif _MOVE.fullmatch(opcode):
+            self.write(defs[0], self.read(uses[0]))
+        elif integer and integer[1] in _OPERATIONS:
+            self.calculate(_OPERATIONS[integer[1]], defs, uses)
+        elif instruction.memory:
+            self.access(instruction, defs)
+        elif _has_effects(instruction, traits):
+            self.observe(instruction, uses, is_barrier=True)
+            for index, operand in enumerate(defs):
+                self.write_hash(operand, [(len(self.events), index, t) for t in THREADS])
+        else:
+            self.compute(instruction, traits, defs, uses)
+
+    def calculate(self, operation, defs, uses):
+        pairs = zip(self.numbers(uses[0]), self.numbers(uses[1]), strict=True)
+        count = len(self.halves(defs[0]))
+        rows = [_split(None if None in pair else operation(*pair), count) for pair in pairs]
+        self.write(defs[0], rows)
+        for condition in defs[1:]:
+            self.write_number(condition, None if None in rows[0] else int(any(rows[0])))
+
+    def write_hash(self, operand, keys):
+        if operand.unit == "$scc":
+            self.write_number(operand, None if None in keys[0] else self.coin(keys[0]))
+        else:
+            self.write(operand, [self.hashed(key, len(self.halves(operand))) for key in keys])
+
+    def coin(self, key):
+        return hash((self.seed, key)) >> 9 & 1
+
+    def compute(self, instruction, traits, defs, uses):
+        """An operation without effects, whose results are hashes of what each thread reads."""
+        rows = [self.read(o) for o in uses if o.register and o.unit != "$exec"]
+        if instruction.opcode.startswith("V_CNDMASK"):
+            mask = _join(rows.pop()[0])
+            rows.append([(None if mask is None else mask >> bit & 1,) for bit in self.bits])
+        keys = [sum((row[t] for row in rows), (_name(instruction),)) for t in THREADS]
+        if "convergent" in traits:
+            seen = sum((keys[t] for t in (THREADS if self.sees_inactive else self.active)), ())
+            keys = [(*seen, t) for t in THREADS]
+        for index, operand in enumerate(defs):
+            if {"valu", "compare"} <= traits:
+                is_undefined = any(None in keys[t] for t in self.active)
+                mask = sum(self.coin(keys[t]) << self.bits[t] for t in self.active)
+                self.write_number(operand, None if is_undefined else mask)
+            else:
+                self.write_hash(operand, [(*key, index) for key in keys])
+
+    def observe(self, instruction, uses, is_barrier):
+        """A barrier also publishes this wave's stores, and lets other waves' stores in."""
+        reads = []
+        for operand in (operand for operand in uses if operand.register):
+            for thread, row in enumerate(self.read(operand)):
+                is_seen = thread in self.active or not self.is_vector(operand)
+                reads += row if is_seen else [-1] * len(row)
+        self.events.append(Event(_name(instruction), reads, self.stores if is_barrier else {}))
+        if is_barrier:
+            self.stores = {}
+            self.memory_version += 1
+
+    def access(self, instruction, defs):
+        memory = parse_memory_operand(instruction.memory[0])
+        positions = find_opcode(instruction.opcode).positions
+        named = {name: instruction.operands[index] for name, index in positions.items()}
+        if memory.is_ordered:
+            is_barrier = bool(memory.words & {"acquire", "release", "acq_rel", "seq_cst"})
+            self.observe(instruction, [o for o in named.values() if not o.is_def], is_barrier)
+        fields = ("addr", "vaddr", "saddr", "sbase", "srsrc", "soffset", "offset")
+        terms = [self.read(named[field]) for field in fields if field in named]
+        data = named.get("vdata") or named.get("data0")
+        count = len(self.halves(defs[0] if defs else data))
+        is_local = memory.address_space == 3 or (memory.address_space == 0 and self.seed % 2)
+        space = 2 if "invariant" in memory.words or memory.address_space == 4 else int(is_local)
+        loaded = [[None] * count for _ in THREADS]
+        for thread in [0] if "sbase" in named else self.active:
+            addends = [_join(term[thread][:4]) for term in terms]
+            if None in addends and "store" not in memory.words:
+                continue
+            start = sum(map(_defined, addends))
+            places = [(space, thread, start + byte) for byte in range(2 * count)]
+            old = [self.stores.get(place, self.initial_byte(place)) for place in places]
+            loaded[thread] = [_join(old[i : i + 2], 8) for i in range(0, len(old), 2)]
+            if "store" in memory.words:
+                new = [byte for half in self.read(data)[thread] for byte in _split(half, 2, 8)]
+                self.stores.update(zip(places, new, strict=False))
+        if defs:
+            self.write(defs[0], loaded)
+
+    def initial_byte(self, place):
+        is_constant = place[0] == 2
+        return hash((self.seed, place, 0 if is_constant else self.memory_version)) >> 9 & 0xFF
