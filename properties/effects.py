@@ -1,6 +1,7 @@
 """What an instruction reads, writes and must stay ordered with, from its text alone."""
 
 import re
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
 
@@ -159,7 +160,7 @@ def effects_of(instruction: Instruction) -> Effects:
     return Effects(instruction)
 
 
-def code_of(instructions: list[Instruction]) -> list[Effects]:
+def code_of(instructions: Iterable[Instruction]) -> list[Effects]:
     """The effects of all but the debug instructions."""
     return [effects_of(i) for i in instructions if not i.opcode.startswith("DBG_")]
 

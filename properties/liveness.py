@@ -1,13 +1,17 @@
 """True liveness, lane by lane, computed without regard to `dead` and `killed` flags."""
 
 from collections.abc import Callable, Container, Iterator
+from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..model import Function, Instruction, Operand
-from .effects import code_of
+from .effects import Effects, code_of
 
 Lanes = dict[str, int]
 """For each virtual register or physical register file, some of its lanes."""
+
+_IS_DEF = attrgetter("is_def")
 
 
 class Touch(NamedTuple):
@@ -36,12 +40,18 @@ class Liveness:
         self._function = function
         self._units = units
         self._trusts_undef = trusts_undef
-        self.code = [code_of(block.instructions) for block in function.blocks]
-        self._touches = [[self._touches_of(e.instruction) for e in code] for code in self.code]
+        self.instructions = [
+            [i for i in block.instructions if not i.is_debug] for block in function.blocks
+        ]
+        self._touches = [[*map(self._touches_of, block)] for block in self.instructions]
         blocks = range(len(function.blocks))
         self.live_out = self._solve(reversed(blocks), function.predecessors, self._backwards)
         self.live_in = [self._backwards(block, self.live_out[block]) for block in blocks]
         self.defined_in = self._solve(iter(blocks), function.successors, self._forwards)
+
+    @cached_property
+    def code(self) -> list[list[Effects]]:
+        return [*map(code_of, self.instructions)]
 
     def lanes_of(self, operand: Operand) -> int:
         return operand.lanes if operand.lanes > 0 else self._function.classes[operand.unit].lanes
@@ -64,10 +74,12 @@ class Liveness:
     def _touches_of(self, instruction: Instruction) -> list[Touch]:
         touches: dict[str, Touch] = {}
         for part in instruction.parts:
-            for operand in sorted(part.operands, key=lambda operand: operand.is_def):
+            if self._units is None:
+                followed = [operand for operand in part.operands if operand.is_virtual]
+            else:
+                followed = [operand for operand in part.operands if operand.unit in self._units]
+            for operand in sorted(followed, key=_IS_DEF) if followed else ():
                 unit = operand.unit
-                if not (operand.is_virtual if self._units is None else unit in self._units):
-                    continue
                 _, read, written, is_cleared = touches.get(unit) or (unit, 0, 0, False)
                 if operand.is_def:
                     written |= self.lanes_of(operand)

@@ -6,11 +6,13 @@ functions identical and most segments needless to evaluate. If that fails, the n
 nothing, and only they can refute.
 """
 
+import gc
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
 
-from ..effects import Effects, Role, class_of
+from ..effects import Effects, Role, class_of, code_of
 from ..schedule import Schedule
 from ..verdicts import Finding, Undecided
 from .failures import RESPELLED, quote
@@ -28,13 +30,31 @@ from .threads import TooManyCases
 Events = Sequence[Sequence[Effects]]
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A proof frees little before it ends, and scanning its terms would take half of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def prove(schedule: Schedule) -> list[Finding | Undecided]:
     """Nothing if the output refines the input; else a refutation, or notes and open questions."""
     if stranded := next(_stranded(schedule), None):
         return [stranded]
     segments = find_segments(schedule.before)
-    before = [segment.code(schedule.before) for segment in segments]
-    after = [segment.code(schedule.after) for segment in segments]
+    old_blocks = {change.index: change.before for change in schedule.changes}
+    new_blocks = {change.index: change.after for change in schedule.changes}
+    for index, block in enumerate(schedule.before.blocks):
+        if index not in old_blocks:
+            old_blocks[index] = new_blocks[index] = code_of(block.instructions)
+    before = [segment.code(old_blocks) for segment in segments]
+    after = [segment.code(new_blocks) for segment in segments]
     old, new = (
         [[effects for effects in code if effects.role >= Role.EXEC] for code in side]
         for side in (before, after)

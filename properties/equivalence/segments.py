@@ -1,10 +1,10 @@
 """The control-flow graph, with each straight line of blocks joined into one segment."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...model import Function
-from ..effects import Effects, effects_of
+from ..effects import Effects, code_of
 
 
 @dataclass(slots=True)
@@ -13,16 +13,16 @@ class Segment:
     predecessors: list[int] = field(default_factory=list)
     successors: list[int] = field(default_factory=list)
 
-    def code(self, function: Function) -> list[Effects]:
+    def code(self, blocks: Mapping[int, Sequence[Effects]]) -> list[Effects]:
         """Bundles are opened, and jumps that only join the blocks are left out."""
-        last = self.blocks[-1]
-        return [
-            effects_of(part)
-            for index in self.blocks
-            for bundle in function.blocks[index].instructions
-            for part in (bundle.parts if bundle.members else (bundle,))
-            if not part.is_debug and (part.opcode != "S_BRANCH" or index == last)
-        ]
+        code: list[Effects] = []
+        for index in self.blocks:
+            for effects in blocks[index]:
+                if effects.instruction.members:
+                    code += code_of(effects.instruction.parts)
+                elif effects.instruction.opcode != "S_BRANCH" or index == self.blocks[-1]:
+                    code.append(effects)
+        return code
 
 
 def find_segments(function: Function) -> list[Segment]:

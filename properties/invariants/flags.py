@@ -61,10 +61,10 @@ def _suspects(schedule: Schedule) -> set[str]:
 
 def _lies(function: Function, units: set[str]) -> Iterator[Lie]:
     liveness = Liveness(function, units, trusts_undef=False)
-    for block, code in enumerate(liveness.code):
-        for effects, steps in zip(code, liveness.steps(block), strict=True):
+    for block, code in enumerate(liveness.instructions):
+        for instruction, steps in zip(code, liveness.steps(block), strict=True):
             for step in steps:
-                for part in effects.instruction.parts:
+                for part in instruction.parts:
                     for operand in part.operands:
                         if operand.unit == step.touch.unit and (
                             cause := _lie(operand, liveness.lanes_of(operand), step)
