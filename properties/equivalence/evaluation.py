@@ -162,7 +162,9 @@ class Evaluation:
         if len(values) != len(into.parts) or (crosses_banks and not into.is_vector):
             return False
         if not source.register:
-            self.terms.origins.setdefault(values[0], effects)
+            for value in values:
+                key = value, self.side.is_before
+                self.terms.constant_moves.setdefault(key, set()).add(effects)
         elif crosses_banks:
             values = [
                 self.terms.add(Node(Kind.OPERATION, ("broadcast",), (value,), _WHOLE))

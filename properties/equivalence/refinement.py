@@ -170,8 +170,7 @@ class Refinement:
         if old.kind is Kind.ENTRY or new.kind is Kind.ENTRY:
             return self._to_predecessors(task, before, after, thread)
         if thread and Kind.BITWISE in (old.kind, new.kind):
-            cases = ({(before, bit), (after, not bit)} for bit in (True, False))
-            if not any(thread.can_be(segment, threads | case) for case in cases):
+            if thread.has_same_bit(segment, threads, before, after):
                 return []
         if not _is_same_operation(old, new):
             raise Failure(self._mismatch(task, before, after, thread))

@@ -82,22 +82,24 @@ class Terms:
         """The instruction that first computed a term, for messages."""
         self.output_origins: dict[Term, Effects] = {}
         """The same within the output, which may compute the input's terms in other ways."""
+        self.constant_moves: dict[tuple[Term, bool], set[Effects]] = {}
+        """The instructions that set a constant, in the input (True) or in the output."""
         self.accesses: dict[Term, Access] = {}
         """For an operation, which of its inputs come from which operand."""
 
     def describe(self, term: Term, in_output: bool = False) -> str:
         node = self.nodes[term]
-        origin = (in_output and self.output_origins.get(term)) or self.origins.get(term)
         if node.kind in (Kind.MERGE, Kind.LATER) or node.label == ("broadcast",):
             return self.describe(node.inputs[0], in_output)
         if node.kind is Kind.CONSTANT:
-            example = f" (as in {origin.instruction.quoted})" if origin else ""
-            return f"the constant {node.label}{example}"
+            moves = [*self.constant_moves.get((term, not in_output), ())]
+            source = f" of {moves[0].instruction.quoted}" if len(moves) == 1 else ""
+            return f"the constant {node.label}{source}"
         if node.kind in (Kind.ENTRY, Kind.INPUT):
             unit, part = node.label[2] if node.kind is Kind.ENTRY else node.label
             word = part * self.part_bits // 32
             return f"{unit}{word}" if unit.endswith("gpr") else f"word {word} of {unit}"
-        if origin:
+        if origin := (in_output and self.output_origins.get(term)) or self.origins.get(term):
             return self._place(node) + origin.instruction.quoted
         if node.kind is Kind.OPERATION and node.label[0] == ACROSS_CALL:
             return f"{self.describe(node.inputs[0])} as a call leaves it"
@@ -106,7 +108,8 @@ class Terms:
     def _place(self, node: Node) -> str:
         if node.kind is not Kind.PART:
             return ""
-        if self.nodes[node.inputs[0]].label[0] == SCALAR_LOAD:
+        whole = self.nodes[node.inputs[0]]
+        if whole.kind is Kind.OPERATION and whole.label[0] == SCALAR_LOAD:
             return f"offset {node.label[1] // 8} from "
         return f"word {node.label[1] // 32} of " if node.label[1] else ""
 

@@ -47,6 +47,35 @@ class Thread:
             self._reaches.update(dict.fromkeys([s for s, _ in path] or seen, bool(path)))
         return self._reaches[start]
 
+    def has_same_bit(self, segment: int, threads: Threads, before: Term, after: Term) -> bool:
+        """Whether two masks agree for these threads.
+
+        The second may use no value that the first does not. Such a value may be undefined, and
+        then even `x ^ x` is.
+        """
+        cases = ({(before, bit), (after, not bit)} for bit in (True, False))
+        if any(self.can_be(segment, threads | case) for case in cases):
+            return False
+        return self._sources(after) <= self._sources(before, *(mask for mask, _ in threads))
+
+    def _sources(self, *masks: Term) -> set[Term]:
+        """The values other than constants that masks are made of, on any path."""
+        sources, seen, pending = set[Term](), set[Term](), list(masks)
+        while pending:
+            if (term := pending.pop()) in seen:
+                continue
+            seen.add(term)
+            node = self._terms.nodes[term]
+            if node.kind is Kind.ENTRY:
+                is_before, segment, part = node.label
+                earlier = self._segments[segment].predecessors
+                pending += (self._sides[is_before][at].value(part) for at in earlier)
+            elif node.kind in (Kind.BITWISE, Kind.MERGE, Kind.GUARD):
+                pending += node.inputs
+            elif node.kind is not Kind.CONSTANT:
+                sources.add(term)
+        return sources
+
     def _is_possible_at_start(self, segment: int, threads: Threads) -> bool:
         if self._reaches.get((segment, threads)):
             return True

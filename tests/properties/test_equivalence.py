@@ -459,6 +459,14 @@ PAIRS = {
         l| {load("%7")}
         l| {read("%6", offset=4)}
         {use("%5", "%6")}""",
+    "a constant in place of a load that a store holds back": f"""
+        li| {move("%5", 1)}
+        {repeat(2)}
+        bb.1:
+        bb.2:
+        {write("%1")}
+        bl| {read("%5")}
+        {use("%5")}""",
     "a load hoisted out of a loop": f"""
         l| {load("%6")}
         i| {read("%5")}
@@ -488,6 +496,22 @@ PAIRS = {
         bl| {move("%6", 1)}
         i| %6:vgpr_32 = IMPLICIT_DEF
         {use("%5", "%6")}""",
+    "mask algebra": f"""
+        %5:sreg_64 = V_CMP_GT_U32_e64 3, %1, {EXEC}
+        b| %6:sreg_64 = S_ANDN2_B64 %3, %5, {SCC}
+        li| %7:sreg_64 = S_NOT_B64 %5, {SCC}
+        l| %6:sreg_64 = S_AND_B64 %7, %3, {SCC}
+        i| %6:sreg_64 = S_OR_B64 %7, %3, {SCC}
+        {use("%6")}""",
+    "an undefined value does not cancel out": f"""
+        bl| %5:sreg_32 = S_MOV_B32 59
+        i| %5:sreg_32 = IMPLICIT_DEF
+        {repeat(2)}
+        bb.1:
+        bb.2:
+        bi| %6:sreg_32 = S_XOR_B32 %5, %5, {SCC}
+        l| %6:sreg_32 = S_MOV_B32 0
+        {use("%6")}""",
     "an undefined lane": f"""
         b| undef %5.sub0:vreg_64 = COPY %1
         l| %5:vreg_64 = COPY %2
