@@ -115,7 +115,10 @@ def for_other_version(llvm: Llvm, module: Module, config: Config, notices: list[
 def _refusal(llvm: Llvm, module: Module, config: Config) -> Failed | None:
     """One printer wrote all functions, so only the smallest is asked about."""
     smallest = sorted(module.functions, key=lambda function: function.size)[:1]
-    outcomes = llvm.read_back(Module(module.ir, smallest), config)
+    # The IR of the others must be read too, and stays if something mentions them.
+    mentions = " ".join(f"@{definition.spelling}" for definition in module.ir_functions.values())
+    whole = Module(module.ir and f"{module.ir}; {mentions}\n", module.functions)
+    outcomes = llvm.read_back(whole.with_functions(smallest), config)
     return next((outcome for outcome in outcomes if isinstance(outcome, Failed)), None)
 
 

@@ -11,6 +11,11 @@ _BRACKET = re.compile(r'"[^"]*"|;.*|[(){}]')
 _ATTRIBUTE_GROUP = re.compile(r'attributes\s+(#\d+)\s*=\s*\{((?:"[^"]*"|[^}"])*)\}')
 _STRING_ATTRIBUTE = re.compile(r'"([^"]*)"(?:\s*=\s*"([^"]*)")?')
 
+_LINKAGE = re.compile(
+    r"define\s+(?:(?:private|internal|external|available_externally|(?:linkonce|weak)(?:_odr)?)\s+)?"
+)
+_COMDAT = re.compile(r" comdat(?:\([^)]*\))?(?= )")
+_FUNCTION_ALIAS = re.compile(r"^[ \t]*(@.*) = [\w ]*\balias (.*?) \((.*)\), ptr .*", re.MULTILINE)
 _KEYWORDS = re.compile(r"(?<=[\s{)])(optnone|null_pointer_is_valid|amdgpu_kernel)(?=[\s{]|$)")
 
 
@@ -66,11 +71,20 @@ def _closing(text: str, start: int) -> int:
 
 
 def drop_definitions(ir: str, functions: Sequence[IrFunction]) -> str:
-    """Remove these definitions, but keep any that the rest of the IR refers to."""
+    """Remove these definitions. Any that the rest of the IR refers to stays, but gets no code."""
     mentions = Counter(_GLOBAL.findall(ir))
     parts, position = [], 0
     for function in sorted(functions, key=lambda function: function.start):
-        if mentions[function.spelling] == 1:
-            parts.append(ir[position : function.start])
-            position = function.end
-    return "".join(parts) + ir[position:]
+        parts.append(ir[position : function.start])
+        position = function.end
+        if mentions[function.spelling] > 1:
+            parts.append(_without_code(ir[function.start : function.end]))
+    # An alias must lead to code, and a declaration serves its users as well.
+    return _FUNCTION_ALIAS.sub(r"declare \2 \1(\3)", "".join(parts) + ir[position:])
+
+
+def _without_code(definition: str) -> str:
+    """llc crashes on a definition that has no machine function, unless its code is elsewhere."""
+    head, brace, body = definition.partition("{\n")
+    head = _COMDAT.sub("", _LINKAGE.sub("define available_externally ", head, count=1))
+    return head + brace + body

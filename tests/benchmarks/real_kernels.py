@@ -1,9 +1,9 @@
 """Checks every kernel on several CPUs, and all of the wheel's ocml.bc, with both LLVMs.
 
-Each function is checked twice: replayed from MIR with all properties but the order search, and by
-meaning in a full compile. The exit status is 1 if anything is refuted, undecided or rejected.
+Each function is checked twice: replayed from MIR, without the order search, and by meaning in a
+full compile. The exit status is 1 if anything is refuted, undecided or rejected.
 
-Usage: python tests/benchmarks/real_kernels.py
+Usage: python tests/benchmarks/real_kernels.py [embedded | LLC]...
 """
 
 import sys
@@ -25,12 +25,14 @@ from kernels.compile import (
 
 from gcnfuzz.fuzz.check import verify
 from gcnfuzz.fuzz.inputs.repairs import repair_instructions
-from gcnfuzz.fuzz.judge import judge
+from gcnfuzz.fuzz.judge import judge, judge_quickly
 from gcnfuzz.fuzz.llvm import open_llvm
 from gcnfuzz.model import Config, read_module
 from gcnfuzz.properties import DEEP, QUICK, Finding, Undecided
 
 CPUS = ("gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201")
+MOST_TRACED = 1000
+"""Instructions in a file. The time that LLVM takes for a trace grows with their square."""
 PROBLEMS = ("alarms", "undecided", "rejected")
 
 
@@ -40,7 +42,10 @@ def inputs(reads_triton):
     kernels = [OpenCl(name, *form) for name in OPENCL_NAMES for form in forms]
     kernels += [sized_gemm(8, 32), sized_gemm(10, 80)]
     if reads_triton:
-        kernels += [Triton(name, *form) for name in TRITON_NAMES for form in forms]
+        # Triton has no back end for RDNA 2.
+        kernels += [
+            Triton(name, *form) for name in TRITON_NAMES for form in forms if form[0] != "gfx1030"
+        ]
         kernels += [Triton(name, "gfx942", side=256) for name in TRITON_NAMES]
     for kernel in kernels:
         yield str(kernel), kernel.ir().encode(), kernel.config
@@ -51,7 +56,12 @@ def inputs(reads_triton):
 def check(llvm, name, ir, config):
     before, after = map(read_module, around_scheduler(llvm, ir, config))
     counts = Counter(files=1)
-    replays = judge(llvm, repair_instructions(before, []), config, QUICK + DEEP)
+    module = repair_instructions(before, [])
+    if llvm.has_trace and sum(function.size for function in module.functions) > MOST_TRACED:
+        counts["untraced files"] += 1
+        replays = judge_quickly(llvm, module, config, QUICK)
+    else:
+        replays = judge(llvm, module, config, QUICK + DEEP)
     for function, output, replay in zip(before.functions, after.functions, replays, strict=True):
         counts.update(functions=1, instructions=function.size)
         problems = [("rejected", replay.rejection.message)] if replay.rejection else []
@@ -68,12 +78,12 @@ def check(llvm, name, ir, config):
 
 def main():
     problems = 0
-    for name in ("embedded", "llc-22"):
+    for name in sys.argv[1:] or ("embedded", "llc-22"):
         start, counts = time.monotonic(), Counter()
         with open_llvm(name) as llvm:
             for case in inputs(reads_triton=name == "embedded"):
                 counts += check(llvm, *case)
-        columns = ("files", "functions", "instructions", *PROBLEMS, "notes")
+        columns = ("files", "untraced files", "functions", "instructions", *PROBLEMS, "notes")
         summary = ", ".join(f"{counts[column]:,} {column}" for column in columns)
         print(f"{name}: {summary}, in {time.monotonic() - start:.0f} s", flush=True)
         problems += sum(counts[kind] for kind in PROBLEMS)

@@ -9,7 +9,7 @@ from kernels.compile import OPENCL_NAMES, TRITON_NAMES, OpenCl, Triton, around_s
 from gcnfuzz.fuzz.check import check_file, verify_files
 from gcnfuzz.fuzz.inputs import Overrides
 from gcnfuzz.fuzz.results import Results
-from gcnfuzz.model import Config, read_module
+from gcnfuzz.model import Config, Scheduled, read_module
 from gcnfuzz.properties import DEEP, QUICK
 from support import gcnfuzz, need_tool
 
@@ -139,6 +139,20 @@ def test_ir_functions_without_names(llvm, saved):
     results = check(llvm, saved(ir, "plain.ll"), CDNA)
     assert_clean(results)
     assert results.cases == 2
+
+
+@pytest.mark.parametrize(
+    "head", ["void @scale", "internal void @scale", "linkonce_odr hidden void @scale"]
+)
+def test_a_caller_is_scheduled_without_the_code_of_its_callee(llvm, head):
+    callee = PLAIN_IR.replace("void @scale", head).replace(") {", ") noinline comdat {")
+    caller = "define void @caller(ptr addrspace(1) %p) {\n  call void @scale(ptr addrspace(1) %p, float 1.0)\n  ret void\n}\n"
+    alias = "@other = alias void (ptr addrspace(1), float), ptr @scale\n"
+    ir = f"$scale = comdat any\n{alias}{callee}{caller}"
+    module = read_module(llvm.lower(ir.encode(), Config(CDNA)))
+    alone = module.with_functions([f for f in module.functions if f.name == "caller"])
+    (outcome,) = llvm.schedule(alone, Config(CDNA))
+    assert isinstance(outcome, Scheduled), outcome.log
 
 
 def test_bitcode_is_not_checked_as_another_cpu(llvm, saved):
