@@ -1,5 +1,6 @@
 """What a scheduler reports about its own decisions."""
 
+import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -26,6 +27,32 @@ class Pressure(NamedTuple):
 Lines = list[str]
 """Instructions in the trace's own spelling, without liveness flags. A bundle is its first line."""
 
+_NOISE = re.compile(
+    r"\b(?:dead|killed|undef|renamable) |\(tied-def \d+\)|(?<=\w):\w+(?:\([^()]*\))?"
+    r"|(?: ::|,? (?:debug-location|mmra|pcsections) |; | \{$).*|<0x[0-9a-f]+>"
+)
+
+
+def plain_line(line: str) -> str:
+    """Without what differs between the ways in which the trace prints one instruction."""
+    return _NOISE.sub("", line)
+
+
+class Pick(NamedTuple):
+    node: int
+    """The instruction's position in the region before the attempt, without debug instructions."""
+    at_top: bool
+    reason: str = ""
+    """The last heuristic that it won by. Only the model says."""
+
+
+class Decision(NamedTuple):
+    """What a stage decides for the whole function, such as not to run."""
+
+    stage: str
+    reason: str
+    attempts_before: int
+
 
 @dataclass(slots=True)
 class Attempt:
@@ -38,6 +65,12 @@ class Attempt:
     after: Lines = field(default_factory=list)
     pressure_after: Pressure | None = None
     is_reverted: bool = False
+    picks: list[Pick] = field(default_factory=list)
+    pressure_before: Pressure | None = None
+    occupancy: int | None = None
+    """The function's, after the attempt."""
+    reason: str = ""
+    """Why the order is kept or reverted. Only the model gives this and the two above."""
 
     @property
     def result(self) -> Lines:
@@ -63,6 +96,8 @@ class Trace:
     has_rewritten: bool = False
     last_stage: str = ""
     """The stage that was running when the trace ended."""
+    decisions: list[Decision] = field(default_factory=list)
+    """Only the model gives these."""
 
     @property
     def keeps_rematerialization(self) -> bool:

@@ -2,7 +2,16 @@
 
 import re
 
-from ...model.trace import Attempt, Lines, Pressure, Rematerialization, Stage, Trace
+from ...model.trace import (
+    Attempt,
+    Lines,
+    Pick,
+    Pressure,
+    Rematerialization,
+    Stage,
+    Trace,
+    plain_line,
+)
 
 _STAGES = {
     "Max Occupancy Initial Schedule": Stage.INITIAL,
@@ -15,6 +24,7 @@ _STAGES = {
 }
 _EVENT = re.compile(
     r"\n(?:SU\(\d+\): +(?P<unit>.*)"
+    r"|Scheduling SU\((?P<pick>\d{1,9}\) .*\n(?:Top|Bottom))"
     r"|Starting scheduling stage: (?P<start>.*)"
     r"|Ending scheduling stage: (?P<end>.*)"
     r"|\*+ MI Scheduling \*+\n.*:%bb\.(?P<block>\d{1,9})"
@@ -29,15 +39,6 @@ _EVENT = re.compile(
 )
 _DUMP = re.compile(r"^# Machine code for function .*?^# End machine code", re.MULTILINE | re.DOTALL)
 _DUMP_LINE = re.compile(r"^(?:\d+B)?\t?(?:(bb\.\d+)|  (?!successors:|liveins:|\})([^\s;].*))", re.M)
-_NOISE = re.compile(
-    r"\b(?:dead|killed|undef|renamable) |\(tied-def \d+\)|(?<=\w):\w+(?:\([^()]*\))?"
-    r"|(?: ::|,? (?:debug-location|mmra|pcsections) |; | \{$).*|<0x[0-9a-f]+>"
-)
-
-
-def plain_line(line: str) -> str:
-    """Without what differs between the ways in which the trace prints one instruction."""
-    return _NOISE.sub("", line)
 
 
 def read_trace(text: str, rewrites: bool) -> Trace:
@@ -53,6 +54,8 @@ def read_trace(text: str, rewrites: bool) -> Trace:
         value = event[kind]
         if kind == "unit":
             order.append(plain_line(value))
+        elif kind == "pick":
+            attempt.picks.append(Pick(int(value.partition(")")[0]), value.endswith("Top")))
         elif kind == "start":
             trace.last_stage = _STAGES.get(value, value)
         elif kind == "end":

@@ -1,6 +1,7 @@
 """The AMDGPU target: opcodes, registers and CPUs."""
 
 from .cpus import Cpu, Steps, cpu_names, find_cpu, occupancy_at
+from .machine_models import MachineModel, Timing, TimingChoice, find_machine_model
 from .opcodes import Opcode, OperandSlot, agpr_form, find_opcode, opcode_names, traits_of
 from .registers import (
     ALL_LANES,
@@ -15,15 +16,19 @@ from .registers import (
 __all__ = [
     "ALL_LANES",
     "Cpu",
+    "MachineModel",
     "Opcode",
     "OperandSlot",
     "RegisterClass",
     "Steps",
+    "Timing",
+    "TimingChoice",
     "agpr_form",
     "count_words",
     "cpu_names",
     "find_class",
     "find_cpu",
+    "find_machine_model",
     "find_opcode",
     "occupancy_at",
     "opcode_names",

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from .tables import tables
 
@@ -12,6 +13,22 @@ Steps = tuple[tuple[int, int], ...]
 
 def occupancy_at(steps: Steps, registers: int) -> int:
     return next((waves for most, waves in steps if registers <= most), steps[-1][1])
+
+
+@dataclass(frozen=True, slots=True)
+class Capacity:
+    """What a compute unit shares out. The first three go by occupancy, from 1."""
+
+    sgpr_allocations: tuple[int, ...]
+    """Unlike the budgets, these count the special registers that a wave cannot address."""
+    least_sgprs: tuple[int, ...]
+    least_vgprs: tuple[int, ...]
+    addressable_vgprs: int
+    lds_bytes: int
+    lds_granule: int
+    execution_units: int
+    workgroups: tuple[int, ...]
+    """How many fit if each has 1, 2, 3 and so on waves."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +43,7 @@ class Cpu:
     vgpr_budgets: tuple[int, ...]
     """The VGPRs that a wave may use at an occupancy of 1, 2, 3 and so on."""
     sgpr_budgets: tuple[int, ...]
+    capacity: Capacity
 
     @property
     def max_waves(self) -> int:
@@ -62,6 +80,10 @@ def find_cpu(name: str, wave_size: int | None = None, trap_handler: bool = True)
     """None for a CPU of a newer LLVM, or a wave size that the CPU lacks."""
     for row in tables()["cpus"].get(name, ()):
         if wave_size in (None, row["wave_size"]) and row["trap_handler"] == trap_handler:
+            capacity: dict[str, Any] = {
+                key: tuple(value) if isinstance(value, list) else value
+                for key, value in row["capacity"].items()
+            }
             return Cpu(
                 name,
                 row["wave_size"],
@@ -72,5 +94,6 @@ def find_cpu(name: str, wave_size: int | None = None, trap_handler: bool = True)
                 tuple(map(tuple, row["sgpr_steps"])),
                 tuple(row["vgpr_budgets"]),
                 tuple(row["sgpr_budgets"]),
+                Capacity(**capacity),
             )
     return None

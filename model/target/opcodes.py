@@ -27,6 +27,8 @@ class Opcode:
     operands: tuple[OperandSlot, ...]
     positions: dict[str, int]
     """The index of each named operand."""
+    timing: int = 0
+    """The index of its class in a machine model."""
 
 
 @cache
@@ -53,6 +55,7 @@ def find_opcode(name: str) -> Opcode | None:
         tuple(row["implicit_defs"]),
         operands,
         {slot.name: index for index, slot in enumerate(operands) if slot.name},
+        row["timing"],
     )
 
 

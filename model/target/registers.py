@@ -27,6 +27,9 @@ class RegisterClass:
     """sgpr, vgpr, agpr, av (either vector bank) or mixed."""
     copy_cost: int = 1
     allocatable: bool = True
+    weight: int = 0
+    pressure_sets: str = ""
+    """The banks to which LLVM's generic pressure tracker adds the weight of a live register."""
 
     @property
     def words(self) -> int:

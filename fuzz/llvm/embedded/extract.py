@@ -17,20 +17,33 @@ _KNOWN_OPERAND_NAMES = {
     "BUFFER_STORE_DWORD_OFFEN": "vdata vaddr srsrc soffset offset cpol swz",
     "S_LOAD_DWORD_IMM": "sdst sbase",
     "V_FMA_F32_e64": "vdst src0_modifiers src0 src1_modifiers src1 src2_modifiers src2 clamp omod",
+    "V_MFMA_F32_16X16X128_F8F6F4_f4_f4_e64": "vdst src0 src1 src2 cbsz blgp",
+    "V_WMMA_F32_16X16X128_F8F6F4_f4_f4_w32_twoaddr": (
+        "vdst src0 src1 src2_modifiers src2 matrix_a_fmt matrix_b_fmt"
+    ),
+    "IMAGE_SAMPLE_V4_V2_gfx12": "vdata vaddr0 vaddr1 rsrc",
 }
 _FEATURES = (
     "mai-insts", "gfx8-insts", "gfx9-insts", "gfx90a-insts", "gfx940-insts", "gfx950-insts",
     "gfx10-insts", "gfx11-insts", "gfx12-insts", "gfx1250-insts", "vgpr-align2",
+    "architected-flat-scratch", "flat-address-space", "xnack-support", "sgpr-init-bug",
 )  # fmt: skip
 _DEFAULT_CPUS = ("generic", "generic-hsa")
 _MOST_REGISTERS = 2048
+_LARGEST_WORKGROUP = 1024
 
 
 def extract_tables() -> dict[str, Any]:
     tables = TargetTables(Library(library_path()))
     names = sorted({*tables.cpu_names(), *_DEFAULT_CPUS})
+    models: dict[str, list[str]] = {}
+    for name in names:
+        models.setdefault(json.dumps(tables.machine_model(tables.subtarget(name, ""))), []).append(
+            name
+        )
     return {
         **_opcodes(tables),
+        "machine_models": {model: " ".join(cpus) for model, cpus in models.items()},
         "classes": tables.classes,
         "cpus": {name: _variants(tables, name) for name in names},
     }
@@ -84,8 +97,9 @@ def _cpu(tables: TargetTables, name: str, features: str) -> dict[str, Any]:
         return tables.isa_info(subtarget, query, *arguments)
 
     waves = range(1, ask("getMaxWavesPerEU") + 1)
+    wave_size = ask("getWavefrontSize")
     return {
-        "wave_size": ask("getWavefrontSize"),
+        "wave_size": wave_size,
         "trap_handler": tables.has_feature(subtarget, "trap-handler"),
         "features": [feature for feature in _FEATURES if tables.has_feature(subtarget, feature)],
         "arch_vgprs": ask("getAddressableNumArchVGPRs"),
@@ -93,6 +107,19 @@ def _cpu(tables: TargetTables, name: str, features: str) -> dict[str, Any]:
         "sgpr_steps": _steps(lambda count: ask("getOccupancyWithNumSGPRs", count)),
         "vgpr_budgets": [ask("getMaxNumVGPRs", count, 0) for count in waves],
         "sgpr_budgets": [ask("getMaxNumSGPRs", count, True) for count in waves],
+        "capacity": {
+            "sgpr_allocations": [ask("getMaxNumSGPRs", count, False) for count in waves],
+            "least_sgprs": [ask("getMinNumSGPRs", count) for count in waves],
+            "least_vgprs": [ask("getMinNumVGPRs", count, 0) for count in waves],
+            "addressable_vgprs": ask("getAddressableNumVGPRs", 0),
+            "lds_bytes": ask("getLocalMemorySize"),
+            "lds_granule": tables.lds_granule(subtarget),
+            "execution_units": ask("getEUsPerCU"),
+            "workgroups": [
+                ask("getMaxWorkGroupsPerCU", size)
+                for size in range(wave_size, _LARGEST_WORKGROUP + 1, wave_size)
+            ],
+        },
     }
 
 

@@ -24,15 +24,27 @@ _CLASSES_PER_MODE = 83
 _OPCODE_FLAGS = {
     "variadic": 1, "pseudo": 3, "meta": 4, "return": 5, "call": 7, "barrier": 8, "terminator": 9,
     "branch": 10, "compare": 12, "load": 19, "store": 20, "fp-exception": 21, "side-effects": 24,
-    "rematerializable": 29, "convergent": 36,
+    "rematerializable": 29, "convergent": 36, "move-immediate": 13, "not-duplicable": 23,
 }  # fmt: skip
 _TARGET_FLAGS = {
     "salu": 0, "valu": 1, "vop1": 7, "vop2": 8, "vopc": 9, "vop3": 10, "vop3p": 12, "sdwa": 14,
     "dpp": 15, "trans": 16, "mubuf": 17, "mtbuf": 18, "smem": 19, "mimg": 20, "vimage": 21,
     "vsample": 22, "export": 23, "flat": 24, "ds": 25, "flat-global": 51, "mai": 54,
     "flat-scratch": 56, "atomic-no-return": 57, "atomic-return": 58, "wmma": 59, "swmmac": 63,
+    "tensor-count": 38, "async-count": 41,
 }  # fmt: skip
 _CLASS_BANKS = {4: "vgpr", 8: "agpr", 12: "av", 16: "sgpr"}
+_PRESSURE_SETS = ("sgpr", "agpr", "vgpr")
+_INVALID_TIMING, _VARIABLE_TIMING = 0x1FFF, 0x1FFE
+# What AMDGPUGenSubtargetInfo::resolveSchedClass asks about an instruction of each variable class,
+# and the classes that it answers with. A CPU defines only one of the pairs for "fp4-inputs".
+_TIMING_VARIANTS = {
+    35: ("copy", (79, 80, 81)),
+    36: ("reads-vgpr", (82, 83)),
+    **dict.fromkeys((39, 56), ("8-bit-input", (84, 85))),
+    **dict.fromkeys((54, 55), ("8-bit-input", (85, 86))),
+    **dict.fromkeys((67, 68), ("fp4-inputs", (88, 87, 89, 90))),
+}
 
 
 class _Returned(ctypes.Structure):
@@ -281,19 +293,68 @@ class TargetTables:
                 "bank": _CLASS_BANKS.get(flags & 28, "mixed"),
                 "copy_cost": copy_cost,
                 "allocatable": allocatable,
+                **self._class_pressure(first + 64 * index),
             }
-            for name, bits, copy_cost, allocatable, flags in rows
+            for index, (name, bits, copy_cost, allocatable, flags) in enumerate(rows)
         ]
+
+    def _class_pressure(self, address: int) -> dict[str, Any]:
+        def ask(query: str) -> int:
+            name = f"_ZNK4llvm21AMDGPUGenRegisterInfo{len(query)}{query}EPKNS_15MCRegisterClassE"
+            return ctypes.CFUNCTYPE(_Pointer)(self._local_addresses[name])(None, _Pointer(address))
+
+        sets = _read(f"{len(_PRESSURE_SETS) + 1}i", ask("getRegClassPressureSets"))
+        return {
+            "weight": _read("I", ask("getRegClassWeight"))[0],
+            "pressure_sets": " ".join(_PRESSURE_SETS[index] for index in sets[: sets.index(-1)]),
+        }
+
+    def machine_model(self, subtarget: _Pointer) -> dict[str, Any] | None:
+        """The resources and the timing classes; None for a CPU that describes none."""
+        uses, writes, reads, model = _read("4Q", (subtarget.value or 0) + 200)
+        resources, classes, resource_count, class_count = _read("QQII", model + 32)
+        if not classes:
+            return None
+
+        def timing(number: int) -> dict[str, Any] | None:
+            bits, read, use, write, read_count, use_count, write_count = _read(
+                "4x5HBB", classes + 16 * number
+            )
+            micro_ops = bits & _INVALID_TIMING
+            if micro_ops == _VARIABLE_TIMING:
+                question, answers = _TIMING_VARIANTS[number]
+                return {"question": question, "answers": [*filter(None, map(timing, answers))]}
+            if micro_ops == _INVALID_TIMING or not (bits or write_count):
+                return None
+            return {
+                "micro_ops": micro_ops,
+                "resources": [_read("HH", uses + 6 * (use + n)) for n in range(use_count)],
+                "latencies": [_read("h", writes + 4 * (write + n))[0] for n in range(write_count)],
+                "advances": [_read("I4xi", reads + 12 * (read + n)) for n in range(read_count)],
+            }
+
+        units = [_read("Q8xi", resources + 32 * index) for index in range(resource_count)]
+        return {
+            "resources": [_text_at(name) for name, _ in units],
+            "reserved": [index for index, (_, buffer) in enumerate(units) if index and not buffer],
+            "timings": [timing(number) for number in range(class_count)],
+        }
+
+    def lds_granule(self, subtarget: _Pointer) -> int:
+        """In bytes."""
+        name = "19getLdsDwGranularityERKNS_15MCSubtargetInfoE"
+        return 4 * self._local(name, ctypes.c_uint32)(subtarget)
 
     def opcode(self, number: int) -> dict[str, Any]:
         address = self._descriptors - 32 * number
-        _, count, defs, _, _, uses, clobbers, first, implicit, flags, target_flags = _read(
+        _, count, defs, _, timing, uses, clobbers, first, implicit, flags, target_flags = _read(
             "IHBBHBBHHQQ", address
         )
         after = self._descriptors + 32
         registers = [self._register(r) for r in _read(f"{uses + clobbers}H", after + 2 * implicit)]
         return {
             "defs": defs,
+            "timing": timing,
             "traits": _names_of_bits(flags, _OPCODE_FLAGS)
             + _names_of_bits(target_flags, _TARGET_FLAGS),
             "implicit_uses": registers[:uses],

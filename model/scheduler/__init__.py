@@ -1,0 +1,10 @@
+"""The modelled scheduler. docs/model.md describes its parts and its limits."""
+
+from .dag.graph import Unit
+from .errors import NotModelled
+from .options import Strategy
+from .picking.tracker import Limits
+from .pipeline import Model
+from .plain import DagSchedule, schedule_dag
+
+__all__ = ["DagSchedule", "Limits", "Model", "NotModelled", "Strategy", "Unit", "schedule_dag"]

@@ -1,0 +1,1 @@
+"""The function while it is being scheduled, and the analyses of it."""

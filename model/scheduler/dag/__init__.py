@@ -1,0 +1,1 @@
+"""The dependence graph of a region, and the mutations that adjust it."""

@@ -1,0 +1,1 @@
+"""What the IR behind the memory operands tells the scheduler."""

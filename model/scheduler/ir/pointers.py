@@ -1,0 +1,117 @@
+"""LLVM's basic alias analysis, which is the only one that a run of the scheduler alone has."""
+
+import re
+from functools import cached_property
+
+from ...mir import Module, split_outside_brackets
+from .offsets import POINTER_DEPTH, decompose, derived_from, may_meet
+from .values import IrValues, untyped
+
+_UNDEFINED = ("undef", "poison")
+_OPAQUE_SOURCES = ("load", "call", "inttoptr", "extractvalue", "extractelement")
+_LOCAL_NAME = re.compile(r'%(?:"[^"]*"|[\w$.-]+)')
+_DERIVING = ("getelementptr", "bitcast", "addrspacecast", "phi", "select")
+_KEEPS_NO_POINTER = re.compile(r"\s*(?:\S+ = )?(?:load |#dbg|.*@llvm\.(?:lifetime|mem|dbg|amdgcn))")
+
+
+def ir_value(pointer: str) -> str:
+    """How IR writes the pointer of a memory operand; empty if it is no IR value."""
+    if pointer.startswith("%ir."):
+        return "%" + pointer.removeprefix("%ir.")
+    if pointer.startswith("`"):
+        return untyped(pointer.strip("`"))
+    return pointer if pointer.startswith("@") else ""
+
+
+class Pointers:
+    def __init__(self, module: Module, function: str) -> None:
+        self._values = IrValues(module, function)
+        self._answers: dict[tuple[str, int | None, str, int | None], bool] = {}
+
+    def underlying_object(self, pointer: str) -> str:
+        for _ in range(POINTER_DEPTH):
+            pointer = derived_from(self._values, pointer) or pointer
+        return pointer
+
+    def identified_objects(self, pointer: str) -> list[str] | None:
+        """None unless each object that it may point into is known to be one of its own."""
+        objects = self._objects(pointer)
+        return objects if all(map(self._is_identified, objects)) else None
+
+    def _objects(self, pointer: str) -> list[str]:
+        seen: dict[str, None] = {}
+        waiting = [pointer]
+        while waiting:
+            if (value := self.underlying_object(waiting.pop())) not in seen:
+                seen[value] = None
+                waiting += self._values.choices(value)
+        return [value for value in seen if not self._values.choices(value)]
+
+    def may_overlap(self, one: str, size: int | None, other: str, other_size: int | None) -> bool:
+        """A size of None is anywhere around the pointer."""
+        key = one, size, other, other_size
+        if key not in self._answers:
+            # A question that leads back to itself through a phi adds no way to overlap.
+            self._answers[key] = False
+            self._answers[key] = self._compare(*key)
+        return self._answers[key]
+
+    def _compare(self, one: str, size: int | None, other: str, other_size: int | None) -> bool:
+        if one in _UNDEFINED or other in _UNDEFINED:
+            return False
+        if self._are_distinct(self.underlying_object(one), self.underlying_object(other)):
+            return False
+        first, second = decompose(self._values, one), decompose(self._values, other)
+        distance = first.minus(second)
+        if first.base == second.base:
+            return may_meet(self._values, distance, size, other_size)
+        if distance.offset or distance.terms:
+            size = other_size = None
+        for merged, rest in ((first.base, second.base), (second.base, first.base)):
+            if choices := self._values.choices(merged):
+                outside = [value for value in choices if self.underlying_object(value) != merged]
+                if len(outside) < len(choices):
+                    size = other_size = None
+                sizes = (size, other_size) if merged == first.base else (other_size, size)
+                return any(self.may_overlap(value, sizes[0], rest, sizes[1]) for value in outside)
+        return True
+
+    def _are_distinct(self, one: str, other: str) -> bool:
+        if one == other:
+            return False
+        if self._is_identified(one) and self._is_identified(other):
+            return True
+        return any(
+            self._is_local(local)
+            and (outer in self._values.parameters or self._cannot_lead_to(outer, local))
+            for local, outer in ((one, other), (other, one))
+        )
+
+    def _is_local(self, value: str) -> bool:
+        operation = self._values.operation(value)
+        if operation.opcode == "call":
+            return "noalias" in operation.operands[0].partition("@")[0]
+        attributes = self._values.parameters.get(value, "")
+        return operation.opcode == "alloca" or bool(re.search(r"\b(noalias|byval)\b", attributes))
+
+    def _is_identified(self, value: str) -> bool:
+        return value.startswith("@") or self._is_local(value)
+
+    def _cannot_lead_to(self, value: str, local: str) -> bool:
+        """A pointer that is loaded or returned is not one whose address never left the function."""
+        is_opaque = self._values.operation(value).opcode in _OPAQUE_SOURCES
+        return is_opaque and local not in self._escaped
+
+    @cached_property
+    def _escaped(self) -> set[str]:
+        """Objects whose address is put to any use but an access."""
+        escaped: set[str] = set()
+        for line in self._values.body.splitlines():
+            code = line.partition(" = ")[2].strip() or line.strip()
+            if code.startswith(("store", "atomicrmw", "cmpxchg")):
+                operands = split_outside_brackets(code, ",")
+                code = operands[0] if code.startswith("store") else ",".join(operands[1:])
+            if not code.startswith(_DERIVING) and not _KEEPS_NO_POINTER.match(line):
+                for name in _LOCAL_NAME.findall(code):
+                    escaped.update(self._objects(name))
+        return escaped

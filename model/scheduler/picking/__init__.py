@@ -1,0 +1,1 @@
+"""Puts the nodes of a dependence graph in order."""

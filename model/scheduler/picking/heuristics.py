@@ -1,0 +1,143 @@
+"""How the strategies compare two candidates: each is a list of heuristics, and the first that
+tells them apart decides.
+
+A heuristic is positive if the challenger is better, and negative if the best so far is.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..dag.graph import Node
+from ..options import Strategy
+from .tracker import Overshoot
+from .zone import Zone
+
+_LONG_LATENCY_FACTOR = 10
+
+
+class Policy(NamedTuple):
+    """What a zone is short of. Zero stands for no resource."""
+
+    reduces_latency: bool = False
+    spared_resource: int = 0
+    demanded_resource: int = 0
+
+
+@dataclass(slots=True)
+class Candidate:
+    node: Node
+    zone: Zone
+    policy: Policy
+    excess: Overshoot
+    critical: Overshoot
+    is_pending: bool = False
+    reason: str = "first in the queue"
+
+
+Heuristic = Callable[[Candidate, Candidate], int]
+
+
+def decide(heuristics: Sequence[Heuristic], new: Candidate, best: Candidate) -> Candidate:
+    for heuristic in heuristics:
+        if verdict := heuristic(new, best):
+            winner = new if verdict > 0 else best
+            winner.reason = heuristic.__name__.replace("_", " ")
+            return winner
+    return best
+
+
+def _sign(new: Overshoot, best: Overshoot) -> int:
+    return (new > best) - (new < best)
+
+
+def excess_pressure(new: Candidate, best: Candidate) -> int:
+    return _sign(new.excess, best.excess)
+
+
+def critical_pressure(new: Candidate, best: Candidate) -> int:
+    return _sign(new.critical, best.critical)
+
+
+def stall(new: Candidate, best: Candidate) -> int:
+    return new.zone.stall(best.node) - new.zone.stall(new.node)
+
+
+def cluster(new: Candidate, best: Candidate) -> int:
+    return _continues_cluster(new) - _continues_cluster(best)
+
+
+def _continues_cluster(candidate: Candidate) -> bool:
+    return candidate.node.cluster is not None and candidate.node.cluster is candidate.zone.cluster
+
+
+def weak_edges(new: Candidate, best: Candidate) -> int:
+    return new.zone.weak_left[best.node.index] - new.zone.weak_left[new.node.index]
+
+
+def resources(new: Candidate, best: Candidate) -> int:
+    _, spared, demanded = new.policy
+    mine, theirs = new.node.resources, best.node.resources
+    return theirs.get(spared, 0) - mine.get(spared, 0) or mine.get(demanded, 0) - theirs.get(
+        demanded, 0
+    )
+
+
+def latency(new: Candidate, best: Candidate) -> int:
+    """Avoid a node that would lengthen the schedule so far, then take the longer path ahead."""
+    zone = new.zone
+    mine, theirs = zone.path_behind(new.node), zone.path_behind(best.node)
+    if mine != theirs and max(mine, theirs) > zone.scheduled_latency:
+        return theirs - mine
+    return zone.path_ahead(new.node) - zone.path_ahead(best.node)
+
+
+def critical_path(new: Candidate, best: Candidate) -> int:
+    return latency(new, best) if new.policy.reduces_latency else 0
+
+
+def long_load(new: Candidate, best: Candidate) -> int:
+    """A load goes above anything that takes less than a tenth of its time."""
+
+    def is_long(one: Node, other: Node) -> bool:
+        return one.may_load and one.latency > _LONG_LATENCY_FACTOR * other.latency
+
+    higher = is_long(new.node, best.node) - is_long(best.node, new.node)
+    return higher if new.zone.is_top else -higher
+
+
+def node_order(new: Candidate, best: Candidate) -> int:
+    earlier = best.node.index - new.node.index
+    return earlier if new.zone.is_top else -earlier
+
+
+def physical_bias(top: Zone, bottom: Zone) -> Heuristic:
+    """Keeps copies and constants next to the other end of their physical register."""
+
+    def bias(candidate: Candidate) -> int:
+        node, is_top = candidate.node, candidate.zone.is_top
+        if node.reads_physical if is_top else node.writes_physical:
+            return 1
+        if node.reads_physical or node.writes_physical:
+            return 1 if (bottom if is_top else top).edges_left[node.index] else -1
+        if node.sets_physical:
+            return -1 if is_top else 1
+        return 0
+
+    def physical_register(new: Candidate, best: Candidate) -> int:
+        return bias(new) - bias(best)
+
+    return physical_register
+
+
+def heuristics_of(strategy: Strategy, bias: Heuristic, is_latency_bound: bool) -> list[Heuristic]:
+    """`is_latency_bound` marks a loop whose iterations cannot overlap enough to hide latency."""
+    early, late = ([latency], []) if is_latency_bound else ([], [critical_path])
+    if strategy is Strategy.MAX_ILP:
+        middle = [stall, resources, latency, weak_edges, cluster, critical_pressure]
+        return [excess_pressure, bias, *middle, node_order]
+    if strategy is Strategy.MAX_MEMORY_CLAUSE:
+        middle = [cluster, *early, long_load, stall, weak_edges]
+    else:
+        middle = [*early, stall, cluster, weak_edges]
+    return [bias, excess_pressure, critical_pressure, *middle, resources, *late, node_order]

@@ -1,0 +1,73 @@
+"""The model as a scheduler: each strategy's stages, run on one function."""
+
+from ..interface import Config, Failed, Outcome, Scheduled
+from ..mir import Function, Module, narrow_vcc, renumber
+from ..trace import Stage
+from .code.printing import print_function
+from .code.program import Program
+from .code.validity import has_separate_values, wrong_dead_flag
+from .errors import LlvmAborts
+from .options import Strategy
+from .stages.rematerialization import rematerialize
+from .stages.rescheduling import reschedule_clustered, reschedule_unclustered, schedule_initially
+from .stages.rewrite import rewrite_mfmas
+from .stages.run import Run
+from .subject import read_subject
+
+
+class Model:
+    """Predicts the embedded LLVM from MIR alone. The input must be valid: it is not verified."""
+
+    name = "model"
+    has_trace = True
+
+    def schedule(self, module: Module, config: Config, trace: bool = False) -> list[Outcome]:
+        """Raises NotModelled if that applies to any of the functions."""
+        return [self.predict(module, function, config, trace) for function in module.functions]
+
+    def predict(
+        self, module: Module, function: Function, config: Config, trace: bool = False
+    ) -> Outcome:
+        """For one function of the module. Raises NotModelled."""
+        subject = read_subject(module, function, config)
+        as_parsed = renumber(narrow_vcc(function) if subject.cpu.wave_size == 32 else function)
+        program = Program(as_parsed)
+        run = Run(subject, program, spells_orders=trace)
+        events = run.trace if trace else None
+        run.trace.initial = [run.spell(ops) for ops in program.blocks]
+        try:
+            if subject.options.is_enabled and "optnone" not in module.attributes(function):
+                _run_stages(run)
+        except LlvmAborts as abort:
+            return Failed("crash", str(abort), "", events)
+        run.trace.final = [run.spell(ops) for ops in program.blocks]
+        if complaint := _complaint(run):
+            return Failed("invalid-mir", complaint, "", events)
+        return Scheduled(print_function(program, run.liveness, run.occupancy), events)
+
+
+def _complaint(run: Run) -> str | None:
+    if run.trace.has_rewritten and has_separate_values(run.program):
+        return "Multiple connected components in live interval"
+    return wrong_dead_flag(run.program, run.liveness)
+
+
+def _run_stages(run: Run) -> None:
+    options = run.subject.options
+    if options.strategy is Strategy.MAX_OCCUPANCY:
+        schedule_initially(run, Stage.INITIAL)
+        if options.rewrites_mfma:
+            rewrite_mfmas(run)
+        if options.reschedules_unclustered:
+            reschedule_unclustered(run)
+        if options.reschedules_clustered:
+            reschedule_clustered(run)
+        rematerialize(run)
+    elif options.strategy is Strategy.COEXEC:
+        schedule_initially(run, Stage.ILP)
+        rewrite_mfmas(run)
+        rematerialize(run)
+    elif options.strategy is Strategy.MAX_ILP:
+        schedule_initially(run, Stage.ILP)
+    else:
+        schedule_initially(run, Stage.MEMORY_CLAUSE)

@@ -1,0 +1,1 @@
+"""Register budgets, pressure, and the trackers that follow it."""

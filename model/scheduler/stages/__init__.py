@@ -1,0 +1,1 @@
+"""The stages that schedule regions, and keep or undo the result."""
