@@ -1,6 +1,6 @@
 """Checks users' files: `check` schedules them, and `verify` judges a given pair."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..model import Config, Function, InputError, Module, Scheduled
@@ -28,11 +28,19 @@ def check_file(
     llvm: Llvm, path: str, overrides: Overrides, properties: Sequence[Property], results: Results
 ) -> None:
     """Adds to the results, bad input included, so that other files are still checked."""
+    found = reproducers(llvm, path, overrides, properties, results)
+    results.findings += [Reported.of(reproducer, path) for reproducer in found]
+
+
+def reproducers(
+    llvm: Llvm, path: str, overrides: Overrides, properties: Sequence[Property], results: Results
+) -> Iterator[Reproducer]:
+    """The file's findings. All else goes into the results."""
     source = None
     try:
         source = Source.read(path)
         for module, config in source.configurations(llvm, overrides):
-            _check_module(llvm, source, module, config, overrides, properties, results)
+            yield from _check_module(llvm, source, module, config, overrides, properties, results)
     except InputError as error:
         results.errors.append(str(error.in_file(path)))
     if source:
@@ -42,7 +50,7 @@ def check_file(
 def _check_module(
     llvm: Llvm, source: Source, module: Module, config: Config, overrides: Overrides,
     properties: Sequence[Property], results: Results,
-) -> None:  # fmt: skip
+) -> Iterator[Reproducer]:  # fmt: skip
     # That flag changes schedules, so one from a RUN line gets a second run, which can only crash.
     plain = config.without(_VERIFY_SCHEDULER) if overrides.flags is None else config
     judgements = judge(llvm, module, plain, properties)
@@ -62,7 +70,7 @@ def _check_module(
         for finding, used in findings:
             reproducer = triage.confirm(module, function, used, finding)
             if reproducer:
-                results.findings.append(Reported.of(reproducer, source.path))
+                yield reproducer
             else:
                 reason = f"seen once, but not in a second run: {finding.message}"
                 results.undecided.append(Open(source.path, function.name, finding.property, reason))

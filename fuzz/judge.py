@@ -51,7 +51,7 @@ def judge_quickly(
     judgements = []
     doubted: list[Judgement] = []
     for function, outcome in zip(module.functions, llvm.schedule(module, config), strict=True):
-        judgements.append(Judgement(function, outcome, _failure_verdicts(outcome)))
+        judgements.append(Judgement(function, outcome, failure_verdicts(outcome)))
         if isinstance(outcome, Scheduled):
             cpu = config.target(module.attributes(function))
             before = narrow_vcc(function) if cpu and cpu.wave_size == 32 else function
@@ -75,14 +75,15 @@ def judge(
     properties: Sequence[Property],
     reruns: bool = True,
     searched: Container[str] = (),
+    traces: bool = True,
 ) -> list[Judgement]:
     """For any input, with the trace if there is one. Only some properties need the reruns.
 
     The functions named in `searched` get the Z3 searches as well.
     """
-    outcomes = llvm.schedule(module, config, trace=True)
+    outcomes = llvm.schedule(module, config, trace=traces)
     judgements = [
-        Judgement(function, outcome, _failure_verdicts(outcome))
+        Judgement(function, outcome, failure_verdicts(outcome))
         for function, outcome in zip(module.functions, outcomes, strict=True)
     ]
     scheduled = [j for j in judgements if isinstance(j.outcome, Scheduled) and properties]
@@ -122,7 +123,7 @@ def _raises_doubt(verdicts: list[Verdict]) -> bool:
     return any(not isinstance(verdict, LeftOut) for verdict in verdicts)
 
 
-def _failure_verdicts(outcome: Outcome) -> list[Verdict]:
+def failure_verdicts(outcome: Outcome) -> list[Verdict]:
     if isinstance(outcome, Scheduled) or outcome.kind == "invalid-input":
         return []
     name = "no_crash" if outcome.kind == "crash" else "valid_output"

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from ..model import Config, Failed, Function, Module
 from ..model.trace import Stage
 from ..properties import QUICK, Finding, Property
-from .inputs import run_line
 from .judge import Judgement, judge
 from .llvm import Llvm
 
 _VARYING = re.compile(r"0x[0-9a-f]+|[%$]\w+|\b\d+\b(?= machine code)")
 _ADDRESS = re.compile(r"0x[0-9a-f]{8,}")
+_DIRECTIVE = re.compile(r"(RUN|REQUIRES|XFAIL|UNSUPPORTED|DEFINE|END|COM|CHECK[\w{}-]*)(?=[:.])")
 _CHANGES_CODE = (Stage.REWRITE, Stage.REMATERIALIZE)
 
 
@@ -24,23 +24,29 @@ class Reproducer:
     config: Config
     """With only the flags that are needed."""
     log: str
+    output: Function | None = None
+    """What the scheduler made of the function, if it got that far."""
+
+    @property
+    def stage_family(self) -> str:
+        """Stages that only reorder share their code, and so their bugs."""
+        stage = self.finding.stage
+        return stage if stage in _CHANGES_CODE else stage and "reordering"
 
     @property
     def signature(self) -> str:
-        """Equal for hits of one bug. Stages that only reorder share their code and their bugs."""
-        finding = self.finding
-        stage = finding.stage if finding.stage in _CHANGES_CODE else finding.stage and "reordering"
-        needs = [stage, *sorted(self.config.flags)]
+        """Equal for hits of one bug."""
+        needs = [self.stage_family, *sorted(self.config.flags)]
         if len(self.module.functions) > 1:
             needs.append("after another function")
         context = ", ".join(filter(None, needs))
-        return f"{finding.kind}: {symptom(finding)[1]}" + (f" [{context}]" if context else "")
+        cause = f"{self.finding.kind}: {symptom(self.finding)[1]}"
+        return f"{cause} [{context}]" if context else cause
 
     @property
-    def text(self) -> str:
-        """A MIR file that says how to run it and what goes wrong."""
-        remark = " ".join(self.finding.message.split()).replace("RUN:", "RUN :")
-        return f"{run_line(self.config)}# {remark}\n# Kind: {self.finding.kind}\n{self.module}"
+    def remark(self) -> str:
+        """The message as one line that neither lit nor FileCheck takes for a directive."""
+        return _DIRECTIVE.sub(r"\1 ", " ".join(self.finding.message.split()))
 
 
 def symptom(finding: Finding) -> tuple[str, str]:
@@ -58,13 +64,13 @@ class Triage:
     ) -> Reproducer | None:
         """None if the failure does not come back, alone or after the functions before it."""
         alone = module.with_functions([function])
-        found = self._reproduce(alone, config, finding, accepts_other=True)
+        found = self.reproduce(alone, config, finding, accepts_other=True)
         if not found and (earlier := module.functions[: module.functions.index(function)]):
             found = self._with_neighbours(module, earlier, function, config, finding)
         if found:
             for flag in found.config.flags:
                 fewer = found.config.without(flag)
-                found = self._reproduce(found.module, fewer, found.finding) or found
+                found = self.reproduce(found.module, fewer, found.finding) or found
         return found
 
     def _with_neighbours(
@@ -72,7 +78,7 @@ class Triage:
         finding: Finding,
     ) -> Reproducer | None:  # fmt: skip
         def attempt(neighbours: list[Function]) -> Reproducer | None:
-            return self._reproduce(module.with_functions([*neighbours, function]), config, finding)
+            return self.reproduce(module.with_functions([*neighbours, function]), config, finding)
 
         found = attempt(earlier)
         size = len(earlier)
@@ -84,7 +90,7 @@ class Triage:
                     earlier, found = rest, smaller
         return found
 
-    def _reproduce(
+    def reproduce(
         self, module: Module, config: Config, finding: Finding, accepts_other: bool = False
     ) -> Reproducer | None:
         """Corrupted memory can fail in one way in a batch and in another way alone."""
@@ -93,7 +99,10 @@ class Triage:
         judgement = judge(self._llvm, module, config, properties, needs_reruns)[-1]
         same = [other for other in judgement.findings if symptom(other) == symptom(finding)]
         found = same or (judgement.findings if accepts_other else [])
-        return Reproducer(found[0], module, config, _log(judgement, found[0])) if found else None
+        if not found:
+            return None
+        output = None if isinstance(judgement.outcome, Failed) else judgement.outcome.function
+        return Reproducer(found[0], module, config, _log(judgement, found[0]), output)
 
 
 def _log(judgement: Judgement, finding: Finding) -> str:

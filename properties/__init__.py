@@ -1,8 +1,11 @@
 """The judge: what must hold between a function and its schedule."""
 
 from .checking import DEEP, MEANING, METAMORPHIC, QUICK, SEARCHES, Property, check_schedule
+from .effects import Effects, Role, effects_of
 from .invariants.metamorphic import without_debug_instructions
+from .liveness import Lanes, Liveness
 from .pressure import Counts, RegionPressure, region_pressures
+from .regions import is_boundary
 from .schedule import Schedule
 from .stages import failing_stage
 from .verdicts import Finding, Kind, LeftOut, Undecided, Verdict
@@ -14,16 +17,22 @@ __all__ = [
     "QUICK",
     "SEARCHES",
     "Counts",
+    "Effects",
     "Finding",
     "Kind",
+    "Lanes",
     "LeftOut",
+    "Liveness",
     "Property",
     "RegionPressure",
+    "Role",
     "Schedule",
     "Undecided",
     "Verdict",
     "check_schedule",
+    "effects_of",
     "failing_stage",
+    "is_boundary",
     "region_pressures",
     "without_debug_instructions",
 ]

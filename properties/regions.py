@@ -13,7 +13,7 @@ _BOUNDARIES = frozenset({
 def is_boundary(effects: Effects) -> bool:
     instruction = effects.instruction
     if instruction.opcode == "SCHED_BARRIER":
-        return effects.key[1:] == ("0",)
+        return [operand.text for operand in instruction.operands[:1]] == ["0"]
     return (effects.is_wall and instruction.opcode != "PHI") or instruction.opcode in _BOUNDARIES
 
 

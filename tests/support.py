@@ -30,7 +30,9 @@ def need_tool(name):
 
 
 def need_shared():
-    return SHARED if (SHARED / "llvm-tests").is_dir() else _missing("the reference folder ../shared")
+    return (
+        SHARED if (SHARED / "llvm-tests").is_dir() else _missing("the reference folder ../shared")
+    )
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Runs a campaign: hands batches to workers, and takes their results in order."""
 
 import json
+import math
 import multiprocessing
 import os
 import secrets
@@ -9,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,13 @@ from ...model import InputError
 from ..llvm import open_llvm
 from ..plugins import load_properties
 from . import work
-from .ledger import Ledger
+from .ledger import Ledger, Sample
 from .settings import Settings, case_source
 from .state import State
 from .store import Store
 
 _SAVE_SECONDS = 2
+_LEAST_SHRINKING_SECONDS = 5
 _MOST_WAITING_BATCHES = 50
 """For each job: how far the others may run ahead of a slow batch."""
 
@@ -93,7 +95,17 @@ def _workers(jobs: int) -> Iterator[ProcessPoolExecutor]:
         pool.shutdown(cancel_futures=True)
 
 
-_Sampled = tuple[work.BatchResult, list[tuple[work.Hit, Future[work.Confirmed | None]]]]
+@dataclass(slots=True)
+class _Batch:
+    """It is run, then samples of its hits are confirmed, then some of those are shrunk."""
+
+    futures: list[Future[Any]]
+    result: work.BatchResult | None = None
+    samples: list[Sample] = field(default_factory=list)
+
+    @property
+    def is_ready(self) -> bool:
+        return all(future.done() for future in self.futures)
 
 
 class _Run:
@@ -107,8 +119,9 @@ class _Run:
         self._started = started
         self._earlier_seconds = ledger.state.seconds
         self._next_case = ledger.state.next_case
-        self._running: deque[Future[work.BatchResult]] = deque()
-        self._sampled: deque[_Sampled] = deque()
+        self._running: deque[_Batch] = deque()
+        self._confirming: deque[_Batch] = deque()
+        self._shrinking: deque[_Batch] = deque()
 
     @property
     def committed(self) -> State:
@@ -119,7 +132,7 @@ class _Run:
         known = [pool.submit(work.known_signatures, self._settings, path) for path in known_files]
         self._submit(pool)
         saved = time.monotonic()
-        while known or self._running or self._sampled:
+        while known or self._batches():
             if known and all(future.done() for future in known):
                 self._ledger.known = set[str]().union(*(future.result() for future in known))
                 self._ledger.mark_known()
@@ -134,14 +147,17 @@ class _Run:
             if unfinished := [future for future in (*known, *self._futures()) if not future.done()]:
                 wait(unfinished, 0.25, FIRST_COMPLETED)
 
+    def _batches(self) -> list[_Batch]:
+        return [*self._running, *self._confirming, *self._shrinking]
+
     def _futures(self) -> list[Future[Any]]:
-        return [*self._running, *(future for _, samples in self._sampled for _, future in samples)]
+        return [future for batch in self._batches() for future in batch.futures]
 
     def _submit(self, pool: ProcessPoolExecutor) -> None:
         budget = self._budget
         while (
             sum(not future.done() for future in self._futures()) <= budget.jobs
-            and len(self._running) + len(self._sampled) < _MOST_WAITING_BATCHES * budget.jobs
+            and len(self._batches()) < _MOST_WAITING_BATCHES * budget.jobs
             and not self._is_out_of_time()
         ):
             end = self._next_case - self._next_case % BATCH_SIZE + BATCH_SIZE
@@ -150,26 +166,44 @@ class _Run:
             )
             if not indices:
                 return
-            self._running.append(pool.submit(work.run_batch, self._settings, self._source, indices))
+            future = pool.submit(work.run_batch, self._settings, self._source, indices)
+            self._running.append(_Batch([future]))
             self._next_case = indices.stop
 
     def _is_out_of_time(self) -> bool:
         """However short the time, one batch runs."""
         seconds = self._budget.seconds
-        has_started = bool(self._running or self._sampled or self.committed.next_case)
+        has_started = bool(self._batches() or self.committed.next_case)
         return seconds is not None and has_started and time.monotonic() - self._started >= seconds
 
     def _advance(self, pool: ProcessPoolExecutor) -> bool:
         """Whether there are new findings."""
-        while self._running and self._running[0].done():
-            result = self._running.popleft().result()
-            samples = [
-                (hit, pool.submit(work.confirm_hit, self._settings, self._source, hit))
-                for hit in self._ledger.choose_samples(result)
-            ]
-            self._sampled.append((result, samples))
+        task, ledger = (self._settings, self._source), self._ledger
+        while self._running and self._running[0].is_ready:
+            result = self._running.popleft().futures[0].result()
+            samples = ledger.choose_samples(result)
+            futures = [pool.submit(work.confirm_hit, *task, sample.hit) for sample in samples]
+            self._confirming.append(_Batch(futures, result, samples))
+        while self._confirming and self._confirming[0].is_ready:
+            batch = self._confirming.popleft()
+            for index, sample in enumerate(batch.samples):
+                sample.confirmed = batch.futures[index].result()
+                if ledger.should_shrink(sample):
+                    sample.is_shrunk = True
+                    batch.futures[index] = pool.submit(
+                        work.shrink_hit, *task, sample.hit, self._deadline()
+                    )
+            self._shrinking.append(batch)
         count = len(self.committed.findings)
-        while self._sampled and all(future.done() for _, future in self._sampled[0][1]):
-            result, samples = self._sampled.popleft()
-            self._ledger.add(result, [(hit, future.result()) for hit, future in samples])
+        while self._shrinking and self._shrinking[0].is_ready:
+            batch = self._shrinking.popleft()
+            for sample, future in zip(batch.samples, batch.futures, strict=True):
+                sample.shrunk = future.result() if sample.is_shrunk else None
+            assert batch.result
+            ledger.add(batch.result, batch.samples)
         return len(self.committed.findings) > count
+
+    def _deadline(self) -> float:
+        """A run by the clock does not wait long for a slow shrink."""
+        end = self._started + (self._budget.seconds or math.inf)
+        return max(end, time.monotonic() + _LEAST_SHRINKING_SECONDS)

@@ -35,6 +35,8 @@ class State:
     """By key; see `Hit`."""
     signatures: dict[str, str] = field(default_factory=dict)
     """For each key, what its latest sample turned out to be."""
+    shrunk: dict[str, str] = field(default_factory=dict)
+    """From a signature to what it became in shrinking, which may find that a flag is not needed."""
     unconfirmed: int = 0
     """Hits that did not come back in a second run."""
     oddities: list[Oddity] = field(default_factory=list)
@@ -53,6 +55,7 @@ class State:
             findings=list(map(copy, self.findings)),
             hits=dict(self.hits),
             signatures=dict(self.signatures),
+            shrunk=dict(self.shrunk),
             oddities=list(map(copy, self.oddities)),
         )
 

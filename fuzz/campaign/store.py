@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from ...model import InputError
+from ..storage import PARTIAL, write_whole
 from .state import FORMAT, State
 
 _STATE_FILE = "campaign.json"
-_PARTIAL = ".partial"
 
 
 class Store:
@@ -41,7 +41,7 @@ class Store:
         """None for an empty folder."""
         file = self.folder / _STATE_FILE
         if not file.exists():
-            if any(entry.name != _STATE_FILE + _PARTIAL for entry in self.folder.iterdir()):
+            if any(entry.name != _STATE_FILE + PARTIAL for entry in self.folder.iterdir()):
                 raise InputError(
                     "not empty, and not a campaign: choose another --out", path=str(self.folder)
                 )
@@ -60,18 +60,7 @@ class Store:
         self.write(_STATE_FILE, json.dumps(asdict(state), indent=1) + "\n")
 
     def write(self, relative: str, text: str) -> None:
-        file = self.folder / relative
-        partial = file.with_name(file.name + _PARTIAL)
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            with partial.open("w", encoding="utf-8") as stream:
-                stream.write(text)
-                stream.flush()
-                os.fsync(stream.fileno())
-            partial.replace(file)
-        except OSError as error:
-            message = f"cannot be written: {error.strerror}; the same command resumes the campaign"
-            raise InputError(message, path=str(file)) from None
+        write_whole(self.folder / relative, text)
 
 
 def file_stem(title: str) -> str:

@@ -17,7 +17,8 @@ from ..llvm import Llvm, open_llvm, processes
 from ..llvm.embedded.confine import die_with
 from ..plugins import load_properties
 from ..results import Reported
-from ..triage import Triage, symptom
+from ..shrink import Shrinker, lit_test
+from ..triage import Reproducer, Triage, symptom
 from .settings import Settings
 
 _SEARCHED_PER_BATCH = 10
@@ -130,6 +131,19 @@ def _record(
 
 
 def confirm_hit(settings: Settings, source: CaseSource, hit: Hit) -> Confirmed | None:
+    return _confirmed(_reproducer(settings, source, hit))
+
+
+def shrink_hit(
+    settings: Settings, source: CaseSource, hit: Hit, deadline: float
+) -> Confirmed | None:
+    llvm, own = _tools(settings)
+    found = _reproducer(settings, source, hit)
+    shrinker = Shrinker(settings.llvm, settings.limits, deadline=deadline)
+    return _confirmed(found and shrinker.shrink(llvm, found, (*QUICK, *DEEP, *own)))
+
+
+def _reproducer(settings: Settings, source: CaseSource, hit: Hit) -> Reproducer | None:
     llvm, own = _tools(settings)
     llvm.limits = settings.limits
     triage, config = Triage(llvm, (*QUICK, *DEEP, *SEARCHES, *own)), source.config(hit.case)
@@ -138,7 +152,11 @@ def confirm_hit(settings: Settings, source: CaseSource, hit: Hit) -> Confirmed |
     if not found and hit.case % BATCH_SIZE:
         batch = source.cases(range(hit.case - hit.case % BATCH_SIZE, hit.case + 1))
         found = triage.confirm(batch, batch.functions[-1], config, hit.finding)
-    return found and Confirmed(Reported.of(found, ""), found.text, found.log)
+    return found
+
+
+def _confirmed(found: Reproducer | None) -> Confirmed | None:
+    return found and Confirmed(Reported.of(found, ""), lit_test(found), found.log)
 
 
 def known_signatures(settings: Settings, path: str) -> set[str]:

@@ -13,6 +13,7 @@ import typer
 from .options import (
     CpuOption,
     FlagsOption,
+    JobsOption,
     JsonOption,
     KnownOption,
     LlvmOption,
@@ -23,7 +24,7 @@ from .options import (
 )
 
 app = typer.Typer(
-    help="Finds and proves bugs in LLVM's AMDGPU machine scheduler.",
+    help="Finds, proves and shrinks bugs in LLVM's AMDGPU machine scheduler.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -50,7 +51,7 @@ def run(
         int | None, typer.Option(min=1, help="How many cases to check in all.")
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Random by default.")] = None,
-    jobs: Annotated[int | None, typer.Option(min=1, max=1024, help="All cores by default.")] = None,
+    jobs: JobsOption = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="The campaign's folder; the same one resumes it."),
@@ -79,8 +80,7 @@ def run(
     settings = Settings(
         seed, llvm, cpu, given, deep, tuple(properties or ()), Limits(timeout, memory)
     )
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    budget = Budget(cases, 60 if time is None and cases is None else time, jobs or cores)
+    budget = Budget(cases, 60 if time is None and cases is None else time, jobs or _cores())
     folder = out or new_folder()
     with Progress(budget) as progress:
         state = run_campaign(settings, folder, budget, known_files(known), progress.show)
@@ -136,6 +136,47 @@ def verify(
 
 
 @app.command()
+def shrink(
+    path: Annotated[str, typer.Argument(metavar="FILE")],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="OUT", help="The lit test.")],
+    test: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SCRIPT", help="Keep a file when this exits with 0, as llvm-reduce does."
+        ),
+    ] = None,
+    wild: Annotated[
+        bool, typer.Option("--wild", help="Allow dead code, which may give a smaller test.")
+    ] = False,
+    jobs: JobsOption = None,
+    llvm: LlvmOption = "embedded",
+    cpu: CpuOption = None,
+    flags: FlagsOption = None,
+    properties: PropertyOption = None,
+    timeout: TimeoutOption = 5,
+    memory: MemoryOption = 1024,
+    as_json: JsonOption = False,
+) -> None:
+    """Reduce a failing file to a lit test that fails in the same way."""
+    from ...properties import DEEP, QUICK
+    from ..inputs import Overrides, parse_flags
+    from ..llvm import Limits
+    from ..plugins import load_properties
+    from ..shrink import Shrinker, shrink_file, shrink_file_by_script
+    from .shrink_output import ShrinkProgress
+
+    overrides = Overrides(cpu, None if flags is None else parse_flags(flags))
+    shrinker = Shrinker(llvm, Limits(timeout, memory), jobs or _cores(), wild)
+    with ShrinkProgress(output) as progress:
+        if test:
+            results = shrink_file_by_script(shrinker, path, output, overrides, test, progress.show)
+        else:
+            checks = (*QUICK, *DEEP, *load_properties(properties or ()))
+            results = shrink_file(shrinker, path, output, overrides, checks, progress.show)
+    _finish(results.as_json() if as_json else progress.summary(results), 0)
+
+
+@app.command()
 def gen(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the cases.")],
     seed: Annotated[int, typer.Option(help="The same seed gives a campaign's cases.")] = 0,
@@ -151,6 +192,10 @@ def gen(
 
     write_cases(out, seed, count, llvm, cpu, None if flags is None else parse_flags(flags))
     _finish({"cases": count, "findings": []} if as_json else f"Wrote {count} cases to {out}.", 0)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _finish(output: str | dict[str, Any], status: int, errors: list[str] | None = None) -> NoReturn:

@@ -5,17 +5,13 @@ import shlex
 import time
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, Self
-
-from rich.console import Console
-from rich.live import Live
-from rich.text import Text
+from typing import Any
 
 from ..campaign import Budget, State
 from ..llvm import Limits
 from .check_output import plural
+from .status_line import StatusLine
 
-_SECONDS_BETWEEN_LOG_LINES = 10
 _ODDITIES = {
     "undecided": "undecided, which is not a pass",
     "rejected": "not checked, as this LLVM rejects the input",
@@ -29,32 +25,16 @@ def new_folder() -> Path:
     return next(folder for folder in map(Path, names) if not folder.exists())
 
 
-class Progress:
-    """On standard error: a line that updates on a terminal, and a line now and then in a log."""
-
+class Progress(StatusLine):
     def __init__(self, budget: Budget) -> None:
+        super().__init__()
         self._budget = budget
-        self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
-        # Refreshed by hand: a thread must not exist when the workers are forked.
-        self._live = Live(
-            console=self._console, auto_refresh=False, transient=True, redirect_stdout=False,
-            redirect_stderr=False,
-        )  # fmt: skip
         self._announced = 0
-        self._logged = time.monotonic()
-
-    def __enter__(self) -> Self:
-        if self._console.is_terminal:
-            self._live.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._live.stop()
 
     def show(self, state: State) -> None:
         for finding in state.findings[self._announced :]:
             line = f"found {'known ' * finding.known}{finding.signature}"
-            self._console.print(line, soft_wrap=True, style="bold" if finding.fails() else "dim")
+            self.announce(line, "bold" if finding.fails() else "dim")
         self._announced = len(state.findings)
         total = f" of {self._budget.cases:,}" if self._budget.cases else ""
         new = sum(finding.fails() for finding in state.findings)
@@ -62,11 +42,7 @@ class Progress:
             f"{state.seconds:.0f} s: {state.cases:,}{total} cases, {_rate(state)} a second, "
             f"{plural(len(state.findings), 'finding')} ({new} new)"
         )
-        if self._console.is_terminal:
-            self._live.update(Text(line), refresh=True)
-        elif time.monotonic() - self._logged >= _SECONDS_BETWEEN_LOG_LINES:
-            self._logged = time.monotonic()
-            self._console.print(line, soft_wrap=True)
+        self.update(line)
 
 
 def _rate(state: State) -> str:
@@ -120,6 +96,6 @@ def campaign_json(state: State, folder: Path) -> dict[str, Any]:
         findings=[replace(item, path=str(folder / item.path)) for item in state.findings],
         oddities=[replace(item, path=str(folder / item.path)) for item in state.oddities],
     )
-    internal = ("hits", "signatures", "next_case", "format")
+    internal = ("hits", "signatures", "shrunk", "next_case", "format")
     fields = {name: value for name, value in asdict(located).items() if name not in internal}
     return {**fields, "undecided": state.count("undecided"), "folder": str(folder)}

@@ -29,6 +29,7 @@ FlagsOption = Annotated[
     str | None,
     typer.Option("--flags", metavar='"..."', help="Flags for LLVM, in place of any others."),
 ]
+JobsOption = Annotated[int | None, typer.Option(min=1, max=1024, help="All cores by default.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 TimeoutOption = Annotated[
     float,

@@ -75,11 +75,11 @@ def parse_flags(text: str) -> tuple[str, ...]:
     return flags
 
 
-def run_line(config: Config) -> str:
+def run_line(config: Config, ending: str = "-o - %s") -> str:
     cpu = [f"-mcpu={config.cpu}"] if config.cpu else []
     pipeline = ["-run-pass=machine-scheduler", "-verify-machineinstrs"]
     words = ["llc", f"-mtriple={config.triple}", *cpu, *pipeline, *config.flags]
-    return f"# RUN: {shlex.join(words)} -o - %s\n"
+    return f"# RUN: {shlex.join(words)} {ending}\n"
 
 
 def _commands(text: str) -> Iterator[tuple[int, str]]:

@@ -20,7 +20,8 @@ _RUNNING_PASS = re.compile(r"Running pass '(.*)' on function '@(.*)'")
 _ASSERTION = re.compile(r":\d+: (.*?): Assertion [`'](.*)' failed|Assertion failed: ()(.*), func")
 _CALLED_NAME = re.compile(r"((?:\w+::)?(?:operator\W+?|[\w~]+))\(")
 _STACK_FRAME = re.compile(
-    r"^\d+ +libc\.\S+ .*\n\d+ +(?!libc\.)\S+ +0x[0-9a-f]*([0-9a-f]{3})(?: (.*) \+ \d+)?$", re.MULTILINE
+    r"^\d+ +libc\.\S+ .*\n\d+ +(?!libc\.)\S+ +0x[0-9a-f]*([0-9a-f]{3})(?: (.*) \+ \d+)?$",
+    re.MULTILINE,
 )
 _UNREACHABLE = re.compile(r"(.*)\nUNREACHABLE executed(?: at (?:.*/)?([\w.]+))?")
 _FATAL = re.compile(r"^(?:LLVM ERROR: |terminate called )(.*)", re.MULTILINE)

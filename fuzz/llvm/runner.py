@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -127,13 +127,16 @@ class Llvm(ABC):
 
     def schedule(self, module: Module, config: Config, trace: bool = False) -> list[Outcome]:
         outcomes = dict(self._outcomes(module, config, trace and self.has_trace, True))
-        return [outcomes[function] for function in module.functions]
+        return [self._blame(module, f, config, outcomes[f]) for f in module.functions]
 
-    def failures(self, module: Module, config: Config) -> Iterator[tuple[Function, Failed]]:
+    def failing_with(
+        self, module: Module, config: Config, is_wanted: Callable[[Failed], bool]
+    ) -> Iterator[Function]:
         """Only as much runs as the caller asks for, and nothing runs again for its output."""
         for function, outcome in self._outcomes(module, config, False, False):
-            if isinstance(outcome, Failed):
-                yield function, outcome
+            if isinstance(outcome, Failed) and is_wanted(outcome):
+                if self._blame(module, function, config, outcome) is outcome:
+                    yield function
 
     def _outcomes(
         self, module: Module, config: Config, trace: bool, needs_output: bool
@@ -152,8 +155,7 @@ class Llvm(ABC):
             part = module.with_functions(group)
             answer = self._execute(part, config, trace)
             if not isinstance(answer, Death):
-                for function, outcome in zip(group, answer, strict=True):
-                    yield function, self._blame(module, function, config, outcome)
+                yield from zip(group, answer, strict=True)
                 continue
             logs.raise_if_refused(self.name, answer.log)
             names = [function.name for function in group]
@@ -164,7 +166,7 @@ class Llvm(ABC):
                 continue
             index = names.index(culprit) if culprit in names else 0
             failure = logs.read_failure(answer.status, answer.log, config if trace else None)
-            yield group[index], self._blame(module, group[index], config, failure)
+            yield group[index], failure
             if running:
                 survivors += group[:index] * needs_output
                 queue.appendleft(group[index + 1 :])

@@ -7,6 +7,7 @@ from .lexing import split_outside_brackets, strip_comments
 from .memory_operand import MemoryOperand, parse_memory_operand
 from .module import Module
 from .operand import Operand, parse_operand
+from .order import reverse_postorder
 from .reader import read_function, read_module
 from .renumber import number_in_order, renumber
 from .spelling import has_narrowed_vcc, narrow_vcc
@@ -28,6 +29,7 @@ __all__ = [
     "read_function",
     "read_module",
     "renumber",
+    "reverse_postorder",
     "split_outside_brackets",
     "strip_comments",
     "unescape",

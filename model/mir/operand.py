@@ -79,7 +79,9 @@ class Operand:
         subregister = self.subregister if subregister is None else subregister
         register_class = self.register_class if register_class is None else register_class
         words = [flag for flag in _FLAG_ORDER if flag in flags] + sorted(flags - {*_FLAG_ORDER})
-        name = (register or self.plain.partition(".")[0]) + (f".{subregister}" if subregister else "")
+        name = (register or self.plain.partition(".")[0]) + (
+            f".{subregister}" if subregister else ""
+        )
         words.append(name + (f":{register_class}" if register_class else "") + self.suffix)
         return parse_operand(" ".join(words), self.on_left)
 

@@ -146,8 +146,8 @@ def test_of_a_batch_only_the_needed_neighbour_is_kept(embedded):
     failure = embedded.schedule(batch, Config("gfx90a"))[-1]
     finding = Finding("crash", failure.message, failure.message, "no_crash")
     found = Triage(embedded, ()).confirm(batch, batch.functions[-1], Config("gfx90a"), finding)
-    assert [function.name for function in read_module(found.text).functions] == ["f", "g"]
-    assert "other" not in found.text
+    assert [function.name for function in found.module.functions] == ["f", "g"]
+    assert "other" not in str(found.module)
 
 
 def test_gen_writes_the_campaigns_cases(tmp_path, embedded):

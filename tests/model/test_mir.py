@@ -46,7 +46,8 @@ body:             |
     %5:vgpr_32 = GLOBAL_LOAD_DWORD %named, 0, 0, implicit $exec :: (volatile load (s32) from %ir.p + 4, addrspace 1), (load (s32) from `ptr addrspace(4) getelementptr (i8, ptr addrspace(4) @table, i64 4)`, addrspace 4)
     BUNDLE implicit %5 {
       S_NOP 0, implicit %5
-      S_NOP 1 }
+      S_NOP 1
+    }
   bb.3:
     %6:vgpr_32 = nsw nofpexcept V_MOV_B32_e32 %stack.0.slot, implicit $exec
     S_ENDPGM 0, implicit %2, implicit %4, implicit %6
@@ -98,7 +99,7 @@ def test_what_the_embedded_llvm_prints_survives(embedded):
     module = read_module(UNUSUAL).with_functions([first.function])
     (second,) = embedded.read_back(read_module(str(module)), config)
     assert isinstance(second, Scheduled)
-    assert str(second.function) == str(first.function)
+    assert str(second.function) == str(renumber(first.function))
 
 
 def test_what_is_not_understood_is_kept():

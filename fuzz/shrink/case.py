@@ -1,0 +1,89 @@
+"""What the shrinker works on, and the one definition of "simpler"."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from ...model import Config, Function, Module
+from ...model.mir import renumber
+from .realism import Realism, realism_of
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    module: Module
+    config: Config
+    focus: int = -1
+    """The function that passes edit. The last one fails; any before it are its neighbours."""
+    may_add_dead_code: bool = True
+
+    @property
+    def function(self) -> Function:
+        return self.module.functions[self.focus]
+
+    def with_function(self, function: Function | None) -> "Case | None":
+        if function is None:
+            return None
+        functions = list(self.module.functions)
+        functions[self.focus] = function
+        return replace(self, module=Module(self.module.ir, functions))
+
+    @cached_property
+    def text(self) -> str:
+        return str(self.module)
+
+    @cached_property
+    def realism(self) -> Realism:
+        return Realism(*map(sum, zip(*map(realism_of, self.module.functions), strict=True)))
+
+    @cached_property
+    def outline(self) -> tuple[int, ...]:
+        """The counts that nearly always decide which of two cases is simpler."""
+        functions = self.module.functions
+        instructions = [i for function in functions for i in function.instructions()]
+        return (
+            len(functions),
+            len(instructions),
+            sum(len(function.blocks) for function in functions),
+            len(self.config.flags),
+            sum(operand.is_virtual for i in instructions for operand in i.operands),
+        )
+
+    def is_simpler_than(self, other: "Case") -> bool:
+        """A well-founded order, so that shrinking ends whatever the passes propose."""
+        if self.outline != other.outline:
+            return self.outline < other.outline
+        return self._details < other._details
+
+    @cached_property
+    def _details(self) -> tuple[int, int, int, str]:
+        functions = self.module.functions
+        words = sum(found.words for function in functions for found in function.classes.values())
+        misnumbered = sum(renumber(function) is not function for function in functions)
+        return words, len(self.text.translate(_WITHOUT_DIGITS)), misnumbered, _by_length(self.text)
+
+
+_WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
+
+
+def _by_length(text: str) -> str:
+    return f"{len(text):012}{text}"
+
+
+@dataclass(frozen=True, slots=True)
+class Edits:
+    """What a pass proposes: things that could go or be simpler, any run of them at once."""
+
+    items: Sequence[Any]
+    apply: Callable[[Sequence[Any]], Case | None]
+    """None if these items cannot be edited without making the input invalid."""
+
+
+Pass = Callable[[Case], Edits]
+
+
+def function_edits(
+    case: Case, items: Sequence[Any], apply: Callable[[Sequence[Any]], Function | None]
+) -> Edits:
+    return Edits(items, lambda chosen: case.with_function(apply(chosen)))

@@ -1,0 +1,276 @@
+"""Passes over all that is not code: other functions, flags, debug info, IR and YAML keys."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from ....model import Function, Instruction, Module
+from ....model.mir import (
+    IrFunction,
+    parse_instruction,
+    parse_memory_operand,
+    split_outside_brackets,
+)
+from ....properties import without_debug_instructions
+from ..case import Case, Edits, function_edits
+from .simplifying import without_pointer
+
+_GLOBAL = re.compile(r'@(?:"[^"]*"|[\w$.-]+)')
+_IR_NAME = re.compile(
+    r"(%(?:bb|stack)\.\d+)\.[\w$.-]+|, debug-info-\w+: \'[^\']*\'|(?<=, name: )[^,]*"
+)
+_TOP_LEVEL = re.compile(r"^\w.*\n(?:[ -].*\n|\n)*", re.MULTILINE)
+_NESTED = re.compile(r"^  \w.*\n(?:  [ -].*\n)*", re.MULTILINE)
+_CONVENTION = re.compile(r"\bamdgpu_\w+ ")
+_NEEDED_KEYS = ("name:", "tracksRegLiveness:")
+
+
+def drop_functions(case: Case) -> Edits:
+    functions = case.module.functions
+
+    def apply(chosen: Sequence[Function]) -> Case | None:
+        kept = [function for function in functions if function not in chosen]
+        return replace(case, module=case.module.with_functions(kept), focus=-1) if kept else None
+
+    return Edits(functions, apply)
+
+
+def drop_flags(case: Case) -> Edits:
+    def apply(chosen: Sequence[str]) -> Case:
+        flags = tuple(flag for flag in case.config.flags if flag not in chosen)
+        return replace(case, config=replace(case.config, flags=flags))
+
+    return Edits(case.config.flags, apply)
+
+
+def drop_debug_info(case: Case) -> Edits:
+    """The locations too; or where a debug value matters, only what ties it to the IR."""
+
+    def plain(instruction: Instruction) -> Instruction | None:
+        if not instruction.is_debug:
+            return instruction.replace(attachments=()) if instruction.attachments else instruction
+        register = next((o.plain for o in instruction.operands if o.is_virtual), "$noreg")
+        return parse_instruction(f"DBG_VALUE {register}, $noreg")
+
+    def apply(chosen: Sequence[bool]) -> Function:
+        function = case.function.map_instructions(plain)
+        return without_debug_instructions(function) if chosen[-1] else function
+
+    return function_edits(case, [False, True], apply)
+
+
+def stub_ir(case: Case) -> Edits:
+    """Puts an empty definition with the same attributes for the IR.
+
+    Memory operands lose their pointers, or each pointer becomes a `noalias` parameter: the first
+    forbids reorderings that the IR allowed, and the second allows more.
+    """
+    module = case.module
+
+    def apply(chosen: Sequence[bool]) -> Case | None:
+        stubs = [
+            _stubbed(module, function, keeps_pointers=not chosen[-1])
+            for function in module.functions
+        ]
+        functions = [function for function, _ in stubs]
+        used = {
+            name for f in functions for i in f.instructions() for name in _GLOBAL.findall(i.text)
+        }
+        defined = {f"@{definition.spelling}" for definition in _definitions(module)}
+        declarations = [_declaration(module.ir or "", name) for name in sorted(used - defined)]
+        ir = "".join([*declarations, *(definition for _, definition in stubs)])
+        return replace(case, module=Module(ir, functions))
+
+    return Edits([False, True] if module.ir and not is_stub(module) else (), apply)
+
+
+def is_stub(module: Module) -> bool:
+    """Whether each function's IR is one line that can be repeated under another name."""
+    definitions = module.ir_functions.values()
+    return module.ir is None or (
+        len(definitions) == len(module.functions)
+        and all(definition.body == " ret void " for definition in definitions)
+        and "!" not in module.ir
+        and "attributes #" not in module.ir
+    )
+
+
+def _definitions(module: Module) -> list[IrFunction]:
+    return [module.ir_functions[f.name] for f in module.functions if f.name in module.ir_functions]
+
+
+def _stubbed(module: Module, function: Function, keeps_pointers: bool) -> tuple[Function, str]:
+    parameters: dict[tuple[str, int], str] = {}
+
+    def memory(text: str) -> str:
+        access, plain = parse_memory_operand(text), without_pointer(text)
+        if not keeps_pointers or not access or not access.pointer.startswith(("%ir.", "`", "@")):
+            return plain
+        name = parameters.setdefault((access.pointer, access.address_space), f"p{len(parameters)}")
+        word = (
+            "on"
+            if {"load", "store"} <= access.words
+            else "from"
+            if "load" in access.words
+            else "into"
+        )
+        first, *rest = split_outside_brackets(plain[1:-1], ",")
+        offset = f" + {access.offset}" if access.offset > 0 else ""
+        return "(" + ",".join([f"{first} {word} %ir.{name}{offset}", *rest]) + ")"
+
+    def change(instruction: Instruction) -> Instruction:
+        members = [change(member) for member in instruction.members]
+        if instruction.memory or instruction.attachments:
+            instruction = instruction.replace(
+                memory=[*map(memory, instruction.memory)], attachments=()
+            )
+        plain = parse_instruction(_without_ir_names(instruction.text))
+        return plain.bundled_with(members) if members else plain
+
+    blocks = [
+        replace(
+            block, suffix="", successors=block.successors and _without_ir_names(block.successors)
+        )
+        for block in function.map_instructions(change).blocks
+    ]
+    definition = module.ir_functions.get(function.name)
+    head = (
+        (module.ir or "")[definition.start : definition.end].partition("@")[0] if definition else ""
+    )
+    convention = _CONVENTION.search(head)
+    declared = ", ".join(
+        f"ptr addrspace({space}) noalias %{name}" for (_, space), name in parameters.items()
+    )
+    attributes = "".join(
+        f' "{k}"="{v}"' if v else f' "{k}"' for k, v in module.attributes(function).items()
+    )
+    spelling = definition.spelling if definition else function.name
+    ir = f"define {convention[0] if convention else ''}void @{spelling}({declared})"
+    ir += f"{attributes} {{ ret void }}\n"
+    return Function(function.name, _without_ir_names(function.header), blocks), ir
+
+
+def _without_ir_names(text: str) -> str:
+    return _IR_NAME.sub(lambda match: match[1] or ("" if match[0].startswith(",") else "''"), text)
+
+
+def _declaration(ir: str, name: str) -> str:
+    variable = re.search(
+        rf"^{re.escape(name)} = [^\n]*?(addrspace\(\d+\) )?(?:global|constant)\b", ir, re.M
+    )
+    return (
+        f"{name} = external {variable[1] or ''}global i8\n"
+        if variable
+        else f"declare void {name}()\n"
+    )
+
+
+def drop_ir_words(case: Case) -> Edits:
+    """Attributes, the calling convention, and parameters and declarations that nothing names."""
+    module = case.module
+    if not module.ir or not is_stub(module):
+        return Edits((), lambda _: None)
+    ir, code = module.ir, "".join(map(str, module.functions))
+    spans = [m.span() for m in re.finditer(r'(?<!@) "[^"]*"(?:="[^"]*")?|amdgpu_\w+ (?=void)', ir)]
+    unused = re.finditer(
+        r"ptr addrspace\(\d+\) noalias %(\w+)(?:, )?|^(?:declare void )?(@\S+?)[ (].*\n", ir, re.M
+    )
+    spans += [
+        m.span()
+        for m in unused
+        if not re.search(re.escape(m[2] or f"%ir.{m[1]}") + r"(?![\w.])", code)
+    ]
+
+    def apply(chosen: Sequence[tuple[int, int]]) -> Case:
+        return replace(
+            case, module=Module(_without(ir, chosen).replace(", )", ")"), module.functions)
+        )
+
+    return Edits(sorted(spans), apply)
+
+
+def drop_target(case: Case) -> Edits:
+    """The RUN line names the CPU."""
+    ir = case.module.ir or ""
+    spans = [match.span() for match in re.finditer(r' "target-(?:cpu|features)"="[^"]*"', ir)]
+    return Edits(
+        spans,
+        lambda chosen: replace(case, module=Module(_without(ir, chosen), case.module.functions)),
+    )
+
+
+def drop_ir(case: Case) -> Edits:
+    """LLVM then makes up a plain function for each."""
+    needs_ir = any(
+        "@" in i.text or "%ir" in i.text for f in case.module.functions for i in f.instructions()
+    )
+    return Edits(
+        () if needs_ir else [None],
+        lambda _: replace(case, module=Module(None, case.module.functions)),
+    )
+
+
+def _without(text: str, spans: Sequence[tuple[int, int]]) -> str:
+    for start, end in sorted(spans, reverse=True):
+        text = text[:start] + text[end:]
+    return text
+
+
+def _header_edits(
+    case: Case, spans: list[tuple[int, int]], tidy: Callable[[str], str] = str
+) -> Edits:
+    function = case.function
+    return function_edits(
+        case,
+        spans,
+        lambda chosen: replace(function, header=tidy(_without(function.header, chosen))),
+    )
+
+
+def drop_keys(case: Case) -> Edits:
+    """Those that most often matter are tried last, and so on their own."""
+    text = "".join(instruction.text for instruction in case.function.instructions())
+    needed = (
+        _NEEDED_KEYS
+        + ("stack:",) * ("%stack." in text)
+        + ("fixedStack:",) * ("%fixed-stack." in text)
+    )
+    keys = [m for m in _TOP_LEVEL.finditer(case.function.header) if not m[0].startswith(needed)]
+    keys.sort(key=lambda match: not match[0].startswith(("machineFunctionInfo", "registers")))
+    return _header_edits(case, [match.span() for match in keys])
+
+
+def drop_nested_keys(case: Case) -> Edits:
+    header = case.function.header
+    in_braces = re.finditer(
+        r"(?<=[{,]) (?!id:|class:|reg:)\w+: [^,{}\n]+,?(?=[^\n]*\}$)", header, re.M
+    )
+    spans = [match.span() for match in _NESTED.finditer(header)]
+    spans += [m.span() for m in in_braces if header[header.rfind("\n", 0, m.start()) + 1].isalpha()]
+    return _header_edits(
+        case,
+        spans,
+        lambda text: re.sub(
+            r"(?m)^\w+: *(?:\{ *\})?\n(?![ -])", "", text.replace(", }", " }").replace(",}", " }")
+        ),
+    )
+
+
+def plain_name(case: Case) -> Edits:
+    can_rename = len(case.module.functions) == 1 and is_stub(case.module)
+    return Edits(
+        [None] if can_rename else (), lambda _: replace(case, module=renamed(case.module, "f"))
+    )
+
+
+def renamed(module: Module, name: str) -> Module:
+    """For a module of one function."""
+    (function,) = module.functions
+    header = re.sub(r"(?m)^name:.*", f"name: {name}", function.header, count=1)
+    definition = module.ir_functions.get(function.name)
+    ir = (
+        module.ir.replace(f"@{definition.spelling}(", f"@{name}(")
+        if module.ir and definition
+        else module.ir
+    )
+    return Module(ir, [Function(name, header, function.blocks)])

@@ -1,0 +1,176 @@
+"""Shrinks a finding, or a user's file, from start to end."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...model import Config, Failed, InputError, Module, read_module
+from ...properties import Property
+from ..check import reproducers
+from ..inputs import Overrides, Source
+from ..llvm import Limits, Llvm, open_llvm
+from ..results import Reported, Results
+from ..storage import write_whole
+from ..triage import Reproducer
+from .case import Case
+from .goals import Goal, SameFinding, Script
+from .lit import lit_test
+from .passes.registers import ready_for_edits
+from .reducer import Reducer
+
+_TRIES_FOR_FLAKINESS = 2
+_KIND_ORDER = ("wrong-code", "crash", "invalid-mir", "invariant", "divergence", "note")
+
+
+@dataclass(frozen=True, slots=True)
+class Shrinker:
+    llvm: str = "embedded"
+    limits: Limits = Limits()  # noqa: RUF009 - it is frozen
+    jobs: int = 1
+    allows_wild: bool = False
+    """Lets a case that has no dead code gain some."""
+    deadline: float = math.inf
+    """On the monotonic clock. Then the best case so far is the result."""
+
+    @contextmanager
+    def runners(self) -> Iterator[list[Llvm]]:
+        with ExitStack() as stack:
+            limits = self.limits.for_screening()
+            yield [stack.enter_context(open_llvm(self.llvm, limits)) for _ in range(self.jobs)]
+
+    def reduce(self, case: Case, goal: Goal, on_progress: Callable[[Case], None]) -> Case:
+        functions = list(map(ready_for_edits, case.module.functions))
+        case = replace(case, module=Module(case.module.ir, functions))
+        is_wild = self.allows_wild or case.realism.dead_instructions > 0
+        with self.runners() as runners:
+            reducer = Reducer(
+                replace(case, may_add_dead_code=is_wild), goal, runners, on_progress, self.deadline
+            )
+            reducer.run()
+        return reducer.best
+
+    def shrink(
+        self,
+        llvm: Llvm,
+        found: Reproducer,
+        properties: Sequence[Property],
+        on_progress: Callable[[Reproducer], None] = lambda _: None,
+    ) -> Reproducer:
+        """The smallest input that we can find for the same finding."""
+        goal = SameFinding(found, properties)
+
+        best = self.reduce(
+            Case(found.module, found.config), goal, lambda _: on_progress(goal.latest)
+        )
+        # The search ran under a shorter time limit.
+        return goal.reproduce(llvm, best) or found
+
+
+def shrink_file(
+    shrinker: Shrinker,
+    path: str,
+    output: Path,
+    overrides: Overrides,
+    properties: Sequence[Property],
+    on_progress: Callable[[Module], None],
+) -> Results:
+    """The output always holds the best result so far."""
+    _refuse_to_overwrite(path, output)
+    results = Results()
+    with open_llvm(shrinker.llvm, shrinker.limits) as llvm:
+        found = _failure_of(llvm, path, overrides, properties, results)
+
+        def save(smaller: Reproducer) -> None:
+            write_whole(output, lit_test(smaller))
+            results.findings = [Reported.of(smaller, str(output))]
+            on_progress(smaller.module)
+
+        save(found)
+        save(shrinker.shrink(llvm, found, properties, save))
+    return results
+
+
+def _refuse_to_overwrite(path: str, output: Path) -> None:
+    if output.exists() and Path(path).exists() and output.samefile(path):
+        raise InputError("the output is the input file: choose another -o", path=path)
+    if output.exists() and not output.is_file():
+        raise InputError("not a plain file: choose another -o", path=str(output))
+
+
+def _failure_of(
+    llvm: Llvm, path: str, overrides: Overrides, properties: Sequence[Property], results: Results
+) -> Reproducer:
+    found = list(reproducers(llvm, path, overrides, properties, results))
+    if not found:
+        if results.errors:
+            raise InputError(results.errors[0])
+        reasons = [item.reason for item in results.undecided]
+        why = f"; undecided: {reasons[0]}" if reasons else ""
+        raise InputError(
+            f"does not fail on {llvm.name}, so there is nothing to shrink{why}", path=path
+        )
+    worst = min(found, key=lambda one: _KIND_ORDER.index(one.finding.kind))
+    goal = SameFinding(worst, properties)
+    if not all(
+        goal.confirms(llvm, Case(worst.module, worst.config)) for _ in range(_TRIES_FOR_FLAKINESS)
+    ):
+        raise InputError(f"fails only sometimes, so it cannot be shrunk: {worst.remark}", path=path)
+    results.errors, results.undecided, results.left_out = [], [], {}
+    return worst
+
+
+def shrink_file_by_script(
+    shrinker: Shrinker,
+    path: str,
+    output: Path,
+    overrides: Overrides,
+    script: str,
+    on_progress: Callable[[Module], None],
+) -> Results:
+    _refuse_to_overwrite(path, output)
+    results = Results(cases=1)
+    try:
+        source = Source.read(path)
+        module = read_module(source.text)
+        if not any(function.blocks for function in module.functions):
+            raise InputError("no machine function with a body: is the file empty or cut short?")
+    except InputError as error:
+        raise error.in_file(path) from None
+    header = "".join(re.findall(r"(?m)^# *(?:RUN|REQUIRES):.*\n", source.text))
+    with open_llvm(shrinker.llvm, shrinker.limits) as llvm:
+        config = _config_that_reads(llvm, source, module, overrides)
+        if not config:
+            results.notices.append(
+                f"{path}: {llvm.name} cannot read this file, so the script may get invalid MIR;"
+                " name its LLVM with --llvm and its CPU with --cpu"
+            )
+        goal, case = Script(script, header, config is not None), Case(module, config or Config())
+        answers = {goal.confirms(llvm, case) for _ in range(1 + _TRIES_FOR_FLAKINESS)}
+    if answers != {True}:
+        how = "only sometimes" if True in answers else "never"
+        raise InputError(
+            f"{script} {how} exits with 0 for this file, so it cannot be shrunk", path=path
+        )
+
+    def save(smaller: Case) -> None:
+        write_whole(output, header + smaller.text)
+        on_progress(smaller.module)
+
+    save(case)
+    save(shrinker.reduce(case, goal, save))
+    return results
+
+
+def _config_that_reads(
+    llvm: Llvm, source: Source, module: Module, overrides: Overrides
+) -> Config | None:
+    try:
+        config = replace(next(source.configurations(llvm, overrides))[1], flags=())
+        return (
+            None if any(isinstance(o, Failed) for o in llvm.read_back(module, config)) else config
+        )
+    except InputError:
+        return None

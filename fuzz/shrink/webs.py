@@ -1,0 +1,81 @@
+"""LLVM wants a register for each connected set of defs and uses, and an edit can cut one in two."""
+
+from collections import Counter
+from itertools import count
+
+from networkx.utils import UnionFind
+
+from ...model import Function, Instruction
+from ...model.mir import reverse_postorder
+
+Place = tuple[int, int]
+Reaching = dict[str, frozenset[Place]]
+
+
+def with_connected_registers(function: Function) -> Function:
+    defs = Counter(
+        operand.unit
+        for block in function.blocks
+        for instruction in block.instructions
+        for operand in instruction.operands
+        if operand.is_def and operand.is_virtual
+    )
+    shared = {unit for unit, number in defs.items() if number > 1}
+    if not shared:
+        return function
+    webs, mentions = _webs(function, shared)
+    roots: dict[str, dict[object, str]] = {unit: {} for unit in shared}
+    numbers = [int(unit[1:]) for unit in defs if unit[1:].isdigit()]
+    numbers += [int(row.get("id", 0)) for row in function.table("registers")]
+    fresh = count(max(numbers, default=0) + 1)
+    blocks = [block.with_instructions(block.instructions) for block in function.blocks]
+    for (index, at, unit), definition in sorted(mentions.items()):
+        names, root = roots[unit], webs[unit, definition]
+        if root not in names:
+            names[root] = f"%{next(fresh)}" if names else unit
+        if names[root] != unit:
+            code = blocks[index].instructions
+            code[at] = _renamed(code[at], unit, names[root])
+    return Function(function.name, function.header, blocks)
+
+
+def _renamed(instruction: Instruction, old: str, new: str) -> Instruction:
+    return instruction.map_operands(lambda o: o.replace(new) if o.unit == old else o)
+
+
+def _webs(
+    function: Function, shared: set[str]
+) -> tuple[UnionFind, dict[tuple[int, int, str], Place]]:
+    """Which defs belong together, and for each instruction that names a register, one of them."""
+    touches = [
+        [
+            (at, o.unit, o.is_def, "undef" not in o.flags and (not o.is_def or bool(o.subregister)))
+            for at, instruction in enumerate(block.instructions)
+            if shared.intersection(o.unit for o in instruction.operands)
+            and not instruction.is_debug
+            for o in sorted(instruction.operands, key=lambda operand: operand.is_def)
+            if o.unit in shared
+        ]
+        for block in function.blocks
+    ]
+    webs, mentions = UnionFind(), dict[tuple[int, int, str], Place]()
+    at_end: dict[int, Reaching] = {}
+    has_changed = True
+    while has_changed:
+        has_changed = False
+        for index in reverse_postorder(function):
+            reaching: Reaching = {}
+            for predecessor in function.predecessors[index]:
+                for unit, places in at_end.get(predecessor, {}).items():
+                    reaching[unit] = reaching.get(unit, places) | places
+            for at, unit, is_def, reads in touches[index]:
+                joined = [*reaching.get(unit, ())] if reads else []
+                if is_def:
+                    joined += [(index, at), mentions.get((index, at, unit), (index, at))]
+                    reaching[unit] = frozenset({(index, at)})
+                if joined:
+                    webs.union(*((unit, place) for place in joined))
+                    mentions[index, at, unit] = joined[0]
+            has_changed |= at_end.get(index) != reaching
+            at_end[index] = reaching
+    return webs, mentions

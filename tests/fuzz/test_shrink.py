@@ -1,0 +1,264 @@
+import math
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from kernels.compile import OpenCl
+
+from gcnfuzz.fuzz.shrink import Shrinker, passes, realism_of
+from gcnfuzz.fuzz.shrink.case import Case
+from gcnfuzz.fuzz.shrink.passes.registers import ready_for_edits
+from gcnfuzz.fuzz.shrink.reducer import Reducer
+from gcnfuzz.generators import CaseSource, Feature, Options, RandomChoices, generate_function
+from gcnfuzz.model import Config, Failed, Function, Module, read_module
+from gcnfuzz.model.mir import parse_instruction
+from gcnfuzz.model.target import find_cpu
+from support import COMMAND, CORPUS, function_text, gcnfuzz, need_tool
+
+GFX942 = Config("gfx942")
+RUN = "# RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -run-pass=machine-scheduler -o - %s\n"
+ALL_PASSES = (*passes.PREPARING, *passes.CUTTING, *passes.POLISHING, *passes.TIDYING)
+LLVM_22 = Path("/usr/lib/llvm-22")
+
+
+def size_of(file):
+    return sum(function.size for function in read_module(file.read_text()).functions)
+
+
+def signatures(file, *options):
+    findings = gcnfuzz("check", file, "--json", *options).json["findings"]
+    return {finding["signature"] for finding in findings if finding["kind"] != "note"}
+
+
+def run_lit(test, llc):
+    """LLVM's own lit and FileCheck, with `llc` standing for the given program."""
+    need_tool("FileCheck-22")
+    tools = test.parent / "bin"
+    tools.mkdir(exist_ok=True)
+    (tools / "llc").unlink(missing_ok=True)
+    (tools / "llc").symlink_to(need_tool(llc))
+    (test.parent / "lit.cfg").write_text(
+        "import lit.formats\nconfig.name = 'gcnfuzz'\nconfig.suffixes = ['.mir']\n"
+        "config.test_format = lit.formats.ShTest()\n"
+        f"config.environment['PATH'] = '{tools}:{LLVM_22 / 'bin'}'\n"
+    )
+    lit = LLVM_22 / "utils/lit/lit.py"
+    done = subprocess.run([sys.executable, lit, "-v", test], capture_output=True, text=True)
+    return re.search(r"^([A-Z]+): gcnfuzz ::", done.stdout, re.MULTILINE)[1], done.stdout
+
+
+@pytest.fixture(scope="module")
+def big_failure(embedded, tmp_path_factory):
+    """A generated function of some size on which LLVM makes invalid MIR."""
+    source = CaseSource(11, [GFX942])
+    for start in range(0, 3000, 100):
+        batch = source.cases(range(start, start + 100))
+        for function in embedded.failing_with(batch, GFX942, lambda f: "dead flag" in f.message):
+            if function.size > 60:
+                file = tmp_path_factory.mktemp("big") / "big.mir"
+                file.write_text(RUN + str(batch.with_functions([function])))
+                return file
+    pytest.fail("no such failure")
+
+
+def test_the_result_is_small_fails_alike_and_does_not_depend_on_jobs(big_failure, tmp_path):
+    original = big_failure.read_bytes()
+    for jobs in "13":
+        run = gcnfuzz("shrink", big_failure, "-o", tmp_path / f"{jobs}.mir", "--jobs", jobs)
+        assert run.returncode == 0, run.stderr
+    result = tmp_path / "1.mir"
+    assert result.read_text() == (tmp_path / "3.mir").read_text()
+    assert big_failure.read_bytes() == original
+    assert size_of(result) <= 12
+    assert signatures(result) == signatures(big_failure)
+
+
+def test_wrong_code_gives_a_lit_test_that_fails_until_the_bug_is_fixed(tmp_path):
+    test = tmp_path / "test.mir"
+    options = ["--llvm", need_tool("llc-19"), "--flags", "-misched-cluster=false"]
+    assert (
+        gcnfuzz("shrink", CORPUS / "iglp-load-over-store.mir", "-o", test, *options).returncode == 0
+    )
+    text = test.read_text()
+    assert "misched-cluster" not in text and "REQUIRES" not in text
+    assert len(re.findall(r"^# CHECK: ", text, re.MULTILINE)) == 2
+    status, log = run_lit(test, "llc-19")
+    assert status == "FAIL" and "CHECK: expected string not found" in log
+    assert run_lit(test, "llc-22")[0] == "PASS"
+
+
+def test_invalid_output_gives_a_lit_test_that_fails(tmp_path):
+    test = tmp_path / "test.mir"
+    run = gcnfuzz("shrink", CORPUS / "dbg-value-starts-region.mir", "-o", test, "--llvm", need_tool("llc-19"))  # fmt: skip
+    assert run.returncode == 0
+    assert (run_lit(test, "llc-19")[0], run_lit(test, "llc-22")[0]) == ("FAIL", "PASS")
+
+
+def test_an_assertion_requires_asserts_and_keeps_its_neighbour(tmp_path):
+    test = tmp_path / "test.mir"
+    run = gcnfuzz("shrink", CORPUS / "iglp1-state-across-functions.mir", "-o", test, "--json")
+    assert (run.returncode, run.json["findings"][0]["path"]) == (0, str(test))
+    assert len(read_module(test.read_text()).functions) == 2
+    assert run_lit(test, "llc-22")[0] == "UNSUPPORTED"
+
+
+def test_pressure_survives_in_few_wide_registers(tmp_path):
+    test = tmp_path / "test.mir"
+    assert gcnfuzz("shrink", CORPUS / "debug-value-changes-code.mir", "-o", test).returncode == 0
+    assert signatures(test) == signatures(CORPUS / "debug-value-changes-code.mir")
+    assert size_of(test) <= 16
+    assert "vreg_1024" in test.read_text()
+
+
+def test_a_real_kernel_loses_its_ir_its_tables_and_its_debug_info(llc22, tmp_path):
+    module = OpenCl("gemm", "gfx942", debug=True).module(llc22)
+    (function,) = module.functions
+    plant = read_module((CORPUS / "dead-lane-def-sunk.mir").read_text()).functions[0]
+    lines = [re.sub(r"%(\d)", r"%9000\1", i.text).replace("vreg_64", "vreg_64_align2") for i in plant.instructions()]  # fmt: skip
+    lines = ["SCHED_BARRIER 0", "S_NOP 0, implicit-def %90000:vreg_64_align2", "SCHED_BARRIER 0", *lines[1:-1], "SCHED_BARRIER 0, implicit %90004".replace("SCHED_BARRIER", "S_SETPRIO")]  # fmt: skip
+    last = function.blocks[-1]
+    blocks = [*function.blocks[:-1], last.with_instructions([*last.instructions[:-1], *map(parse_instruction, lines), last.instructions[-1]])]  # fmt: skip
+    file, test = tmp_path / "kernel.mir", tmp_path / "test.mir"
+    file.write_text(
+        RUN + str(Module(module.ir, [Function(function.name, function.header, blocks)]))
+    )
+    assert len(file.read_text().splitlines()) > 1000
+    assert gcnfuzz("shrink", file, "-o", test, "--llvm", "llc-22").returncode == 0
+    assert len(test.read_text().splitlines()) <= 20
+    assert run_lit(test, "llc-22")[0] == "FAIL"
+
+
+def test_a_script_gets_only_valid_input(tmp_path):
+    script, file, test = tmp_path / "keep.sh", tmp_path / "in.mir", tmp_path / "out.mir"
+    script.write_text(
+        f"#!/bin/sh\n{need_tool('llc-22')} -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -run-pass=liveintervals "
+        f'-verify-machineinstrs -o /dev/null "$1" || touch {tmp_path}/invalid\ngrep -q V_MFMA "$1"\n'
+    )
+    script.chmod(0o755)
+    options = Options(frozenset({Feature.MATRICES, Feature.LOOPS, Feature.LDS}), nodes=30)
+    file.write_text(RUN + str(generate_function(RandomChoices(1), find_cpu("gfx942"), options)))
+    assert gcnfuzz("shrink", file, "-o", test, "--test", script).returncode == 0
+    assert "V_MFMA" in test.read_text() and test.read_text().startswith(RUN)
+    assert size_of(test) <= 4
+    assert not (tmp_path / "invalid").exists()
+
+
+def test_what_cannot_be_shrunk_gets_a_clear_message(tmp_path):
+    file, test, flaky = tmp_path / "in.mir", tmp_path / "out.mir", tmp_path / "flaky.sh"
+    file.write_text(RUN + function_text("S_ENDPGM 0"))
+    flaky.write_text(f"#!/bin/sh\nrm {tmp_path}/turn 2>/dev/null || ! touch {tmp_path}/turn\n")
+    flaky.chmod(0o755)
+    for arguments, message in [
+        (["-o", test], "does not fail on embedded"),
+        (["-o", test, "--test", flaky], "only sometimes"),
+        (["-o", test, "--test", "false"], "never exits with 0"),
+        (["-o", test, "--test", "./nothing"], "no such executable"),
+        (["-o", tmp_path / ".." / tmp_path.name / "in.mir"], "the output is the input"),
+    ]:
+        run = gcnfuzz("shrink", file, *arguments)
+        assert (run.returncode, message in run.stderr, test.exists()) == (2, True, False), (
+            run.stderr
+        )
+
+
+def test_ctrl_c_leaves_the_best_result_so_far(big_failure, tmp_path):
+    test = tmp_path / "out.mir"
+    command = [COMMAND, "shrink", big_failure, "-o", test]
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
+        while process.poll() is None and not (
+            test.exists() and size_of(test) < size_of(big_failure)
+        ):
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGINT)
+        assert "The best so far" in process.stderr.read()
+    assert [file.name for file in tmp_path.iterdir()] == ["out.mir"]
+    assert signatures(test) == signatures(big_failure)
+
+
+def generated_case(seed, features, wild):
+    options = Options(frozenset(features), nodes=14, wild=wild)
+    module = generate_function(RandomChoices(seed), find_cpu("gfx942"), options)
+    module = Module(module.ir, [ready_for_edits(module.functions[0])])
+    return Case(module, GFX942, may_add_dead_code=wild)
+
+
+class Keeps:
+    """A goal that needs no failure: some instructions must stay. It sees all that is proposed."""
+
+    def __init__(self, opcodes):
+        self.opcodes = opcodes
+
+    def first_hit(self, llvm, candidates):
+        for index, case in enumerate(candidates):
+            if self.confirms(llvm, case) and not isinstance(
+                llvm.read_back(case.module, GFX942)[0], Failed
+            ):
+                return index
+        return None
+
+    def confirms(self, llvm, case):
+        return self.opcodes <= {i.opcode for i in case.function.instructions()}
+
+
+@settings(max_examples=6)
+@given(
+    st.integers(0, 10**6),
+    st.sets(st.sampled_from(list(Feature)), min_size=8),
+    st.booleans(),
+    st.data(),
+)
+def test_shrinking_ends_and_keeps_the_goal_validity_and_realism(
+    embedded, seed, features, wild, data
+):
+    case = generated_case(seed, features, wild)
+    opcodes = sorted({i.opcode for i in case.function.instructions()})
+    goal, steps = (
+        Keeps(data.draw(st.sets(st.sampled_from(opcodes), min_size=1, max_size=2))),
+        [case],
+    )
+    Reducer(case, goal, [embedded], steps.append, math.inf).run()
+    for earlier, later in zip(steps, steps[1:], strict=False):  # noqa: RUF007
+        assert later.is_simpler_than(earlier) and not earlier.is_simpler_than(later)
+        assert goal.confirms(embedded, later)
+        assert later.realism.undefined_reads <= earlier.realism.undefined_reads
+        assert wild or later.realism.dead_instructions <= earlier.realism.dead_instructions
+    assert steps[-1].outline[1] <= 12
+
+
+def test_nearly_all_that_passes_propose_is_valid(embedded):
+    """An invalid candidate is never kept, but it costs a process."""
+    functions, choices = [], RandomChoices(0)
+    for seed in range(12):
+        case = generated_case(seed, set(Feature) - {Feature.INSTRUCTION_GROUPS}, wild=False)
+        for shrink in ALL_PASSES:
+            edits = shrink(case)
+            start = choices.below(len(edits.items) + 1)
+            chosen = edits.items[start : start + choices.between(1, 6)]
+            if chosen and (candidate := edits.apply(chosen)):
+                assert (
+                    realism_of(candidate.function).undefined_reads <= case.realism.undefined_reads
+                ), shrink
+                name = f"{shrink.__name__}{len(functions)}"
+                functions.append(Function(name, f"name: {name}\ntracksRegLiveness: true\n", candidate.function.blocks))  # fmt: skip
+    outcomes = embedded.read_back(Module(None, functions), GFX942)
+    invalid = [
+        f.name
+        for f, outcome in zip(functions, outcomes, strict=True)
+        if isinstance(outcome, Failed)
+    ]
+    assert len(functions) > 150
+    assert len(invalid) <= len(functions) // 25, invalid
+
+
+def test_a_deadline_ends_the_search_with_the_case_unharmed():
+    case = generated_case(0, Feature, wild=False)
+    assert Shrinker(deadline=0).reduce(case, Keeps({"S_ENDPGM"}), print).text == case.text
