@@ -28,7 +28,7 @@ def check_file(
     llvm: Llvm, path: str, overrides: Overrides, properties: Sequence[Property], results: Results
 ) -> None:
     """Adds to the results, bad input included, so that other files are still checked."""
-    found = reproducers(llvm, path, overrides, properties, results)
+    found = list(reproducers(llvm, path, overrides, properties, results))
     results.findings += [Reported.of(reproducer, path) for reproducer in found]
 
 
@@ -40,7 +40,12 @@ def reproducers(
     try:
         source = Source.read(path)
         for module, config in source.configurations(llvm, overrides):
-            yield from _check_module(llvm, source, module, config, overrides, properties, results)
+            found = list(
+                _check_module(llvm, source, module, config, overrides, properties, results)
+            )
+            yield from found
+            if source.ir is not None and not found:
+                _check_full_compile(llvm, source, config, overrides, results)
     except InputError as error:
         results.errors.append(str(error.in_file(path)))
     if source:
@@ -76,6 +81,32 @@ def _check_module(
                 results.undecided.append(Open(source.path, function.name, finding.property, reason))
 
 
+def _check_full_compile(
+    llvm: Llvm, source: Source, config: Config, overrides: Overrides, results: Results
+) -> None:
+    """More alias analysis frees the scheduler to do more, and so to get more wrong."""
+    before, after = source.full_compile(llvm, config.without(_VERIFY_SCHEDULER), overrides)
+    outputs = {function.name: function for function in after.functions}
+    for function in (function for function in before.functions if function.name in outputs):
+        verdicts = verify(before, function, outputs[function.name], config)
+        _record_pair(results, source.path, function, verdicts, config, " (in a full compile)")
+
+
+def _record_pair(
+    results: Results,
+    path: str,
+    function: Function,
+    verdicts: list[Verdict],
+    config: Config,
+    where: str,
+) -> None:
+    _record_open(results, path, function, verdicts)
+    for finding in (verdict for verdict in verdicts if isinstance(verdict, Finding)):
+        finding = replace(finding, cause=finding.cause + where, message=finding.message + where)
+        reported = Reported.of(Reproducer(finding, Module(None, [function]), config, ""), path)
+        results.findings.append(reported if where else replace(reported, config=""))
+
+
 def _record_open(
     results: Results, path: str, function: Function, verdicts: Iterable[Verdict]
 ) -> None:
@@ -105,10 +136,7 @@ def verify_files(before_path: str, after_path: str, cpu: str | None = None) -> R
             results.errors.append(str(error))
             continue
         results.cases += 1
-        _record_open(results, after_path, function, verdicts)
-        for finding in (verdict for verdict in verdicts if isinstance(verdict, Finding)):
-            reproducer = Reproducer(finding, Module(None, [function]), config, "")
-            results.findings.append(replace(Reported.of(reproducer, after_path), config=""))
+        _record_pair(results, after_path, function, verdicts, config, "")
     return results
 
 

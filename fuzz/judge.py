@@ -19,6 +19,9 @@ from ..properties import (
 )
 from .llvm import Llvm
 
+MOST_TRACED = 1000
+"""Instructions. The time that LLVM takes to print a trace grows with the square of that."""
+
 _COMPARING = {check.__name__ for check in METAMORPHIC}
 _OWN_KEYS = ("machineMetadataNodes", "stack")
 """What memory operands refer to."""
@@ -75,29 +78,36 @@ def judge(
     properties: Sequence[Property],
     reruns: bool = True,
     searched: Container[str] = (),
-    traces: bool = True,
+    most_traced: int = MOST_TRACED,
 ) -> list[Judgement]:
     """For any input, with the trace if there is one. Only some properties need the reruns.
 
     The functions named in `searched` get the Z3 searches as well.
     """
-    outcomes = llvm.schedule(module, config, trace=traces)
-    judgements = [
-        Judgement(function, outcome, failure_verdicts(outcome))
-        for function, outcome in zip(module.functions, outcomes, strict=True)
+    outcomes = dict(zip(module.functions, llvm.schedule(module, config), strict=True))
+    scheduled = [
+        f for f, outcome in outcomes.items() if isinstance(outcome, Scheduled) and properties
     ]
-    scheduled = [j for j in judgements if isinstance(j.outcome, Scheduled) and properties]
-    functions = [judgement.function for judgement in scheduled]
-    readings = llvm.read_back(module.with_functions(functions), config)
-    second_runs = _rerun(llvm, module, config, functions if reruns else [])
-    debugged = [f for f in functions if reruns and any(i.is_debug for i in f.instructions())]
+    traced = [f for f in module.functions if llvm.has_trace and f.size <= most_traced]
+    second_runs = _rerun(llvm, module, config, traced, trace=True)
+    untraced = [
+        f for f in scheduled if reruns and not isinstance(second_runs.get(f.name), Scheduled)
+    ]
+    second_runs |= _rerun(llvm, module, config, untraced)
+    judgements = []
+    for function, outcome in outcomes.items():
+        outcome = _with_trace(outcome, second_runs.get(function.name))
+        judgements.append(Judgement(function, outcome, failure_verdicts(outcome)))
+    readings = dict(
+        zip(scheduled, llvm.read_back(module.with_functions(scheduled), config), strict=True)
+    )
+    debugged = [f for f in scheduled if reruns and any(i.is_debug for i in f.instructions())]
     stripped = _rerun(llvm, module, config, list(map(without_debug_instructions, debugged)))
-    for judgement, reading in zip(scheduled, readings, strict=True):
+    for judgement in (j for j in judgements if j.function in readings):
         function, outcome = judgement.function, judgement.outcome
         assert isinstance(outcome, Scheduled)
-        schedule = Schedule(
-            module, _as_read(function, reading), outcome.function, config, outcome.trace
-        )
+        before = _as_read(function, readings[function])
+        schedule = Schedule(module, before, outcome.function, config, outcome.trace)
         if reruns:
             schedule.second_run = second_runs.get(function.name)
             schedule.without_debug = stripped.get(function.name)
@@ -113,10 +123,22 @@ def judge(
 
 
 def _rerun(
-    llvm: Llvm, module: Module, config: Config, functions: list[Function]
+    llvm: Llvm, module: Module, config: Config, functions: list[Function], trace: bool = False
 ) -> dict[str, Outcome]:
-    outcomes = llvm.schedule(module.with_functions(functions), config)
+    outcomes = llvm.schedule(module.with_functions(functions), config, trace)
     return {function.name: outcome for function, outcome in zip(functions, outcomes, strict=True)}
+
+
+def _with_trace(outcome: Outcome, traced: Outcome | None) -> Outcome:
+    """Tracing can itself crash or run out of time, so it only explains the run without it."""
+    if isinstance(outcome, Failed) and isinstance(traced, Failed):
+        is_same = outcome.message == traced.message
+    elif isinstance(outcome, Scheduled) and isinstance(traced, Scheduled):
+        pairs = zip(outcome.function.instructions(), traced.function.instructions(), strict=False)
+        is_same = all(one.text == other.text or one.is_debug for one, other in pairs)
+    else:
+        return outcome
+    return replace(outcome, trace=traced.trace) if is_same else outcome
 
 
 def _raises_doubt(verdicts: list[Verdict]) -> bool:

@@ -5,6 +5,7 @@ from .effects import Effects, Role, effects_of
 from .invariants.metamorphic import without_debug_instructions
 from .liveness import Lanes, Liveness
 from .pressure import Counts, RegionPressure, region_pressures
+from .realism import Definitions, Realism, is_removable, realism_of, undefined_reads
 from .regions import is_boundary
 from .schedule import Schedule
 from .stages import failing_stage
@@ -17,6 +18,7 @@ __all__ = [
     "QUICK",
     "SEARCHES",
     "Counts",
+    "Definitions",
     "Effects",
     "Finding",
     "Kind",
@@ -24,6 +26,7 @@ __all__ = [
     "LeftOut",
     "Liveness",
     "Property",
+    "Realism",
     "RegionPressure",
     "Role",
     "Schedule",
@@ -33,6 +36,9 @@ __all__ = [
     "effects_of",
     "failing_stage",
     "is_boundary",
+    "is_removable",
+    "realism_of",
     "region_pressures",
+    "undefined_reads",
     "without_debug_instructions",
 ]

@@ -7,6 +7,8 @@ from ..model import Function
 
 Kind = Literal["wrong-code", "invalid-mir", "crash", "invariant", "divergence", "note"]
 
+NEED_TRACE = "need a trace, which only an assertion build gives, for up to 1,000 instructions"
+
 
 @dataclass(frozen=True, slots=True)
 class Finding:

@@ -12,6 +12,8 @@ from .files import IR_SUFFIXES, as_text, read_bytes
 from .run_lines import read_run_lines
 from .triples import IR_TRIPLE, split_triple
 
+# `-stop-after=machine-scheduler` would also run the passes that AMDGPU attaches to it.
+_STOP_AFTER_SCHEDULER = ("-amdgpu-enable-pre-ra-optimizations=false", "-stop-before=si-wqm")
 _BITCODE = b"BC\xc0\xde"
 _TARGET_CPU = re.compile(r'"target-cpu"\s*=\s*"([^"]*)"')
 _DOCUMENT_START = re.compile(r"^(?:---|name:|body:)", re.MULTILINE)
@@ -114,14 +116,25 @@ class Source:
         ]
         return list(dict.fromkeys(configs))
 
+    def full_compile(
+        self, llvm: Llvm, config: Config, overrides: Overrides
+    ) -> tuple[Module, Module]:
+        """The IR's code before and after the scheduler, with the alias analyses that MIR lacks."""
+        ir = self._ir_for(config, overrides)
+        later = replace(config, flags=(*config.flags, *_STOP_AFTER_SCHEDULER))
+        before, after = (_defined(read_module(llvm.lower(ir, stop))) for stop in (config, later))
+        return before, after
+
+    def _ir_for(self, config: Config, overrides: Overrides) -> bytes:
+        if not self.text:
+            return self.ir or b""
+        # The triple must come before all definitions. On their line it moves no line number.
+        triple = "" if IR_TRIPLE.search(self.text) else f'target triple = "{config.triple}" '
+        text = repairs.with_named_functions(self.text, self.notices)
+        return (triple + _retargeted(text, config, overrides)).encode()
+
     def _lowered(self, llvm: Llvm, config: Config, overrides: Overrides) -> tuple[Module, Config]:
-        ir = self.ir or b""
-        if self.text:
-            # The triple must come before all definitions. On their line it moves no line number.
-            triple = "" if IR_TRIPLE.search(self.text) else f'target triple = "{config.triple}" '
-            text = repairs.with_named_functions(self.text, self.notices)
-            ir = (triple + _retargeted(text, config, overrides)).encode()
-        module = _defined(read_module(llvm.lower(ir, config)))
+        module = _defined(read_module(llvm.lower(self._ir_for(config, overrides), config)))
         if not module.functions:
             raise InputError("the IR defines no function")
         if not self.text:

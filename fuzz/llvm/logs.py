@@ -26,7 +26,8 @@ _STACK_FRAME = re.compile(
 _UNREACHABLE = re.compile(r"(.*)\nUNREACHABLE executed(?: at (?:.*/)?([\w.]+))?")
 _FATAL = re.compile(r"^(?:LLVM ERROR: |terminate called )(.*)", re.MULTILINE)
 _DIAGNOSTIC = re.compile(
-    r"^(?:\S+: )?(?:error: )?(?:(?:<stdin>|YAML):(?P<line>\d+):\d+: )?(?:error: |(?<=\d: ))"
+    r"^(?:\S+: )?(?:error: )?(?:\S+: (?=<stdin>))?"
+    r"(?:(?:<stdin>|YAML):(?P<line>\d+):\d+: )?(?:error: |(?<=\d: ))"
     r"(?P<message>.*)(?:\n(?P<source>.*)\n\s*[~^]+$)?",
     re.MULTILINE,
 )

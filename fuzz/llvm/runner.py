@@ -20,6 +20,7 @@ from ...model import (
 )
 from ...model.target import Cpu
 from . import logs
+from .input_faults import input_fault
 from .occupancy import measure_steps
 
 STRATEGIES = (
@@ -187,7 +188,11 @@ class Llvm(ABC):
         self, module: Module, function: Function, config: Config, outcome: Outcome
     ) -> Outcome:
         """A crash that also happens with the scheduler off is the input's fault."""
-        if isinstance(outcome, Scheduled) or logs.is_blamed(outcome):
+        if isinstance(outcome, Scheduled):
+            return outcome
+        if outcome.kind == "crash" and (fault := input_fault(function, outcome.message)):
+            return Failed("invalid-input", fault, outcome.log)
+        if logs.is_blamed(outcome):
             return outcome
         answer = self._execute(module.with_functions([function]), _unscheduled(config), False)
         if isinstance(answer, Death) or isinstance(answer[0], Failed):

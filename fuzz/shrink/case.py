@@ -7,7 +7,7 @@ from typing import Any
 
 from ...model import Config, Function, Module
 from ...model.mir import renumber
-from .realism import Realism, realism_of
+from ...properties import Realism, realism_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from ...model import Config, Failed, Function, InputError, Module
 from ...properties import QUICK, Finding, Property, Verdict
-from ..judge import failure_verdicts, judge
+from ..judge import MOST_TRACED, failure_verdicts, judge
 from ..llvm import Llvm, processes
 from ..triage import Reproducer, Triage, symptom
 from .case import Case
@@ -71,7 +71,14 @@ class SameFinding:
         if not self._properties:
             return llvm.failing_with(module, config, lambda f: self._shows(failure_verdicts(f)))
         is_deep = self._properties[0] not in QUICK
-        judgements = judge(llvm, module, config, self._properties, is_deep, traces=is_deep)
+        judgements = judge(
+            llvm,
+            module,
+            config,
+            self._properties,
+            is_deep,
+            most_traced=MOST_TRACED if is_deep else -1,
+        )
         return (judgement.function for judgement in judgements if self._shows(judgement.verdicts))
 
     def _shows(self, verdicts: Sequence[Verdict]) -> bool:

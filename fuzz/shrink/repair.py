@@ -8,9 +8,8 @@ from functools import lru_cache
 from ...model import Function, Instruction, Operand
 from ...model.mir import parse_instruction
 from ...model.target import find_opcode, physical_lanes, traits_of
-from ...properties import Lanes, effects_of
+from ...properties import Definitions, Lanes, effects_of, is_removable, undefined_reads
 from .case import Case
-from .realism import Definitions, is_removable, undefined_reads
 from .webs import with_connected_registers
 
 _ANY_OPERANDS = ("KILL", "FAKE_USE")

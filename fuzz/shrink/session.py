@@ -107,6 +107,8 @@ def _failure_of(
     if not found:
         if results.errors:
             raise InputError(results.errors[0])
+        if results.findings:
+            raise InputError("fails only in a full compile, and not from its MIR", path=path)
         reasons = [item.reason for item in results.undecided]
         why = f"; undecided: {reasons[0]}" if reasons else ""
         raise InputError(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...model.trace import Attempt, Lines, Stage, Trace
 from ..schedule import Schedule
-from ..verdicts import Finding, LeftOut, Verdict
+from ..verdicts import NEED_TRACE, Finding, LeftOut, Verdict
 
 
 def rollback(schedule: Schedule) -> Iterator[Verdict]:
@@ -14,7 +14,7 @@ def rollback(schedule: Schedule) -> Iterator[Verdict]:
     before that stage."""
     trace = schedule.trace
     if trace is None:
-        yield LeftOut("reverts and rollbacks show only in the trace of an assertion build")
+        yield LeftOut(f"reverts and rollbacks {NEED_TRACE}")
     elif trace.attempts and not trace.final:
         yield LeftOut("the trace does not end with the scheduled function")
     else:

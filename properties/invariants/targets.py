@@ -6,7 +6,7 @@ from ...model.target import Cpu
 from ...model.trace import Attempt, Stage, Trace
 from ..pressure import RegionPressure
 from ..schedule import Schedule
-from ..verdicts import Finding, LeftOut, Verdict
+from ..verdicts import NEED_TRACE, Finding, LeftOut, Verdict
 from .budgets import has_dynamic_vgprs, least_waves
 
 
@@ -19,12 +19,12 @@ def pressure_targets(schedule: Schedule) -> Iterator[Verdict]:
         yield LeftOut("the occupancy steps of this CPU or mode are not known")
         return
     if trace is None:
-        yield LeftOut("pressure figures and targets show only in the trace of an assertion build")
+        yield LeftOut(f"pressure figures and targets {NEED_TRACE}")
     else:
         yield from _check_figures(schedule, trace)
     remat = trace.rematerialization if trace and trace.keeps_rematerialization else None
     target = remat.target_occupancy if remat else None
-    promised = target or recorded
+    promised = min(target or recorded, cpu.max_waves)
     if not target and not _promises_occupancy(schedule, cpu, recorded):
         return
     for region in schedule.pressure:

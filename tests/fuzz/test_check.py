@@ -8,7 +8,7 @@ from gcnfuzz.fuzz.check import check_file
 from gcnfuzz.fuzz.inputs import Overrides
 from gcnfuzz.fuzz.inputs.run_lines import read_run_lines
 from gcnfuzz.fuzz.results import Results
-from gcnfuzz.model import Config
+from gcnfuzz.model import Config, read_module
 from gcnfuzz.properties import DEEP, QUICK
 from support import CORPUS, function_text, gcnfuzz, need_shared, need_tool
 
@@ -202,3 +202,49 @@ def test_a_users_own_property(tmp_path):
     run = gcnfuzz("check", "f.mir", "--property", "mine.py:unsure", cwd=tmp_path)
     assert run.returncode == 3
     assert "1 undecided" in run.stdout and "no findings" not in run.stdout
+
+
+def test_ir_is_also_checked_with_the_alias_analysis_of_a_full_compile(embedded, llc22, tmp_path):
+    file = tmp_path / "copy.ll"
+    file.write_text(
+        "define void @f(ptr addrspace(1) %to, ptr addrspace(1) %from, ptr addrspace(3) inreg %lds, float %x) {\n"
+        "  %quotient = fdiv float 1.0, %x\n"
+        "  store float %quotient, ptr addrspace(1) %to\n"
+        "  call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %from, ptr addrspace(3) %lds, i32 4, i32 0, i32 0)\n"
+        "  ret void\n}\n"
+    )
+    (finding,) = checked(llc22, file, cpu="gfx942").findings
+    assert finding.kind == "wrong-code" and "in a full compile" in finding.message
+    assert checked(embedded, file, cpu="gfx942").findings == []
+
+
+def test_an_error_in_ir_names_its_line(llvm, tmp_path):
+    (tmp_path / "bad.ll").write_text("define void @f() {\n  %x = add i32 1, 2\n  nonsense\n}\n")
+    (error,) = checked(llvm, tmp_path / "bad.ll", cpu="gfx942").errors
+    assert re.search(r"bad\.ll:3: .* this IR: expected instruction opcode$", error), error
+
+
+def test_a_physical_register_that_is_never_written_is_the_inputs_fault(llvm, tmp_path):
+    body = """
+        bb.0:
+          %0:vgpr_32 = V_MOV_B32_e32 1, implicit $exec
+          %1:sgpr_64 = COPY $sgpr0_sgpr1
+          %2:sgpr_64 = S_LOAD_DWORDX2_IMM %1, 0, 0 :: (load (s64))
+          %3:sgpr_128 = COPY $sgpr96_sgpr97_sgpr98_sgpr99
+          S_ENDPGM 0, implicit %0, implicit %2, implicit %3
+    """
+    text = RUN + function_text(body).replace("tracksRegLiveness: true\n", "")
+    (tmp_path / "f.mir").write_text(text)
+    results = checked(llvm, tmp_path / "f.mir")
+    assert results.findings == []
+    assert "reads $sgpr1, which is neither live-in nor written" in results.errors[0]
+
+
+def test_a_crash_in_printing_the_trace_is_no_finding(embedded, tmp_path):
+    ir = "--- |\n  define void @f() { ret void }\n  !0 = !{}\n...\n"
+    body = "%0:vgpr_32 = COPY $vgpr0\nDBG_VALUE %0, $noreg, !0, !0\nS_ENDPGM 0, implicit %0"
+    (tmp_path / "f.mir").write_text(RUN + ir + function_text(body))
+    module = read_module(ir + function_text(body))
+    assert "assertion" in embedded.schedule(module, Config("gfx942"), trace=True)[0].message
+    results = checked(embedded, tmp_path / "f.mir")
+    assert (results.cases, results.findings, results.undecided) == (1, [], [])

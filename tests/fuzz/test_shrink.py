@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from kernels.compile import OpenCl
 
-from gcnfuzz.fuzz.shrink import Shrinker, passes, realism_of
+from gcnfuzz.fuzz.shrink import Shrinker, passes
 from gcnfuzz.fuzz.shrink.case import Case
 from gcnfuzz.fuzz.shrink.passes.registers import ready_for_edits
 from gcnfuzz.fuzz.shrink.reducer import Reducer
@@ -20,6 +20,7 @@ from gcnfuzz.generators import CaseSource, Feature, Options, RandomChoices, gene
 from gcnfuzz.model import Config, Failed, Function, Module, read_module
 from gcnfuzz.model.mir import parse_instruction
 from gcnfuzz.model.target import find_cpu
+from gcnfuzz.properties import realism_of
 from support import COMMAND, CORPUS, function_text, gcnfuzz, need_tool
 
 GFX942 = Config("gfx942")
@@ -49,7 +50,7 @@ def run_lit(test, llc):
         "config.test_format = lit.formats.ShTest()\n"
         f"config.environment['PATH'] = '{tools}:{LLVM_22 / 'bin'}'\n"
     )
-    lit = LLVM_22 / "utils/lit/lit.py"
+    lit = LLVM_22 / "bin/lit"
     done = subprocess.run([sys.executable, lit, "-v", test], capture_output=True, text=True)
     return re.search(r"^([A-Z]+): gcnfuzz ::", done.stdout, re.MULTILINE)[1], done.stdout
 

@@ -6,12 +6,12 @@ OpenCL kernels; Triton's IR needs the embedded LLVM.
 
 import subprocess
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
-from gcnfuzz.fuzz.inputs import run_line
+from gcnfuzz.fuzz.inputs import Overrides, Source, run_line
 from gcnfuzz.fuzz.inputs.repairs import repair_instructions
 from gcnfuzz.model import Config, read_module
 from support import need_tool
@@ -85,10 +85,8 @@ def sized_gemm(patch, depth, cpu="gfx90a"):
 
 def around_scheduler(llvm, ir, config):
     """The MIR before and after the scheduler in a full compile, which has all alias analyses."""
-    # `-stop-after=machine-scheduler` would also run the passes that AMDGPU attaches to it.
-    stop = ("-amdgpu-enable-pre-ra-optimizations=false", "-stop-before=si-wqm")
-    later = replace(config, flags=(*config.flags, *stop))
-    return llvm.lower(ir, config), llvm.lower(ir, later)
+    source = Source("kernel", "", ir)
+    return tuple(map(str, source.full_compile(llvm, config, Overrides())))
 
 
 def ocml_path():

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ...model import Function, Instruction, Operand
-from ...model.mir import reverse_postorder
-from ...model.target import RegisterClass, physical_lanes
-from ...properties import Effects, Lanes, Liveness, Role
+from ..model import Function, Instruction, Operand
+from ..model.mir import reverse_postorder
+from ..model.target import RegisterClass, physical_lanes
+from .effects import Effects, Role
+from .liveness import Lanes, Liveness
 
 _ALLOCATED_FILES = ("$vgpr", "$agpr", "$sgpr", "$vcc", "$scc")
 

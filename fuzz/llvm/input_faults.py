@@ -1,0 +1,29 @@
+"""Faults in the input that LLVM's verifier lets through, and that only the scheduler trips over."""
+
+import re
+
+from ...model import Function
+from ...model.target import physical_lanes
+from ...properties import undefined_reads
+
+
+def input_fault(function: Function, crash: str) -> str | None:
+    if "incomplete machine model" in crash:
+        return "it has a pseudo instruction that is expanded before scheduling"
+    if "hasTracksLiveness" in crash:
+        return "the scheduler needs `tracksRegLiveness: true` here"
+    # A release build may get a signal where an assertion build says what is wrong.
+    if "not jointly dominated" not in crash and not crash.startswith("killed by"):
+        return None
+    # The stack pointer and its like are reserved, and need no def.
+    reserved = [
+        physical_lanes(name)
+        for name in re.findall(r"\$\w+", function.section("machineFunctionInfo"))
+    ]
+    for unit, lanes in undefined_reads(function):
+        for other, taken in reserved:
+            lanes &= ~taken if other == unit else -1
+        if unit[0] == "$" and lanes:
+            name = f"{unit}{(lanes.bit_length() - 1) // 2}" if unit.endswith("gpr") else unit
+            return f"it reads {name}, which is neither live-in nor written"
+    return None
