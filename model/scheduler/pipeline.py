@@ -5,7 +5,7 @@ from ..mir import Function, Module, narrow_vcc, renumber
 from ..trace import Stage
 from .code.printing import print_function
 from .code.program import Program
-from .code.validity import has_separate_values, wrong_dead_flag
+from .code.validity import find_flag_fault
 from .errors import LlvmAborts
 from .options import Strategy
 from .stages.rematerialization import rematerialize
@@ -41,15 +41,9 @@ class Model:
         except LlvmAborts as abort:
             return Failed("crash", str(abort), "", events)
         run.trace.final = [run.spell(ops) for ops in program.blocks]
-        if complaint := _complaint(run):
+        if complaint := run.fault or find_flag_fault(program, run.liveness):
             return Failed("invalid-mir", complaint, "", events)
         return Scheduled(print_function(program, run.liveness, run.occupancy), events)
-
-
-def _complaint(run: Run) -> str | None:
-    if run.trace.has_rewritten and has_separate_values(run.program):
-        return "Multiple connected components in live interval"
-    return wrong_dead_flag(run.program, run.liveness)
 
 
 def _run_stages(run: Run) -> None:

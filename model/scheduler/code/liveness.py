@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from .moving import MovingLiveness
 from .ops import Lanes, Op, is_read, physical_words
 from .program import Program
+from .webs import split_webs
 
 Access = Callable[[Op], tuple[Lanes, Lanes]]
 """The lanes that an instruction writes and reads."""
@@ -37,6 +38,7 @@ class Liveness:
     """Holds for any order within the regions; other edits need an update."""
 
     def __init__(self, program: Program) -> None:
+        """Like LLVM's analysis, this edits the code: it flags dead defs, and splits registers."""
         self._program = program
         self.tracked_words: set[str] = set()
         """The physical words whose intervals LLVM has computed. It takes all others for live."""
@@ -49,6 +51,9 @@ class Liveness:
         for register in program.function.blocks[0].livein_registers:
             self.tracked_words.update(physical_words(register))
         self.update()
+        self._flag_dead_defs()
+        if split_webs(program):
+            self.update()
 
     def update(self) -> None:
         self.split = {
@@ -79,7 +84,7 @@ class Liveness:
             step_back(live, op.writes, op.reads)
         return result[::-1]
 
-    def flag_dead_defs(self) -> None:
+    def _flag_dead_defs(self) -> None:
         for op, register, is_dead in self.dead_defs():
             if is_dead:
                 op.dead.update(n for n, o in op.virtual_defs() if o.register == register)
@@ -93,11 +98,7 @@ class Liveness:
         def access(op: Op) -> tuple[Lanes, Lanes]:
             reads = dict.fromkeys(self.split.intersection(op.named_reads), 1)
             writes = dict.fromkeys(self.split.intersection(op.writes), 1)
-            for index, operand in enumerate(op.operands) if writes else ():
-                if operand.is_def and operand.subregister and index not in op.undef:
-                    if "internal" not in operand.flags:
-                        reads[operand.register] = 1
-            return writes, reads
+            return writes, reads | dict.fromkeys(filter(op.keeps_rest_of, writes), 1)
 
         whole_out = self._solve(access, None) if self.split else [{} for _ in self.live_out]
         for block, ops in enumerate(self._program.blocks):
@@ -156,8 +157,9 @@ class Liveness:
                 step_back(live, writes, reads)
             for predecessor in program.function.predecessors[block]:
                 arriving = dict(live)
-                for register in self.split.intersection(live) if defined else ():
-                    arriving[register] &= defined[predecessor].get(register, 0) if defined else -1
+                if defined:
+                    for register in self.split.intersection(live):
+                        arriving[register] &= defined[predecessor].get(register, 0)
                 if _merge(live_out[predecessor], arriving):
                     waiting.add(predecessor)
         return live_out

@@ -19,14 +19,16 @@ class Around(NamedTuple):
 
 
 class MovingLiveness:
-    def __init__(self, ops: list[Op], live_out: Lanes) -> None:
-        """`ops` are the region's instructions and its boundary, and `live_out` holds after them."""
+    def __init__(self, ops: list[Op], boundary: Op | None, live_out: Lanes) -> None:
+        """`live_out` holds after the boundary."""
         self._live_out = live_out
         self._size = len(ops)
         self._position = {op: index for index, op in enumerate(ops)}
-        self._next_top, self._next_bottom = -len(ops), 3 * len(ops)
+        self._next_top, self._next_bottom = -len(ops), 2 * len(ops)
+        if boundary:
+            self._position[boundary] = self._next_bottom + 1
         self.users: dict[str, list[Op]] = {}
-        for op in ops:
+        for op in self._position:
             for register in op.writes.keys() | op.named_reads.keys():
                 self.users.setdefault(register, []).append(op)
         self._known: dict[str, dict[Op, Around]] = {}

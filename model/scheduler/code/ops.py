@@ -11,6 +11,8 @@ from ..errors import NotModelled
 Lanes = dict[str, int]
 """Lanes by virtual register. Each word of a physical register is a key too, with one lane."""
 
+CONSTANT_REGISTERS = ("$sgpr_null", "$src_shared", "$src_private")
+"""By the start of their names."""
 CONSTANT_SOURCES = ("got", "constant-pool", "jump-table")
 _OF_ANY_MEMBER = frozenset(
     {"load", "store", "side-effects", "call", "terminator", "barrier", "fp-exception"}
@@ -125,6 +127,14 @@ class Op:
         """Those of the instruction itself, or of a bundle's header."""
         return (
             (n, o) for n, o in enumerate(self.instruction.operands) if o.is_def and o.is_virtual
+        )
+
+    def keeps_rest_of(self, register: str) -> bool:
+        """Whether it writes a part of the register, and so reads the whole."""
+        return any(
+            operand.is_def and operand.register == register and operand.subregister
+            for index, operand in enumerate(self.operands)
+            if index not in self.undef and "internal" not in operand.flags
         )
 
     def clobbers_early(self, register: str) -> bool:

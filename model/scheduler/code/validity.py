@@ -1,53 +1,58 @@
 """The ways in which LLVM's scheduler leaves code that its own verifier rejects."""
 
-import networkx as nx
-
-from .control_flow import Value, Values
+from ...target import find_class
+from .control_flow import Values
 from .liveness import Liveness
 from .ops import Op
 from .program import Program
+from .webs import find_webs
+
+_UNIFIED_FILE_MODE = 1
 
 
-def wrong_dead_flag(program: Program, liveness: Liveness) -> str | None:
-    """Moves can make the def of an unread part the last mention of its register, or the reverse."""
+def find_rewrite_fault(program: Program) -> str | None:
+    """In the verifier's words. It must be asked before scheduling moves the `undef` flags."""
+    old_classes = program.function.classes
+    changed = {r for r, found in program.classes.items() if old_classes.get(r) != found}
+    if any(_has_wrong_bank(program, op, changed) for op in program.ops()):
+        return "Illegal virtual register for instruction"
+    values = Values(program)
+    redefined = (r for r, defs in values.defs.items() if r[0] == "%" and len(defs) > 1)
+    if any(len(find_webs(program, values, register)) > 1 for register in redefined):
+        return "Multiple connected components in live interval"
+    return None
+
+
+def find_flag_fault(program: Program, liveness: Liveness) -> str | None:
     for op, register, is_dead in liveness.dead_defs() if liveness.split else ():
-        flags = [n in op.dead for n, o in op.virtual_defs() if o.register == register]
-        if register not in liveness.split or not flags:
-            continue
-        if any(flags) and not is_dead:
-            return "Live range continues after dead def flag"
-        if is_dead and not any(flags) and not _is_continued(program, op, register):
+        if is_dead and register in liveness.split and _lacks_dead_flag(program, op, register):
             return "Instruction ending live segment on dead slot has no dead flag"
     return None
 
 
-def _is_continued(program: Program, op: Op, register: str) -> bool:
-    """A later def that only became `undef` by scheduling still ends the earlier one's interval."""
-    later = list(program.ops())
-    later = later[later.index(op) + 1 :]
-    return any(
-        o.register == register and o.subregister for op in later for _, o in op.virtual_defs()
-    )
-
-
-def has_separate_values(program: Program) -> bool:
-    """Whether a register holds values that never meet, and so should be two."""
-    values = Values(program)
-    for register, defs in values.defs.items():
-        if register[0] == "$" or len(defs) < 2:
-            continue
-        meetings: nx.Graph = nx.Graph()
-        meetings.add_nodes_from(defs)
-        for op in program.ops():
-            if register in op.named_reads or (register in op.writes and _keeps_rest(op, register)):
-                sources: list[Value] = [*values.all_defs(op, register), *[op] * (op in defs)]
-                nx.add_path(meetings, sources)
-        if not nx.is_connected(meetings):
-            return True
+def _has_wrong_bank(program: Program, op: Op, registers: set[str]) -> bool:
+    """The MFMA rewrite changes the bank of a register without asking all its users."""
+    for operand, slot in zip(op.operands, op.opcode.operands, strict=False):
+        if operand.register in registers:
+            name = slot.classes[_UNIFIED_FILE_MODE if len(slot.classes) > 1 else 0]
+            wanted, bank = find_class(name), program.classes[operand.register].bank
+            if wanted and wanted.bank in ("vgpr", "agpr") and wanted.bank != bank:
+                return True
+            if name.startswith("vs_") and bank == "agpr":
+                return True
     return False
 
 
-def _keeps_rest(op: Op, register: str) -> bool:
-    return any(
-        o.register == register and o.subregister and n not in op.undef for n, o in op.virtual_defs()
+def _lacks_dead_flag(program: Program, op: Op, register: str) -> bool:
+    """The def of an unread part has become the last mention of its register.
+
+    A later def of a part still ends the interval, even if scheduling has made it `undef`.
+    """
+    ops = list(program.ops())
+    later = (operand for other in ops[ops.index(op) + 1 :] for _, operand in other.virtual_defs())
+    own = [index for index, operand in op.virtual_defs() if operand.register == register]
+    return (
+        bool(own)
+        and op.dead.isdisjoint(own)
+        and not any(operand.register == register and operand.subregister for operand in later)
     )

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 from ...mir import Operand
 from ...target import RegisterClass
-from ..code.ops import Op, is_read, physical_words
+from ..code.ops import CONSTANT_REGISTERS, Op, is_read, physical_words
 from .aliasing import Aliasing
 from .graph import Graph, Kind, Node, Unit
 from .latencies import Latencies, is_declared
 from .memory import MemoryOrder
 
-_CONSTANT_REGISTERS = ("$sgpr_null", "$src_shared", "$src_private")
 _FENCES = (
     "ATOMIC_FENCE", "S_WAIT_ASYNCCNT", "S_WAIT_TENSORCNT", "S_BARRIER_WAIT", "S_BARRIER_SIGNAL_IMM",
 )  # fmt: skip
@@ -114,7 +113,7 @@ class _RegisterOrder:
                 self._read_virtual(node, index, operand)
 
     def _words(self, register: str) -> list[str]:
-        if register.startswith(_CONSTANT_REGISTERS):
+        if register.startswith(CONSTANT_REGISTERS):
             return []
         return [word for word in physical_words(register) if word in self._written]
 

@@ -63,10 +63,9 @@ class Latencies:
         timing = self.timing(reader)
         if not timing or not timing.advances:
             return 0
+        latency = self._listed_latency(writer, written)
         number = sum(bool(o.register) and is_read(o) for o in reader.operands[:read])
-        return min(timing.advances.get(number, 0), self._listed_latency(writer, written) or 0) * (
-            self._listed_latency(writer, written) is not None
-        )
+        return 0 if latency is None else min(timing.advances.get(number, 0), latency)
 
     def _answer(self, op: Op, question: str) -> int:
         if question == "copy":

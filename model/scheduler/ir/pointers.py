@@ -11,7 +11,9 @@ _UNDEFINED = ("undef", "poison")
 _OPAQUE_SOURCES = ("load", "call", "inttoptr", "extractvalue", "extractelement")
 _LOCAL_NAME = re.compile(r'%(?:"[^"]*"|[\w$.-]+)')
 _DERIVING = ("getelementptr", "bitcast", "addrspacecast", "phi", "select")
-_KEEPS_NO_POINTER = re.compile(r"\s*(?:\S+ = )?(?:load |#dbg|.*@llvm\.(?:lifetime|mem|dbg|amdgcn))")
+_KEEPS_NO_POINTER = re.compile(
+    r"\s*(?:\S+ = )?(?:load |#dbg|.*@llvm\.(?:lifetime|mem|dbg|amdgcn\.(?!addr)))"
+)
 
 
 def ir_value(pointer: str) -> str:

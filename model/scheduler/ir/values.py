@@ -11,6 +11,7 @@ _DEFINITION = re.compile(rf"^\s*({_NAME}) = (?:\w*tail )?(.*)", re.MULTILINE)
 _OPERATION = re.compile(r"(\w+)((?: (?:inbounds|nusw|nuw|nsw|exact|disjoint|nneg)\b)*) ?(.*)")
 _EXPRESSION = re.compile(r"\b(?:getelementptr|addrspacecast|inttoptr|ptrtoint)\b[a-z ]*\(.*")
 _LAST_WORD = re.compile(rf"(?:{_NAME}|\S+)$")
+_CASTS = ("addrspacecast", "bitcast", "inttoptr", "ptrtoint", "sext", "trunc", "zext")
 _SCALAR_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
 _POINTER_BYTES = {"2": 4, "3": 4, "5": 4, "6": 4, "7": 32, "8": 16, "9": 32}
 
@@ -26,9 +27,7 @@ class Operation(NamedTuple):
 
 
 def untyped(operand: str) -> str:
-    """`%p` from `ptr addrspace(1) %p`, and also from the operand of a cast."""
-    if not operand.endswith(")") or " to ptr addrspace" in operand[-24:].rstrip("()0123456789"):
-        operand = re.sub(r" to (?:ptr(?: addrspace\(\d+\))?|\w+)$", "", operand)
+    """`%p` from `ptr addrspace(1) %p`, or the whole of a constant expression."""
     match = (operand.endswith(")") and _EXPRESSION.search(operand)) or _LAST_WORD.search(operand)
     return match[0] if match else ""
 
@@ -51,6 +50,8 @@ class IrValues:
             opcode, flags, text = match.groups() if match else ("", "", "")
             parts = split_outside_brackets(text[1:-1] if is_expression else text, ",")
             operands = [part.strip() for part in parts if not part.strip().startswith("!")]
+            if opcode in _CASTS:
+                operands = [operands[0].rpartition(" to ")[0]]
             self._operations[value] = Operation(opcode, flags, operands)
         return self._operations[value]
 

@@ -55,7 +55,7 @@ class RegionScheduler:
         ops = [op for op in original if not op.is_debug]
         graph = self._graph(region, ops, mutations)
         live_out = liveness.live_before(region.block, program.span(region).stop + 1)
-        moving = MovingLiveness([*ops, region.end] if region.end else ops, live_out)
+        moving = MovingLiveness(ops, region.end, live_out)
         tracker = generic = GenericTracker(
             ops,
             region.end,
@@ -81,7 +81,7 @@ class RegionScheduler:
         program, liveness = self._program, self._liveness
         waiting = [op for op in program.ops_of(region) if not op.is_debug]
         live_out = liveness.live_before(region.block, program.span(region).stop)
-        moving = MovingLiveness(list(waiting), live_out)
+        moving = MovingLiveness(waiting, None, live_out)
         for op in (op for op in order if not op.is_debug):
             liveness.move(op, moving, at_top=True, is_in_place=waiting[0] is op)
             waiting.remove(op)

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from ...mir import Operand
 from ..code.control_flow import Values
 from ..code.liveness import Liveness
-from ..code.ops import Lanes, Op, is_read, physical_words
+from ..code.ops import CONSTANT_REGISTERS, Lanes, Op, is_read, physical_words
 from ..code.program import Program, Region
 from ..errors import LlvmAborts
 
 _CHEAP_ENCODINGS = frozenset({"vop1", "vop2", "vop3", "sdwa", "salu"})
 _NEVER_REPEATED = frozenset({"not-duplicable", "store", "fp-exception", "side-effects"})
-_CONSTANT_REGISTERS = ("$sgpr_null", "$src_shared", "$src_private")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -139,7 +138,7 @@ class CandidateSearch:
 
     def _is_constant(self, operand: Operand) -> bool:
         words = physical_words(operand.register)
-        return operand.register.startswith(_CONSTANT_REGISTERS) or (
+        return operand.register.startswith(CONSTANT_REGISTERS) or (
             self._allocatable_words.isdisjoint(words) and self._values.defs.keys().isdisjoint(words)
         )
 

@@ -7,6 +7,7 @@ from ..code.frequencies import block_frequencies
 from ..code.liveness import Liveness, virtual_only
 from ..code.ops import Op
 from ..code.program import Program, Region
+from ..code.validity import find_rewrite_fault
 from . import rewrite_costs, rules
 from .mfma_chains import MfmaChains, Place, accumulator, in_bank, result_of
 from .rewrite_costs import Copy
@@ -32,7 +33,7 @@ def rewrite_mfmas(run: Run) -> None:
         return
     _Rewriter(program, chains).apply()
     run.liveness = Liveness(program)
-    run.liveness.flag_dead_defs()
+    run.fault = find_rewrite_fault(program)
     run.note_edits()
     # LLVM renews the live-ins, but not the live-outs, and the pressure only of the first region.
     for region in program.regions:

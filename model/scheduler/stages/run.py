@@ -50,8 +50,9 @@ class Run:
         """The figure in the function's header."""
         self.minimum_occupancy = self._target_occupancy
         """What the stages believe that every region reaches."""
+        self.fault: str | None = None
+        """What a stage has done that LLVM's verifier will reject."""
         self.liveness = Liveness(program)
-        self.liveness.flag_dead_defs()
         self._aliasing = Aliasing(subject.module, program, subject.options.analyses_aliases)
         self.note_edits()
 

@@ -1,0 +1,131 @@
+"""The model against the embedded LLVM."""
+
+import pytest
+from kernels.compile import OpenCl
+
+from gcnfuzz.fuzz.divergence import difference, first_parting
+from gcnfuzz.fuzz.inputs import Overrides, Source
+from gcnfuzz.generators import CaseSource
+from gcnfuzz.model import Config, Failed, Scheduled, read_function
+from gcnfuzz.model.scheduler import Model, NotModelled
+from gcnfuzz.model.trace import Stage
+from support import CORPUS, module_of, need_shared
+
+REWRITE = "-amdgpu-disable-rewrite-mfma-form-sched-stage=false"
+
+
+def agreeing(embedded, module, config):
+    """The model's outcomes, each checked against LLVM's down to every pick."""
+    outcomes = []
+    for function, theirs in zip(
+        module.functions, embedded.schedule(module, config, True), strict=True
+    ):
+        try:
+            ours = Model().predict(module, function, config, trace=True)
+        except NotModelled as error:
+            assert str(error) == "the IGroupLP solver"
+            continue
+        assert difference(ours, theirs) is None, function.name
+        if isinstance(theirs, Scheduled):
+            assert first_parting(ours.trace, theirs.trace) is None, function.name
+        outcomes.append(ours)
+    return outcomes
+
+
+def file_outcomes(embedded, path):
+    pairs = Source.read(str(path)).configurations(embedded, Overrides())
+    return [outcome for pair in pairs for outcome in agreeing(embedded, *pair)]
+
+
+def generated(embedded, config, count):
+    return agreeing(embedded, CaseSource(11, [config]).cases(range(count)), config)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        Config("gfx908"),
+        Config("gfx1100"),
+        Config("gfx1100", ("-mattr=+wavefrontsize64",)),
+        Config("gfx1250"),
+        Config("gfx950", ("-amdgpu-use-amdgpu-trackers",)),
+        Config("gfx90a", ("-amdgpu-sched-strategy=max-ilp",)),
+        Config("gfx1250", ("-amdgpu-sched-strategy=max-memory-clause",)),
+        Config("gfx1250", ("-amdgpu-sched-strategy=coexec",)),
+        Config("gfx942", ("-amdgpu-sched-strategy=coexec",)),
+        Config("gfx942", ("-misched-prera-direction=topdown", "-misched-cluster=false")),
+        Config("gfx942", ("-misched-prera-direction=bottomup", "-stress-regalloc=24")),
+        Config("gfx942", ("-verify-misched", "-misched-limit=3")),
+        Config(
+            "gfx908", ("-amdgpu-schedule-relaxed-occupancy", "-amdgpu-vgpr-threshold-percent=70")
+        ),
+    ],
+    ids=str,
+)
+def test_generated_cases_match_pick_for_pick(embedded, config):
+    assert len(generated(embedded, config, 20)) >= 15
+
+
+def test_every_stage_of_the_default_strategy_matches_when_it_keeps_and_when_it_reverts(embedded):
+    outcomes = generated(embedded, Config("gfx942"), 100)
+    outcomes += generated(embedded, Config("gfx90a", (REWRITE,)), 50)
+    attempts = {(a.stage, a.is_reverted) for outcome in outcomes for a in outcome.trace.attempts}
+    stages = (Stage.INITIAL, Stage.UNCLUSTERED, Stage.CLUSTERED, Stage.REMATERIALIZE)
+    assert attempts >= {(stage, reverts) for stage in stages for reverts in (False, True)}
+    assert any(outcome.trace.has_rewritten for outcome in outcomes)
+    remats = [o.trace.rematerialization for o in outcomes if o.trace.rematerialization]
+    assert {remat.is_rolled_back for remat in remats} == {False, True}
+
+
+@pytest.mark.parametrize(
+    ("name", "failure"),
+    [
+        ("barrier-mask-ignored", None),
+        ("debug-value-changes-code", None),
+        ("mfma-partial-redef-loses-result", None),
+        ("remat-kept-target-missed", None),
+        ("remat-under-narrower-exec", None),
+        ("dead-lane-def-sunk", "invalid-mir"),
+        ("mfma-agpr-into-vgpr-operand", "invalid-mir"),
+        ("mfma-physreg-src2", "crash"),
+        ("mfma-undef-src2", "crash"),
+    ],
+)
+def test_the_model_has_llvms_bugs(embedded, name, failure):
+    outcomes = file_outcomes(embedded, CORPUS / f"{name}.mir")
+    assert {o.kind if isinstance(o, Failed) else None for o in outcomes} == {failure}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "machine-scheduler-sink-trivial-remats",
+        "macro-fusion-cluster-vcc-uses",
+        "sched-barrier-pre-RA",
+    ],
+)
+def test_llvms_own_tests_match(embedded, name):
+    assert len(file_outcomes(embedded, need_shared() / "llvm-tests" / f"{name}.mir")) >= 9
+
+
+@pytest.mark.parametrize("kernel", [OpenCl("gemm", "gfx90a"), OpenCl("calls", "gfx1100")], ids=str)
+def test_compiled_kernels_match(embedded, kernel):
+    assert agreeing(embedded, kernel.module(embedded), kernel.config)
+
+
+def test_a_register_with_a_dead_def_and_an_unrelated_one_is_split(embedded):
+    body = """
+        %0:vgpr_32 = V_MOV_B32_e32 1, implicit $exec
+        %0:vgpr_32 = V_MOV_B32_e32 2, implicit $exec
+        S_ENDPGM 0, implicit %0
+    """
+    (outcome,) = agreeing(embedded, module_of(body), Config("gfx942"))
+    assert len(outcome.function.classes) == 2
+
+
+def test_the_output_reads_back_as_the_same_function(embedded):
+    outcomes = generated(embedded, Config("gfx950", (REWRITE,)), 15)
+    scheduled = [outcome for outcome in outcomes if isinstance(outcome, Scheduled)]
+    assert scheduled
+    for outcome in scheduled:
+        assert difference(Scheduled(read_function(str(outcome.function))), outcome) is None
