@@ -7,6 +7,7 @@ from .ops import Op
 from .program import Program
 from .webs import find_webs
 
+WRONG_CLASS = "Illegal virtual register for instruction"
 _UNIFIED_FILE_MODE = 1
 
 
@@ -15,7 +16,7 @@ def find_rewrite_fault(program: Program) -> str | None:
     old_classes = program.function.classes
     changed = {r for r, found in program.classes.items() if old_classes.get(r) != found}
     if any(_has_wrong_bank(program, op, changed) for op in program.ops()):
-        return "Illegal virtual register for instruction"
+        return WRONG_CLASS
     values = Values(program)
     redefined = (r for r, defs in values.defs.items() if r[0] == "%" and len(defs) > 1)
     if any(len(find_webs(program, values, register)) > 1 for register in redefined):

@@ -3,6 +3,7 @@
 from ...mir import Instruction, parse_operand
 from ...target import count_words, find_class
 from ..code.ops import Op
+from ..code.validity import WRONG_CLASS
 from .remat_candidates import Candidate
 from .run import Run
 
@@ -17,6 +18,7 @@ class RematEditor:
         self._blocks = [list(ops) for ops in program.blocks]
         self._firsts = [region.first for region in program.regions]
         self._users: dict[Op, Instruction] = {}
+        self._has_narrowed = False
 
     def move(self, candidate: Candidate) -> None:
         """Debug values keep naming the old register."""
@@ -26,7 +28,9 @@ class RematEditor:
         reads = [index for index, operand in enumerate(user.operands) if operand.register == old]
         narrowed = self._narrowed_load(definition, user, reads, new)
         clone = program.new_op(narrowed or definition.instruction)
-        if not narrowed:
+        if narrowed:
+            self._has_narrowed = True
+        else:
             clone.rename(0, new, program.classes)
             clone.undef = set(definition.undef)
         self._users.setdefault(user, user.instruction)
@@ -55,6 +59,9 @@ class RematEditor:
         for user, instruction in self._users.items():
             user.become(instruction, program.classes)
         self._run.liveness.update()
+        if self._has_narrowed:
+            # LLVM makes the wide register's def anew from the clone, which loads only a part.
+            self._run.fault = WRONG_CLASS
 
     def _narrowed_load(self, load: Op, user: Op, reads: list[int], new: str) -> Instruction | None:
         """A wide scalar load is repeated only for the part that is read."""
