@@ -115,7 +115,8 @@ def _canonical(function: Function) -> Iterator[tuple[int, tuple[object, ...], st
         if not operand.is_virtual:
             return operand.register, flags
         number = numbers.setdefault(operand.register, len(numbers))
-        return number, operand.subregister, function.classes[operand.register].name, flags
+        # LLVM is sure to print a class only on the left of the equals sign.
+        return number, operand.subregister, operand.on_left and operand.register_class, flags
 
     for index, block in enumerate(function.blocks):
         for bundle in block.instructions:

@@ -33,7 +33,7 @@ _EVENT = re.compile(
     r"|Region: (?P<region>\d{1,9})\."
     r"|Reverting scheduling for region (?P<revert>\d{1,9})"
     r"|(?P<revert_last>Attempting to revert scheduling)"
-    r"|\[PreRARemat\] \*\* REMAT [^%\n]*(?P<remat>%\d+)"
+    r"|\[PreRARemat\] \*\* REMAT [^%\n]*(?P<remat>%[\w$-]+)"
     r"|\[PreRARemat\] Retrying .*\(original was (?P<occupancies>\d{1,9}(?:, target was \d{1,9})?)"
     r"|\[PreRARemat\] (?P<rollback>==== ROLLBACK))"
 )

@@ -80,6 +80,8 @@ def read_options(config: Config, attributes: dict[str, str]) -> Options:
     if strategy not in tuple(Strategy):
         raise NotModelled(f"the scheduler `{strategy}`")
     direction = config.option("misched-prera-direction") or Direction.BOTH
+    if direction not in tuple(Direction):
+        raise NotModelled(f"the direction `{direction}`")
     values: dict = {"strategy": Strategy(strategy), "direction": Direction(direction)}
     if strategy == Strategy.COEXEC:
         if config.option("misched-prera-direction") not in (None, Direction.TOP_DOWN):

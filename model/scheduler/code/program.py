@@ -42,6 +42,8 @@ class Region:
 class Program:
     def __init__(self, function: Function) -> None:
         """The function must be numbered as LLVM's parser numbers it."""
+        if not function.blocks:
+            raise NotModelled("a function without a body")
         self.function = function
         self.classes = dict(function.classes)
         self.blocks = [
