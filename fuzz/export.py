@@ -15,7 +15,7 @@ def write_cases(
     """The cases of a campaign with this seed on this LLVM. No other file is overwritten."""
     if llvm == "embedded" and flags is None:
         # It has every CPU and flag that we draw, and need not be installed for this.
-        source = case_source(seed, cpu, flags, None)
+        source = case_source(seed, cpu, flags)
     else:
         with open_llvm(llvm) as scheduler:
             source = case_source(seed, cpu, flags, scheduler)

@@ -7,16 +7,19 @@ from ..model import Config, Failed, Function, Instruction, Module, Outcome, Sche
 from ..model.mir import narrow_vcc
 from ..properties import (
     METAMORPHIC,
+    QUICK,
     SEARCHES,
     Finding,
     LeftOut,
     Property,
     Schedule,
+    Undecided,
     Verdict,
     check_schedule,
     failing_stage,
     without_debug_instructions,
 )
+from .agreement import Agreement
 from .llvm import Llvm
 
 MOST_TRACED = 1000
@@ -122,6 +125,11 @@ def judge(
     return judgements
 
 
+def needs_reruns(properties: Sequence[Property]) -> bool:
+    """Also whether they may read the trace."""
+    return any(check not in QUICK and not isinstance(check, Agreement) for check in properties)
+
+
 def _rerun(
     llvm: Llvm, module: Module, config: Config, functions: list[Function], trace: bool = False
 ) -> dict[str, Outcome]:
@@ -148,6 +156,8 @@ def _raises_doubt(verdicts: list[Verdict]) -> bool:
 def failure_verdicts(outcome: Outcome) -> list[Verdict]:
     if isinstance(outcome, Scheduled) or outcome.kind == "invalid-input":
         return []
+    if outcome.kind == "not-modelled":
+        return [Undecided(outcome.message, "no_crash")]
     name = "no_crash" if outcome.kind == "crash" else "valid_output"
     return [Finding(outcome.kind, outcome.message, outcome.message, name, failing_stage(outcome))]
 

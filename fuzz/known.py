@@ -2,6 +2,7 @@
 
 from ..corpus import FOLDER
 from ..properties import DEEP, QUICK, Property
+from .agreement import AGREEMENT
 from .check import check_file
 from .inputs import Overrides, find_files, read_bytes
 from .llvm import Llvm
@@ -19,7 +20,9 @@ def known_files(paths: list[str] | None) -> list[str]:
 def signatures_of(llvm: Llvm, path: str, own_properties: tuple[Property, ...] = ()) -> set[str]:
     """Empty if the file passes on this LLVM: a bug that was fixed and comes back is new."""
     results = Results()
-    check_file(llvm, path, Overrides(), (*QUICK, *DEEP, *own_properties), results)
+    # One divergence says too little about the next to excuse it.
+    own = [check for check in own_properties if check.__name__ != AGREEMENT]
+    check_file(llvm, path, Overrides(), (*QUICK, *DEEP, *own), results)
     return {finding.signature for finding in results.findings}
 
 

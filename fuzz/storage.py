@@ -23,3 +23,10 @@ def write_whole(file: Path, text: str) -> None:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def refuse_to_overwrite(path: str, output: Path) -> None:
+    if output.exists() and Path(path).exists() and output.samefile(path):
+        raise InputError("the output is the input file: choose another -o", path=path)
+    if output.exists() and not output.is_file():
+        raise InputError("not a plain file: choose another -o", path=str(output))

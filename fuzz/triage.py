@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 from ..model import Config, Failed, Function, Module
 from ..model.trace import Stage
-from ..properties import QUICK, Finding, Property
-from .judge import Judgement, judge
+from ..properties import Finding, Property
+from .judge import Judgement, judge, needs_reruns
 from .llvm import Llvm
 
 _VARYING = re.compile(r"0x[0-9a-f]+|[%$]\w+|\b\d+\b(?= machine code)")
 _ADDRESS = re.compile(r"0x[0-9a-f]{8,}")
 _DIRECTIVE = re.compile(r"(RUN|REQUIRES|XFAIL|UNSUPPORTED|DEFINE|END|COM|CHECK[\w{}-]*)(?=[:.])")
 _CHANGES_CODE = (Stage.REWRITE, Stage.REMATERIALIZE)
+_ABOUT_ORDER = ("barrier_masks",)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,8 @@ class Reproducer:
     def stage_family(self) -> str:
         """Stages that only reorder share their code, and so their bugs."""
         stage = self.finding.stage
-        return stage if stage in _CHANGES_CODE else stage and "reordering"
+        is_own = stage in _CHANGES_CODE and self.finding.property not in _ABOUT_ORDER
+        return stage if is_own else stage and "reordering"
 
     @property
     def signature(self) -> str:
@@ -95,8 +97,7 @@ class Triage:
     ) -> Reproducer | None:
         """Corrupted memory can fail in one way in a batch and in another way alone."""
         properties = [check for check in self._properties if check.__name__ == finding.property]
-        needs_reruns = any(check not in QUICK for check in properties)
-        judgement = judge(self._llvm, module, config, properties, needs_reruns)[-1]
+        judgement = judge(self._llvm, module, config, properties, needs_reruns(properties))[-1]
         same = [other for other in judgement.findings if symptom(other) == symptom(finding)]
         found = same or (judgement.findings if accepts_other else [])
         if not found:

@@ -67,7 +67,7 @@ class Scheduled:
 
 @dataclass(frozen=True, slots=True)
 class Failed:
-    kind: Literal["crash", "invalid-mir", "invalid-input"]
+    kind: Literal["crash", "invalid-mir", "invalid-input", "not-modelled"]
     message: str
     log: str
     trace: Trace | None = None

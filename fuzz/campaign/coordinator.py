@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -49,8 +49,10 @@ def run_campaign(
     """Resumes if the folder holds a campaign. Ctrl-C ends it early, with all results kept."""
     started = time.monotonic()
     load_properties(settings.properties)
-    with open_llvm(settings.llvm, settings.limits) as llvm:
-        source, version = case_source(0, settings.cpu, settings.flags, llvm), llvm.version
+    with ExitStack() as stack:
+        names = filter(None, (settings.llvm, settings.against))
+        llvms = [stack.enter_context(open_llvm(name, settings.limits)) for name in names]
+        source, version = case_source(0, settings.cpu, settings.flags, *llvms), llvms[0].version
     with Store(folder) as store:
         state = store.load()
         if settings.seed is None:

@@ -68,6 +68,7 @@ class Ledger:
         state.left_out = dict(Counter(state.left_out) + result.left_out)
         state.cases += result.checked
         state.deep_cases += result.checked * result.is_deep
+        state.compared_cases += result.compared
         state.instructions += result.instructions
         state.next_case = result.indices.stop
         self.state = state

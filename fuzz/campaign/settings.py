@@ -21,6 +21,8 @@ class Settings:
     deep: float = 0.3
     properties: tuple[str, ...] = ()
     limits: Limits = Limits()  # noqa: RUF009 - it is frozen
+    against: str | None = None
+    """A scheduler that must agree on every case."""
 
     def is_deep(self, batch: int) -> bool:
         """By number and not by the clock, so that a seed gives the same findings on any machine."""
@@ -29,17 +31,19 @@ class Settings:
 
 
 def case_source(
-    seed: int, cpu: str | None, flags: tuple[str, ...] | None, llvm: Llvm | None
+    seed: int, cpu: str | None, flags: tuple[str, ...] | None, *llvms: Llvm
 ) -> CaseSource:
-    """What the user names, the LLVM must have. Of the rest, we use what it has."""
+    """What the user names, the LLVMs must have. Of the rest, we use what they all have."""
     if cpu is not None and cpu not in CPUS:
         raise InputError(f"the generator does not cover {cpu}: choose from {', '.join(CPUS)}")
-    cpus = [cpu] if cpu else [name for name in CPUS if not llvm or llvm.accepts(Config(name))]
-    if llvm:
+
+    def is_accepted(config: Config) -> bool:
+        return all(llvm.accepts(config) for llvm in llvms)
+
+    cpus = [cpu] if cpu else [name for name in CPUS if is_accepted(Config(name))]
+    for llvm in llvms:
         llvm.require(Config(cpus[0] if cpus else CPUS[0], flags or ()))
     if flags is not None:
         return CaseSource(seed, [Config(name, flags) for name in cpus])
     configs = [config for name in cpus for config in campaign_configs(name)]
-    return CaseSource(
-        seed, [c for c in configs if not llvm or llvm.accepts(Config(cpus[0], c.flags))]
-    )
+    return CaseSource(seed, [c for c in configs if is_accepted(Config(cpus[0], c.flags))])

@@ -27,6 +27,8 @@ class State:
     next_case: int = 0
     cases: int = 0
     deep_cases: int = 0
+    compared_cases: int = 0
+    """With the second scheduler, or else with the model."""
     instructions: int = 0
     seconds: float = 0
     findings: list[Reported] = field(default_factory=list)

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from ...generators import BATCH_SIZE, CaseSource
-from ...model import Config, Module
+from ...model import Config, Module, Scheduled
 from ...properties import DEEP, QUICK, SEARCHES, Finding, LeftOut, Property, Undecided
+from ..agreement import AGREEMENT, Agreement
 from ..inputs import run_line
 from ..judge import Judgement, judge, judge_quickly
 from ..known import signatures_of
@@ -38,6 +39,7 @@ class BatchResult:
     checked: int = 0
     instructions: int = 0
     is_deep: bool = False
+    compared: int = 0
     hits: list[Hit] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter[str])
     oddities: list[tuple[str, str, str]] = field(default_factory=list)
@@ -63,7 +65,20 @@ def start_worker(parent: int) -> None:
 
 @cache
 def _tools(settings: Settings) -> tuple[Llvm, tuple[Property, ...]]:
-    return open_llvm(settings.llvm, settings.limits), load_properties(settings.properties)
+    """The LLVM, and the properties that the user added."""
+    own = load_properties(settings.properties)
+    if settings.against:
+        own = (*own, Agreement(settings.llvm, settings.against, settings.limits))
+    return open_llvm(settings.llvm, settings.limits), own
+
+
+@cache
+def _deep_properties(settings: Settings) -> tuple[Property, ...]:
+    """The model predicts the embedded LLVM only."""
+    properties = (*QUICK, *DEEP, *_tools(settings)[1])
+    if settings.llvm == "embedded" and not settings.against:
+        return (*properties, Agreement(settings.llvm, "model", settings.limits, is_asked=False))
+    return properties
 
 
 def run_batch(settings: Settings, source: CaseSource, indices: range) -> BatchResult:
@@ -75,8 +90,9 @@ def run_batch(settings: Settings, source: CaseSource, indices: range) -> BatchRe
         judgements = list(zip(indices, _judge(settings, module, config, indices), strict=True))
     except Exception:
         judgements = _judge_one_by_one(settings, module, config, result)
+    is_compared = bool(settings.against) or (result.is_deep and settings.llvm == "embedded")
     for index, judgement in judgements:
-        _record(result, index, judgement, module, config)
+        _record(result, index, judgement, module, config, is_compared)
     return result
 
 
@@ -89,7 +105,7 @@ def _judge(settings: Settings, module: Module, config: Config, indices: range) -
         for i, f in zip(indices, module.functions, strict=True)
         if i % BATCH_SIZE < _SEARCHED_PER_BATCH
     }
-    return judge(llvm, module, config, (*QUICK, *DEEP, *own), searched=searched)
+    return judge(llvm, module, config, _deep_properties(settings), searched=searched)
 
 
 def _judge_one_by_one(
@@ -109,7 +125,12 @@ def _judge_one_by_one(
 
 
 def _record(
-    result: BatchResult, index: int, judgement: Judgement, module: Module, config: Config
+    result: BatchResult,
+    index: int,
+    judgement: Judgement,
+    module: Module,
+    config: Config,
+    is_compared: bool,
 ) -> None:
     def odd(category: str, reason: str) -> None:
         text = run_line(config) + str(module.with_functions([judgement.function]))
@@ -120,6 +141,7 @@ def _record(
         return
     result.checked += 1
     result.instructions += judgement.function.size
+    result.compared += is_compared and _has_agreement_verdict(judgement)
     for verdict in judgement.verdicts:
         if isinstance(verdict, Undecided):
             odd("undecided", f"{verdict.property}: {verdict.reason}")
@@ -130,6 +152,13 @@ def _record(
             result.hits.append(Hit(index, replace(verdict, witness=None), key))
 
 
+def _has_agreement_verdict(judgement: Judgement) -> bool:
+    is_open = any(
+        v.property == AGREEMENT and not isinstance(v, Finding) for v in judgement.verdicts
+    )
+    return isinstance(judgement.outcome, Scheduled) and not is_open
+
+
 def confirm_hit(settings: Settings, source: CaseSource, hit: Hit) -> Confirmed | None:
     return _confirmed(_reproducer(settings, source, hit))
 
@@ -137,16 +166,16 @@ def confirm_hit(settings: Settings, source: CaseSource, hit: Hit) -> Confirmed |
 def shrink_hit(
     settings: Settings, source: CaseSource, hit: Hit, deadline: float
 ) -> Confirmed | None:
-    llvm, own = _tools(settings)
+    llvm, _ = _tools(settings)
     found = _reproducer(settings, source, hit)
     shrinker = Shrinker(settings.llvm, settings.limits, deadline=deadline)
-    return _confirmed(found and shrinker.shrink(llvm, found, (*QUICK, *DEEP, *own)))
+    return _confirmed(found and shrinker.shrink(llvm, found, _deep_properties(settings)))
 
 
 def _reproducer(settings: Settings, source: CaseSource, hit: Hit) -> Reproducer | None:
-    llvm, own = _tools(settings)
+    llvm, _ = _tools(settings)
     llvm.limits = settings.limits
-    triage, config = Triage(llvm, (*QUICK, *DEEP, *SEARCHES, *own)), source.config(hit.case)
+    triage, config = Triage(llvm, (*_deep_properties(settings), *SEARCHES)), source.config(hit.case)
     alone = source.case(hit.case)
     found = triage.confirm(alone, alone.functions[0], config, hit.finding)
     if not found and hit.case % BATCH_SIZE:

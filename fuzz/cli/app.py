@@ -1,5 +1,6 @@
 """The commands, and the mapping from errors to exit statuses."""
 
+import gc
 import json
 import os
 import signal
@@ -11,6 +12,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from .options import (
+    AgainstOption,
     CpuOption,
     FlagsOption,
     JobsOption,
@@ -18,6 +20,7 @@ from .options import (
     KnownOption,
     LlvmOption,
     MemoryOption,
+    PolicyOption,
     PropertyOption,
     TimeoutOption,
     duration,
@@ -61,6 +64,8 @@ def run(
         typer.Option(min=0, max=1, metavar="SHARE", help="The share of time for costly checks."),
     ] = 0.3,
     llvm: LlvmOption = "embedded",
+    against: AgainstOption = None,
+    policy: PolicyOption = None,
     cpu: CpuOption = None,
     flags: FlagsOption = None,
     known: KnownOption = None,
@@ -77,9 +82,8 @@ def run(
     from .campaign_output import Progress, campaign_json, new_folder, summary
 
     given = None if flags is None else parse_flags(flags)
-    settings = Settings(
-        seed, llvm, cpu, given, deep, tuple(properties or ()), Limits(timeout, memory)
-    )
+    own, limits = tuple(properties or ()), Limits(timeout, memory)
+    settings = Settings(seed, _tested(llvm, policy), cpu, given, deep, own, limits, against)
     budget = Budget(cases, 60 if time is None and cases is None else time, jobs or _cores())
     folder = out or new_folder()
     with Progress(budget) as progress:
@@ -93,6 +97,8 @@ def check(
         list[str], typer.Argument(metavar="PATH...", help="MIR or IR files, folders of MIR, or -.")
     ],
     llvm: LlvmOption = "embedded",
+    against: AgainstOption = None,
+    policy: PolicyOption = None,
     cpu: CpuOption = None,
     flags: FlagsOption = None,
     known: KnownOption = None,
@@ -107,13 +113,16 @@ def check(
     from ..inputs import Overrides, find_files, parse_flags
     from ..known import known_files, mark_known
     from ..llvm import Limits, open_llvm
-    from ..plugins import load_properties
+    from ..plugins import added_properties
     from ..results import Results
     from .check_output import describe
 
     overrides = Overrides(cpu, None if flags is None else parse_flags(flags))
-    own, results = load_properties(properties or ()), Results()
-    with open_llvm(llvm, Limits(timeout, memory)) as scheduler:
+    tested, limits, results = _tested(llvm, policy), Limits(timeout, memory), Results()
+    with (
+        open_llvm(tested, limits) as scheduler,
+        added_properties(properties or (), tested, against, limits) as own,
+    ):
         for path in find_files(paths):
             check_file(scheduler, path, overrides, (*QUICK, *DEEP, *SEARCHES, *own), results)
         mark_known(scheduler, known_files(known or []), own, results)
@@ -150,6 +159,8 @@ def shrink(
     ] = False,
     jobs: JobsOption = None,
     llvm: LlvmOption = "embedded",
+    against: AgainstOption = None,
+    policy: PolicyOption = None,
     cpu: CpuOption = None,
     flags: FlagsOption = None,
     properties: PropertyOption = None,
@@ -161,19 +172,70 @@ def shrink(
     from ...properties import DEEP, QUICK
     from ..inputs import Overrides, parse_flags
     from ..llvm import Limits
-    from ..plugins import load_properties
+    from ..plugins import added_properties
     from ..shrink import Shrinker, shrink_file, shrink_file_by_script
     from .shrink_output import ShrinkProgress
 
     overrides = Overrides(cpu, None if flags is None else parse_flags(flags))
-    shrinker = Shrinker(llvm, Limits(timeout, memory), jobs or _cores(), wild)
-    with ShrinkProgress(output) as progress:
+    tested, limits = _tested(llvm, policy), Limits(timeout, memory)
+    shrinker = Shrinker(tested, limits, jobs or _cores(), wild)
+    with (
+        added_properties(properties or (), tested, against, limits) as own,
+        ShrinkProgress(output) as progress,
+    ):
         if test:
             results = shrink_file_by_script(shrinker, path, output, overrides, test, progress.show)
         else:
-            checks = (*QUICK, *DEEP, *load_properties(properties or ()))
+            checks = (*QUICK, *DEEP, *own)
             results = shrink_file(shrinker, path, output, overrides, checks, progress.show)
     _finish(results.as_json() if as_json else progress.summary(results), 0)
+
+
+@app.command()
+def schedule(
+    path: Annotated[str, typer.Argument(metavar="FILE")],
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="OUT", help="Standard output by default."),
+    ] = None,
+    explains: Annotated[
+        bool, typer.Option("--explain", help="Show each stage's decisions and their reasons.")
+    ] = False,
+    policy: PolicyOption = None,
+    against: AgainstOption = None,
+    cpu: CpuOption = None,
+    flags: FlagsOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write the model's output as MIR. Runs no LLVM, unless --against names one."""
+    from ..inputs import Overrides, parse_flags
+    from ..llvm import Limits
+    from ..plugins import added_properties
+    from ..prediction import predict_file
+    from ..storage import refuse_to_overwrite, write_whole
+    from .check_output import describe
+    from .schedule_output import explain
+
+    model = _tested("model", policy)
+    overrides = Overrides(cpu, None if flags is None else parse_flags(flags))
+    file = None if output == Path("-") else output
+    if file:
+        refuse_to_overwrite(path, file)
+    with added_properties((), model, against, Limits()) as checks:
+        prediction = predict_file(path, overrides, model, checks)
+    results, text = prediction.results, prediction.output and str(prediction.output)
+    if file and text:
+        write_whole(file, text)
+    explanation = explain(prediction.outcomes) if explains else ""
+    if as_json:
+        extra = {"explanation": explanation, "mir": None if file else text}
+        _finish(results.as_json() | extra, results.status)
+    report = describe(results) if results.status or against else "\n".join(results.notices)
+    if text and not file and not explains:
+        sys.stdout.write(text)
+        print(_printable(report), file=sys.stderr, end="\n" * bool(report))
+        report = ""
+    _finish("\n".join(filter(None, (explanation, report))), results.status)
 
 
 @app.command()
@@ -192,6 +254,14 @@ def gen(
 
     write_cases(out, seed, count, llvm, cpu, None if flags is None else parse_flags(flags))
     _finish({"cases": count, "findings": []} if as_json else f"Wrote {count} cases to {out}.", 0)
+
+
+def _tested(llvm: str, policy: str | None) -> str:
+    if policy is not None and llvm not in ("embedded", "model"):
+        raise typer.BadParameter(
+            "a policy runs on the model: leave out --llvm", param_hint="--policy"
+        )
+    return llvm if policy is None else f"model:{policy}"
 
 
 def _cores() -> int:
@@ -219,6 +289,8 @@ def _fail(message: str, status: int) -> NoReturn:
 
 
 def main() -> None:
+    # Nearly all objects are freed by their counts; scanning them as often as usual doubles the time.
+    gc.set_threshold(200_000, 20, 20)
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)

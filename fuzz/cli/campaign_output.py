@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from ..agreement import AGREEMENT
 from ..campaign import Budget, State
 from ..llvm import Limits
 from .check_output import plural
@@ -49,10 +50,11 @@ def _rate(state: State) -> str:
     return f"{state.cases / max(state.seconds, 0.1):,.0f}"
 
 
-def _check_command(state: State, path: Path) -> str:
+def _check_command(state: State, path: Path, property_name: str) -> str:
     settings, words = state.settings, ["gcnfuzz", "check"]
     limits, usual = Limits(**settings["limits"]), Limits()
     words += ["--llvm", settings["llvm"]] if settings["llvm"] != "embedded" else []
+    words += ["--against", settings["against"] or "model"] if property_name == AGREEMENT else []
     words += ["--timeout", f"{limits.seconds:g}s"] if limits.seconds != usual.seconds else []
     words += ["--memory", str(limits.megabytes)] if limits.megabytes != usual.megabytes else []
     words += [word for name in settings["properties"] for word in ("--property", name)]
@@ -70,13 +72,17 @@ def summary(state: State, folder: Path) -> str:
         lines += ["", f"{title}:"] if findings else []
         for finding in sorted(findings, key=lambda finding: (finding.kind, -finding.hits)):
             lines.append(f"  {finding.signature} ({plural(finding.hits, 'hit')})")
-            lines.append(f"    {_check_command(state, folder / finding.path)}")
+            lines.append(f"    {_check_command(state, folder / finding.path, finding.property)}")
     lines.append("")
     for category, meaning in _ODDITIES.items():
         if count := state.count(category):
             lines.append(f"{plural(count, 'case')} {meaning}: see {folder / category}")
     for what, count in state.left_out.items():
         lines.append(f"Left out for {plural(count, 'case')}: {what}")
+    if state.compared_cases:
+        other = state.settings["against"] or "the model"
+        share = f"{state.compared_cases / state.cases:.0%}"
+        lines.append(f"{plural(state.compared_cases, 'case')} ({share}) compared with {other}.")
     if state.unconfirmed:
         lines.append(f"{plural(state.unconfirmed, 'hit')} did not come back in a second run.")
     tally = ", ".join(

@@ -21,8 +21,20 @@ def duration(text: str | float) -> float:
 LlvmOption = Annotated[
     str,
     typer.Option(
-        "--llvm", metavar="embedded|PATH", help="The LLVM to test: an llc, by path or name."
+        "--llvm", metavar="embedded|model|PATH", help="What to test; PATH is an llc or its name."
     ),
+]
+AgainstOption = Annotated[
+    str | None,
+    typer.Option(
+        "--against",
+        metavar="embedded|model[:POLICY]|PATH",
+        help="A second scheduler, which must give the same output.",
+    ),
+]
+PolicyOption = Annotated[
+    str | None,
+    typer.Option("--policy", metavar="NAME", help="Use the model with this change to LLVM."),
 ]
 CpuOption = Annotated[str | None, typer.Option("--cpu", metavar="NAME", help="Such as gfx942.")]
 FlagsOption = Annotated[

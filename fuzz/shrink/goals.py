@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Protocol
 
 from ...model import Config, Failed, Function, InputError, Module
-from ...properties import QUICK, Finding, Property, Verdict
-from ..judge import MOST_TRACED, failure_verdicts, judge
+from ...properties import Finding, Property, Verdict
+from ..judge import MOST_TRACED, failure_verdicts, judge, needs_reruns
 from ..llvm import Llvm, processes
 from ..triage import Reproducer, Triage, symptom
 from .case import Case
@@ -70,15 +70,9 @@ class SameFinding:
     def _hits(self, llvm: Llvm, module: Module, config: Config) -> Iterator[Function]:
         if not self._properties:
             return llvm.failing_with(module, config, lambda f: self._shows(failure_verdicts(f)))
-        is_deep = self._properties[0] not in QUICK
-        judgements = judge(
-            llvm,
-            module,
-            config,
-            self._properties,
-            is_deep,
-            most_traced=MOST_TRACED if is_deep else -1,
-        )
+        is_deep = needs_reruns(self._properties)
+        most_traced = MOST_TRACED if is_deep else -1
+        judgements = judge(llvm, module, config, self._properties, is_deep, most_traced=most_traced)
         return (judgement.function for judgement in judgements if self._shows(judgement.verdicts))
 
     def _shows(self, verdicts: Sequence[Verdict]) -> bool:

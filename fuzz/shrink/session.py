@@ -13,7 +13,7 @@ from ..check import reproducers
 from ..inputs import Overrides, Source
 from ..llvm import Limits, Llvm, open_llvm
 from ..results import Reported, Results
-from ..storage import write_whole
+from ..storage import refuse_to_overwrite, write_whole
 from ..triage import Reproducer
 from .case import Case
 from .goals import Goal, SameFinding, Script
@@ -78,7 +78,7 @@ def shrink_file(
     on_progress: Callable[[Module], None],
 ) -> Results:
     """The output always holds the best result so far."""
-    _refuse_to_overwrite(path, output)
+    refuse_to_overwrite(path, output)
     results = Results()
     with open_llvm(shrinker.llvm, shrinker.limits) as llvm:
         found = _failure_of(llvm, path, overrides, properties, results)
@@ -91,13 +91,6 @@ def shrink_file(
         save(found)
         save(shrinker.shrink(llvm, found, properties, save))
     return results
-
-
-def _refuse_to_overwrite(path: str, output: Path) -> None:
-    if output.exists() and Path(path).exists() and output.samefile(path):
-        raise InputError("the output is the input file: choose another -o", path=path)
-    if output.exists() and not output.is_file():
-        raise InputError("not a plain file: choose another -o", path=str(output))
 
 
 def _failure_of(
@@ -132,7 +125,7 @@ def shrink_file_by_script(
     script: str,
     on_progress: Callable[[Module], None],
 ) -> Results:
-    _refuse_to_overwrite(path, output)
+    refuse_to_overwrite(path, output)
     results = Results(cases=1)
     try:
         source = Source.read(path)

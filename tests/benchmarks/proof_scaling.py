@@ -3,7 +3,7 @@
 Usage: python tests/benchmarks/proof_scaling.py
 
 llc-22 schedules a function of 7,500 instructions. The pair of ten times that size is ten copies of
-its input and output in a row. Each pair is read and verified in a fresh process, whose start is not
+its input and output in a row. Each pair goes through `gcnfuzz verify` in a fresh process, whose start is not
 timed. The paths are the quick proof, the full proof after rematerialization, and the full proof
 when no register has kept its name.
 """
@@ -14,11 +14,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import redirect_stdout, suppress
+from io import StringIO
 from pathlib import Path
 from random import Random
 
-from gcnfuzz.fuzz.check import verify
-from gcnfuzz.model import Config, read_function, read_module
+from gcnfuzz.fuzz import check, cli  # noqa: F401 - loading it belongs to the start
+from gcnfuzz.model import read_function
 
 SIZE = 7_500
 MOST_TIMES_LLC = 5
@@ -154,9 +156,10 @@ def renamed(lines):
 
 def measure(before_path, after_path):
     idle, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
-    before, after = (read_module(Path(path).read_text()) for path in (before_path, after_path))
-    verdicts = verify(before, before.functions[0], after.functions[0], Config(CPU))
-    assert verdicts == [], verdicts
+    sys.argv[1:] = ["verify", before_path, after_path, "--cpu", CPU]
+    with redirect_stdout(StringIO()) as report, suppress(SystemExit):
+        cli.main()
+    assert report.getvalue().endswith("no findings.\n"), report.getvalue()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(time.process_time() - start, (peak - idle) / 1024)
 

@@ -241,10 +241,22 @@ def test_a_physical_register_that_is_never_written_is_the_inputs_fault(llvm, tmp
 
 
 def test_a_crash_in_printing_the_trace_is_no_finding(embedded, tmp_path):
-    ir = "--- |\n  define void @f() { ret void }\n  !0 = !{}\n...\n"
-    body = "%0:vgpr_32 = COPY $vgpr0\nDBG_VALUE %0, $noreg, !0, !0\nS_ENDPGM 0, implicit %0"
-    (tmp_path / "f.mir").write_text(RUN + ir + function_text(body))
-    module = read_module(ir + function_text(body))
-    assert "assertion" in embedded.schedule(module, Config("gfx942"), trace=True)[0].message
+    ir = """--- |
+  define void @f() !dbg !1 { ret void }
+  !llvm.dbg.cu = !{!0}
+  !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !4)
+  !1 = distinct !DISubprogram(name: "f", file: !5, unit: !0, type: !6, spFlags: DISPFlagDefinition)
+  !2 = !DILocalVariable(name: "x", scope: !1, file: !5)
+  !3 = !DILocation(line: 1, scope: !1)
+  !4 = !DIFile(filename: "f.c", directory: "")
+  !5 = !{null}
+  !6 = !DISubroutineType(types: !5)
+...
+"""
+    value = "DBG_VALUE %0, $noreg, !2, !DIExpression(), debug-location !3"
+    text = ir + function_text(f"%0:vgpr_32 = COPY $vgpr0\n{value}\nS_ENDPGM 0, implicit %0")
+    (tmp_path / "f.mir").write_text(RUN + text)
+    traced = embedded.schedule(read_module(text), Config("gfx942"), trace=True)
+    assert "assertion" in traced[0].message
     results = checked(embedded, tmp_path / "f.mir")
     assert (results.cases, results.findings, results.undecided) == (1, [], [])

@@ -1,0 +1,60 @@
+"""The model in the place of an LLVM, so that all that runs on one runs on it too."""
+
+from ...model import Config, Failed, Function, InputError, Module, Outcome
+from ...model.scheduler import Model, NotModelled
+from ...model.target import Cpu
+from .runner import Death, Limits, Llvm
+
+
+class ModelRunner(Llvm):
+    has_trace = True
+
+    def __init__(self, name: str, limits: Limits, front_end: Llvm | None = None) -> None:
+        """The model trusts its input. A front end verifies it first, and compiles IR."""
+        super().__init__(limits)
+        _, has_policy, policy = name.partition(":")
+        self._model = Model(policy=policy) if has_policy else Model()
+        self._front_end = front_end
+        self.name = name
+        self.version = f"the model with policy {policy}" if has_policy else "the model"
+        self.group_size = front_end.group_size if front_end else 1
+
+    def close(self) -> None:
+        if self._front_end:
+            self._front_end.close()
+
+    def read_back(self, module: Module, config: Config) -> list[Outcome]:
+        return (self._front_end or super()).read_back(module, config)
+
+    def measured(self, cpu: Cpu, config: Config) -> Cpu | None:
+        return cpu
+
+    def _may_have_strategy(self, name: str) -> bool:
+        return False
+
+    def _lower(self, ir: bytes, config: Config) -> tuple[int, bytes, bytes]:
+        if not self._front_end:
+            raise InputError("this is LLVM IR, and the model takes MIR")
+        return self._front_end._lower(ir, config)
+
+    def _blame(
+        self, module: Module, function: Function, config: Config, outcome: Outcome
+    ) -> Outcome:
+        return outcome
+
+    def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome] | Death:
+        readings = self._front_end.read_back(module, config) if self._front_end else []
+        rejected = {
+            function: reading
+            for function, reading in zip(module.functions, readings, strict=False)
+            if isinstance(reading, Failed)
+        }
+        return [
+            rejected.get(f) or self._predict(module, f, config, trace) for f in module.functions
+        ]
+
+    def _predict(self, module: Module, function: Function, config: Config, trace: bool) -> Outcome:
+        try:
+            return self._model.predict(module, function, config, trace)
+        except NotModelled as what:
+            return Failed("not-modelled", f"not modelled: {what}", "")

@@ -1,0 +1,61 @@
+"""Schedules a user's file with the model alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..model import Config, Failed, Function, InputError, Module, Outcome, Scheduled
+from ..properties import Finding, Property, Schedule, Undecided, Verdict, check_schedule
+from .inputs import Overrides, Source
+from .judge import failure_verdicts
+from .llvm import Limits, open_scheduler
+from .results import Open, Reported, Results
+from .triage import Reproducer
+
+
+@dataclass(slots=True)
+class Prediction:
+    results: Results = field(default_factory=Results)
+    outcomes: dict[Function, Outcome] = field(default_factory=dict)
+    output: Module | None = None
+    """None unless every function has a schedule."""
+
+
+def predict_file(
+    path: str, overrides: Overrides, model: str = "model", properties: Sequence[Property] = ()
+) -> Prediction:
+    """Under the file's first configuration."""
+    prediction = Prediction()
+    try:
+        source = Source.read(path)
+        with open_scheduler(model, Limits()) as scheduler:
+            (module, config), *others = source.configurations(scheduler, overrides)
+            outcomes = scheduler.schedule(module, config, trace=True)
+    except InputError as error:
+        raise error.in_file(path) from None
+    if others:
+        source.notices.append(f"scheduled for {config}; --cpu and --flags choose another RUN line")
+    prediction.results.notices = [f"{path}: {notice}" for notice in dict.fromkeys(source.notices)]
+    prediction.outcomes = dict(zip(module.functions, outcomes, strict=True))
+    for function, outcome in prediction.outcomes.items():
+        verdicts = failure_verdicts(outcome)
+        if isinstance(outcome, Scheduled):
+            schedule = Schedule(module, function, outcome.function, config, outcome.trace)
+            verdicts = check_schedule(schedule, properties)
+        _record(prediction.results, path, function, config, verdicts)
+    if not any(isinstance(outcome, Failed) for outcome in outcomes):
+        prediction.output = Module(
+            module.ir, [o.function for o in outcomes if isinstance(o, Scheduled)]
+        )
+    return prediction
+
+
+def _record(
+    results: Results, path: str, function: Function, config: Config, verdicts: list[Verdict]
+) -> None:
+    results.cases += 1
+    for verdict in verdicts:
+        if isinstance(verdict, Finding):
+            found = Reproducer(verdict, Module(None, [function]), config, "")
+            results.findings.append(Reported.of(found, path))
+        elif isinstance(verdict, Undecided):
+            results.undecided.append(Open(path, function.name, verdict.property, verdict.reason))
