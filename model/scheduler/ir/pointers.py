@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ...mir import Module, split_outside_brackets
 from .offsets import POINTER_DEPTH, decompose, derived_from, may_meet
-from .values import IrValues, untyped
+from .values import IrValues, aligned, untyped
 
 _UNDEFINED = ("undef", "poison")
 _OPAQUE_SOURCES = ("load", "call", "inttoptr", "extractvalue", "extractelement")
@@ -61,7 +61,10 @@ class Pointers:
     def _compare(self, one: str, size: int | None, other: str, other_size: int | None) -> bool:
         if one in _UNDEFINED or other in _UNDEFINED:
             return False
-        if self._are_distinct(self.underlying_object(one), self.underlying_object(other)):
+        mine, theirs = self.underlying_object(one), self.underlying_object(other)
+        if self._are_distinct(mine, theirs):
+            return False
+        if self._is_too_small(mine, other_size) or self._is_too_small(theirs, size):
             return False
         first, second = decompose(self._values, one), decompose(self._values, other)
         distance = first.minus(second)
@@ -88,6 +91,16 @@ class Pointers:
             and (outer in self._values.parameters or self._cannot_lead_to(outer, local))
             for local, outer in ((one, other), (other, one))
         )
+
+    def _is_too_small(self, value: str, size: int | None) -> bool:
+        """An access cannot be to a stack object that is smaller than it."""
+        opcode, _, operands = self._values.operation(value)
+        if size is None or opcode != "alloca":
+            return False
+        alignment = operands[1].removeprefix("align ") if len(operands) > 1 else ""
+        if not alignment.isdecimal():
+            return False
+        return aligned(self._values.layout(operands[0])[0], int(alignment)) < size
 
     def _is_local(self, value: str) -> bool:
         operation = self._values.operation(value)

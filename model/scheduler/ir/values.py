@@ -86,7 +86,7 @@ class IrValues:
             size = _power_of_two(((_SCALAR_BITS.get(type_name) or int(type_name[1:])) + 7) // 8)
             return size, min(size, 8)
         _, offsets, alignment = self._fields(type_name)
-        return _aligned(offsets[-1], alignment), alignment
+        return aligned(offsets[-1], alignment), alignment
 
     def _fields(self, type_name: str) -> tuple[list[str], list[int], int]:
         """The types of a structure's fields, their offsets and its end, and its alignment."""
@@ -97,7 +97,7 @@ class IrValues:
         offsets, end, largest = [], 0, 1
         for size, alignment in map(self.layout, fields):
             alignment = 1 if match[1] else alignment
-            offsets.append(_aligned(end, alignment))
+            offsets.append(aligned(end, alignment))
             end, largest = offsets[-1] + size, max(largest, alignment)
         return fields, [*offsets, end], largest
 
@@ -110,5 +110,5 @@ def _power_of_two(size: int) -> int:
     return 1 << max(size - 1, 0).bit_length()
 
 
-def _aligned(offset: int, alignment: int) -> int:
+def aligned(offset: int, alignment: int) -> int:
     return -(-offset // alignment) * alignment
