@@ -66,7 +66,7 @@ def failing_stage(failure: Failed) -> str:
         return ""
     report = _FIRST_REPORT.search(failure.log)
     if failure.kind == "crash" or not report:
-        return trace.last_stage
+        return trace.last_stage if failure.log or failure.kind == "crash" else ""
     named = re.search(r"v\. register: (%\d+)|operand \d+: +[^%\n]*(%\d+)", report[1])
     registers = {named[1] or named[2]} if named else set(_REGISTER.findall(report[1]))
     return _last_to_touch(trace, registers)

@@ -289,7 +289,7 @@ def _fail(message: str, status: int) -> NoReturn:
 
 
 def main() -> None:
-    # Nearly all objects are freed by their counts; scanning them as often as usual doubles the time.
+    # Nearly all objects are freed by their counts, and scanning large inputs for cycles is slow.
     gc.set_threshold(200_000, 20, 20)
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
