@@ -256,6 +256,22 @@ def gen(
     _finish({"cases": count, "findings": []} if as_json else f"Wrote {count} cases to {out}.", 0)
 
 
+@app.command()
+def prove(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME...]", help="All lemmas by default.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Have Z3 prove or refute the lemmas about the model's stages."""
+    from ...properties.lemmas import prove_lemmas
+    from . import prove_output
+
+    results = prove_lemmas(names or ())
+    show = prove_output.as_json if as_json else prove_output.describe
+    _finish(show(results), prove_output.status(results))
+
+
 def _tested(llvm: str, policy: str | None) -> str:
     if policy is not None and llvm not in ("embedded", "model"):
         raise typer.BadParameter(

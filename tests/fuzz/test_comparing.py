@@ -93,3 +93,10 @@ def test_a_default_campaign_compares_a_share_with_the_model(load_late, tmp_path)
     options = ["--cpu", "gfx1100", "--flags", "", "--known", load_late, "--json"]
     run = gcnfuzz("run", "--seed", "1", "--cases", "8", *options, cwd=tmp_path)
     assert 0 < run.json["compared_cases"] <= run.json["deep_cases"]
+
+
+def test_prove_shows_an_expected_counterexample_and_succeeds():
+    run = gcnfuzz("prove", "copies-are-never-free")
+    assert run.returncode == 0
+    assert "refuted" in run.stdout
+    assert gcnfuzz("prove", "no-such-lemma").returncode == 2
