@@ -16,6 +16,7 @@ _REFUSAL = re.compile(
 )
 _VERIFIER_MESSAGE = re.compile(r"^\*\*\* Bad machine code: (.*) \*\*\*", re.MULTILINE)
 _OUTPUT_BANNER = re.compile(r"^# After (?:Machine Instruction Sched|machine sched)", re.MULTILINE)
+_INPUT_BANNER = re.compile(r"^# Before machine sched", re.MULTILINE)
 _RUNNING_PASS = re.compile(r"Running pass '(.*)' on function '@(.*)'")
 _ASSERTION = re.compile(r":\d+: (.*?): Assertion [`'](.*)' failed|Assertion failed: ()(.*), func")
 _CALLED_NAME = re.compile(r"((?:\w+::)?(?:operator\W+?|[\w~]+))\(")
@@ -73,8 +74,12 @@ def rejected_text(log: str) -> str:
 
 def is_blamed(failure: Failed) -> bool:
     """False for a crash that the log does not place in the scheduler, so the input may be why."""
-    running = _RUNNING_PASS.findall(failure.log)
-    return failure.kind != "crash" or (bool(running) and "Scheduler" in running[-1][0])
+    return failure.kind != "crash" or _is_in_scheduler(failure.log)
+
+
+def _is_in_scheduler(log: str) -> bool:
+    running = _RUNNING_PASS.findall(log)
+    return bool(running) and "Scheduler" in running[-1][0]
 
 
 def read_failure(status: int, log: str, traced: Config | None) -> Failed:
@@ -85,7 +90,8 @@ def read_failure(status: int, log: str, traced: Config | None) -> Failed:
         trace = read_trace(log[: start.start()] if start else log, traced.rewrites_mfma)
         log = log[start.start() :] if start else log
     if verifier := _VERIFIER_MESSAGE.search(log):
-        if _OUTPUT_BANNER.search(log):
+        # A stage may call the verifier itself, and then there is no banner.
+        if _OUTPUT_BANNER.search(log) or (_is_in_scheduler(log) and not _INPUT_BANNER.search(log)):
             return Failed("invalid-mir", verifier[1], log, trace)
         return Failed("invalid-input", f"LLVM's verifier says: {verifier[1]}", log)
     if status >= 0 and (diagnostic := _DIAGNOSTIC.search(log)):
