@@ -28,9 +28,6 @@ class EmbeddedLlvm(Llvm):
             processes.stop(self._worker)
             self._worker = None
 
-    def _may_have_strategy(self, name: str) -> bool:
-        return False
-
     def _lower(self, ir: bytes, config: Config) -> tuple[int, bytes, bytes]:
         memory, seconds = self.limits.for_lowering(ir)
         flags = [STOP_BEFORE_SCHEDULER, *target_flags(config, False)]

@@ -3,6 +3,7 @@
 import difflib
 import re
 import shutil
+from functools import cache
 from pathlib import Path
 
 from ...model import Config, InputError, Module, Outcome, Scheduled, read_module
@@ -12,7 +13,19 @@ from .traces import read_trace
 
 # The first pass lets the verifier judge the input's liveness under a banner of its own.
 _PIPELINE = ("-x=mir", "-run-pass=liveintervals,machine-scheduler", "-verify-machineinstrs")
+_FIRST_WITH_COEXEC = 23
 _TRACE_START = re.compile(r"^(?=Before MISched:\n# Machine code for function (.*?): )", re.M)
+
+
+@cache
+def _banner(name: str, path: str, memory_bytes: int) -> str:
+    try:
+        status, banner, _ = processes.run([path, "--version"], b"", memory_bytes, 10)
+    except OSError as error:
+        raise InputError(f"cannot run {name}: {error.strerror}") from None
+    if status != 0:
+        raise InputError(f"`{name} --version` fails; a sanitizer build needs --memory 0")
+    return banner.decode(errors="replace")
 
 
 class Llc(Llvm):
@@ -25,7 +38,7 @@ class Llc(Llvm):
             raise InputError(f"{command}: no such llc, by path or on PATH")
         self.name = command
         self.path = str(Path(path).absolute())
-        banner = self._banner()
+        banner = _banner(command, self.path, limits.memory_bytes(0))
         self.has_trace = "with assertions" in banner
         version = re.search(r"LLVM version (\S+)", banner)
         if not version:
@@ -38,18 +51,11 @@ class Llc(Llvm):
         """No process outlives the call that started it."""
 
     def _may_have_strategy(self, name: str) -> bool:
-        return not difflib.get_close_matches(name, STRATEGIES, cutoff=0.8)
-
-    def _banner(self) -> str:
-        try:
-            status, banner, _ = processes.run(
-                [self.path, "--version"], b"", self.limits.memory_bytes(0), 10
-            )
-        except OSError as error:
-            raise InputError(f"cannot run {self.name}: {error.strerror}") from None
-        if status != 0:
-            raise InputError(f"`{self.name} --version` fails; a sanitizer build needs --memory 0")
-        return banner.decode(errors="replace")
+        if name == "coexec":
+            # A build from git may be a fork that has it early.
+            release = re.match(r"LLVM (\d+)[\d.]*(?!\S)", self.version)
+            return not release or int(release[1]) >= _FIRST_WITH_COEXEC
+        return name in STRATEGIES or not difflib.get_close_matches(name, STRATEGIES, cutoff=0.8)
 
     def _command(self, config: Config, trace: bool, *pipeline: str) -> list[str]:
         flags = [f"-mtriple={config.triple}", *pipeline, *target_flags(config, trace)]

@@ -29,9 +29,6 @@ class ModelRunner(Llvm):
     def measured(self, cpu: Cpu, config: Config) -> Cpu | None:
         return cpu
 
-    def _may_have_strategy(self, name: str) -> bool:
-        return False
-
     def _lower(self, ir: bytes, config: Config) -> tuple[int, bytes, bytes]:
         if not self._front_end:
             raise InputError("this is LLVM IR, and the model takes MIR")

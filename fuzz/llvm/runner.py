@@ -93,9 +93,9 @@ class Llvm(ABC):
     def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome] | Death:
         """Schedule the module in a process with clean state."""
 
-    @abstractmethod
     def _may_have_strategy(self, name: str) -> bool:
-        """Whether a name that we do not know could be a strategy of the user's own."""
+        """An llc may have a strategy of the user's own."""
+        return name in STRATEGIES
 
     @abstractmethod
     def _lower(self, ir: bytes, config: Config) -> tuple[int, bytes, bytes]:
@@ -142,7 +142,7 @@ class Llvm(ABC):
     def _outcomes(
         self, module: Module, config: Config, trace: bool, needs_output: bool
     ) -> Iterator[tuple[Function, Outcome]]:
-        self._refuse_misspelled_strategy(config)
+        self._refuse_unknown_strategy(config)
         functions = module.functions
         starts = range(0, len(functions), self.group_size)
         queue = deque(functions[start : start + self.group_size] for start in starts)
@@ -200,12 +200,13 @@ class Llvm(ABC):
             return Failed("invalid-input", message, outcome.log)
         return outcome
 
-    def _refuse_misspelled_strategy(self, config: Config) -> None:
+    def _refuse_unknown_strategy(self, config: Config) -> None:
         """LLVM takes any name for a strategy, and silently uses the default."""
         name = config.option("amdgpu-sched-strategy")
-        if name and name not in STRATEGIES and not self._may_have_strategy(name):
-            choices = ", ".join(STRATEGIES)
-            raise logs.UnsupportedConfig(f"unknown strategy `{name}`: choose from {choices}")
+        if name and not self._may_have_strategy(name):
+            choices = ", ".join(filter(self._may_have_strategy, STRATEGIES))
+            message = f"{self.name}: unknown strategy `{name}`: choose from {choices}"
+            raise logs.UnsupportedConfig(message)
 
 
 def _unscheduled(config: Config) -> Config:

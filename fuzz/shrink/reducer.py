@@ -70,15 +70,34 @@ class Reducer:
 
     def run(self) -> None:
         try:
+            self._leap(PREPARING)
             self._sweep(PREPARING, most_pieces=4)
             # Small steps are dear while the case is large, so start afresh whenever it has halved.
             while self._sweep((*PREPARING, *CUTTING), stops_at_half=True):
                 pass
             everything = (*PREPARING, *CUTTING, *POLISHING)
-            while self._sweep(everything) or self._sweep(TIDYING) or not self._confirm():
+            while self._sweep(everything) or self._tidy() or not self._confirm():
                 pass
         finally:
             self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def _tidy(self) -> bool:
+        has_leapt = self._leap(TIDYING)
+        return self._sweep(TIDYING) or has_leapt
+
+    def _leap(self, passes: Sequence[Pass]) -> bool:
+        """All edits of all passes at once, for passes whose edits seldom lose the failure."""
+        start = case = self._case
+        chain = []
+        for shrink in passes:
+            edits = shrink(case)
+            candidate = edits.apply(edits.items) if edits.items else None
+            if candidate and candidate.is_simpler_than(case):
+                case = candidate
+                chain += [Candidate(case, Cursor(0))] * (_key(case) not in self._missed)
+        if hit := self._first_hit(reversed(chain)):
+            self._accept(hit.case)
+        return self._case is not start
 
     def _sweep(
         self, passes: Sequence[Pass], most_pieces: int | None = None, stops_at_half: bool = False

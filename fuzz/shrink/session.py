@@ -11,7 +11,7 @@ from ...model import Config, Failed, InputError, Module, read_module
 from ...properties import Property
 from ..check import reproducers
 from ..inputs import Overrides, Source
-from ..llvm import Limits, Llvm, open_llvm
+from ..llvm import Limits, Llvm, logs, open_llvm
 from ..results import Reported, Results
 from ..storage import refuse_to_overwrite, write_whole
 from ..triage import Reproducer
@@ -21,7 +21,7 @@ from .lit import lit_test
 from .passes.registers import ready_for_edits
 from .reducer import Reducer
 
-_TRIES_FOR_FLAKINESS = 2
+_TRIES_FOR_FLAKINESS = 3
 _KIND_ORDER = ("wrong-code", "crash", "invalid-mir", "invariant", "divergence", "note")
 
 
@@ -65,6 +65,8 @@ class Shrinker:
         best = self.reduce(
             Case(found.module, found.config), goal, lambda _: on_progress(goal.latest)
         )
+        if found.finding.message != logs.OVER_LIMIT:
+            return goal.latest
         # The search ran under a shorter time limit.
         return goal.reproduce(llvm, best) or found
 
@@ -108,10 +110,8 @@ def _failure_of(
             f"does not fail on {llvm.name}, so there is nothing to shrink{why}", path=path
         )
     worst = min(found, key=lambda one: _KIND_ORDER.index(one.finding.kind))
-    goal = SameFinding(worst, properties)
-    if not all(
-        goal.confirms(llvm, Case(worst.module, worst.config)) for _ in range(_TRIES_FOR_FLAKINESS)
-    ):
+    # Finding and confirming it were two tries already.
+    if not SameFinding(worst, properties).confirms(llvm, Case(worst.module, worst.config)):
         raise InputError(f"fails only sometimes, so it cannot be shrunk: {worst.remark}", path=path)
     results.errors, results.undecided, results.left_out = [], [], {}
     return worst
@@ -143,7 +143,7 @@ def shrink_file_by_script(
                 " name its LLVM with --llvm and its CPU with --cpu"
             )
         goal, case = Script(script, header, config is not None), Case(module, config or Config())
-        answers = {goal.confirms(llvm, case) for _ in range(1 + _TRIES_FOR_FLAKINESS)}
+        answers = {goal.confirms(llvm, case) for _ in range(_TRIES_FOR_FLAKINESS)}
     if answers != {True}:
         how = "only sometimes" if True in answers else "never"
         raise InputError(

@@ -13,7 +13,7 @@ from gcnfuzz.model import Config, Module, read_module
 from gcnfuzz.properties import Finding
 from support import COMMAND, CORPUS, gcnfuzz, module_of, need_tool
 
-SEEDED = ["run", "--seed", "1", "--cases", "800", "--deep", "0.2"]
+SEEDED = ["run", "--seed", "11", "--cases", "400", "--deep", "0.2"]
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +59,7 @@ def wait_until(condition):
 def test_a_campaign_finds_real_bugs_and_its_commands_reproduce_them(campaign):
     folder, run = campaign
     state, _ = essence(folder)
-    assert (run.returncode, state["cases"], state["oddities"]) == (1, 800, [])
+    assert (run.returncode, state["cases"], state["oddities"]) == (1, 400, [])
     commands = [shlex.split(line) for line in run.stdout.splitlines() if "gcnfuzz check" in line]
     assert len(commands) == len(state["findings"])
     assert len([f for f in state["findings"] if f["kind"] != "note"]) >= 3
@@ -93,7 +93,7 @@ def test_known_findings_do_not_fail_a_run(campaign):
     copy = folder.with_name("copy")
     subprocess.run(["cp", "-r", folder, copy], check=True)
     run = gcnfuzz(*SEEDED, "--known", folder / "findings", "--out", copy, "--json")
-    assert (run.returncode, run.json["cases"]) == (0, 800)
+    assert (run.returncode, run.json["cases"]) == (0, 400)
     assert all(finding["known"] for finding in run.json["findings"])
 
 

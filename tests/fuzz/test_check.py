@@ -260,3 +260,8 @@ def test_a_crash_in_printing_the_trace_is_no_finding(embedded, tmp_path):
     assert "assertion" in traced[0].message
     results = checked(embedded, tmp_path / "f.mir")
     assert (results.cases, results.findings, results.undecided) == (1, [], [])
+
+
+def test_a_verifier_report_from_inside_the_scheduler_is_about_its_output(embedded):
+    (finding,) = checked(embedded, CORPUS / "dead-lanes-undef-flags.mir").findings
+    assert finding.message == "Virtual register defs don't dominate all uses."

@@ -170,3 +170,8 @@ def test_no_process_is_left(name):
         module = read_module(corpus_function("dead-lane-def-sunk.mir", "f"))
         assert kinds(llvm.schedule(module, GFX908)) == ["invalid-mir"]
     assert children() <= before
+
+
+def test_a_release_without_coexec_does_not_run_the_default_in_its_place(embedded, llc22):
+    config = Config("gfx1250", ("-amdgpu-sched-strategy=coexec",))
+    assert (embedded.accepts(config), llc22.accepts(config)) == (True, False)
