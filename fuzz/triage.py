@@ -71,9 +71,13 @@ class Triage:
             found = self._with_neighbours(module, earlier, function, config, finding)
         if found:
             for flag in found.config.flags:
-                fewer = found.config.without(flag)
-                found = self.reproduce(found.module, fewer, found.finding) or found
+                found = self.same_bug(found.module, found.config.without(flag), found) or found
         return found
+
+    def same_bug(self, module: Module, config: Config, original: Reproducer) -> Reproducer | None:
+        """The same message from another stage is another bug."""
+        found = self.reproduce(module, config, original.finding)
+        return found if found and found.stage_family == original.stage_family else None
 
     def _with_neighbours(
         self, module: Module, earlier: list[Function], function: Function, config: Config,

@@ -85,11 +85,7 @@ class SameFinding:
         return found is not None
 
     def reproduce(self, llvm: Llvm, case: Case) -> Reproducer | None:
-        """The same message from another stage is another bug."""
-        found = Triage(llvm, self._properties).reproduce(
-            case.module, case.config, self._original.finding
-        )
-        return found if found and found.stage_family == self._original.stage_family else None
+        return Triage(llvm, self._properties).same_bug(case.module, case.config, self._original)
 
 
 class Script:

@@ -89,7 +89,7 @@ class Reducer:
         """All edits of all passes at once, for passes whose edits seldom lose the failure."""
         start = case = self._case
         chain = []
-        for shrink in passes:
+        for shrink in passes if time.monotonic() <= self._deadline else ():
             edits = shrink(case)
             candidate = edits.apply(edits.items) if edits.items else None
             if candidate and candidate.is_simpler_than(case):

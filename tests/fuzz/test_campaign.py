@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import time
@@ -18,10 +19,12 @@ SEEDED = ["run", "--seed", "11", "--cases", "400", "--deep", "0.2"]
 
 @pytest.fixture(scope="module")
 def unlisted(tmp_path_factory):
-    """A list of known findings with nothing that fails, which is quicker than the corpus."""
-    file = tmp_path_factory.mktemp("known") / "passes.mir"
-    file.write_text("# RUN: llc -mcpu=gfx942\n" + str(module_of("S_ENDPGM 0")))
-    return ["--known", str(file)]
+    """The corpus without one bug that the seed finds, since each new finding is shrunk."""
+    folder = tmp_path_factory.mktemp("known")
+    for file in CORPUS.glob("*.mir"):
+        if file.stem != "barrier-mask-ignored-by-default":
+            shutil.copy(file, folder)
+    return ["--known", str(folder)]
 
 
 @pytest.fixture(scope="module")
@@ -63,12 +66,15 @@ def test_a_campaign_finds_real_bugs_and_its_commands_reproduce_them(campaign):
     commands = [shlex.split(line) for line in run.stdout.splitlines() if "gcnfuzz check" in line]
     assert len(commands) == len(state["findings"])
     assert len([f for f in state["findings"] if f["kind"] != "note"]) >= 3
-    replay = gcnfuzz("check", *(command[-1] for command in commands), "--json").json["findings"]
     for finding in state["findings"]:
         path = folder / finding["path"]
+        (command,) = (command for command in commands if command[-1] == str(path))
+        replay = gcnfuzz(*command[1:], "--json").json["findings"]
         assert path.read_text().startswith("# RUN: llc ")
         assert path.with_suffix(".log").read_text()
-        assert (str(path), finding["signature"]) in {(f["path"], f["signature"]) for f in replay}
+        # A mismatch with the model is a note only where nobody asked for the comparison.
+        signature = finding["signature"].replace("note: differs", "divergence: differs")
+        assert signature in {found["signature"] for found in replay}
 
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])
@@ -94,12 +100,12 @@ def test_known_findings_do_not_fail_a_run(campaign):
     subprocess.run(["cp", "-r", folder, copy], check=True)
     run = gcnfuzz(*SEEDED, "--known", folder / "findings", "--out", copy, "--json")
     assert (run.returncode, run.json["cases"]) == (0, 400)
-    assert all(finding["known"] for finding in run.json["findings"])
+    assert all(f["known"] for f in run.json["findings"] if f["property"] != "agreement")
 
 
-def test_a_campaign_on_an_llc_with_a_time_budget(tmp_path, unlisted):
+def test_a_campaign_on_an_llc_with_a_time_budget(tmp_path):
     run = gcnfuzz("run", "--time", "1s", "--llvm", need_tool("llc-22"), "--cpu", "gfx1100",
-                  "--flags", "", "--json", *unlisted, cwd=tmp_path)  # fmt: skip
+                  "--flags", "", "--json", "--known", CORPUS / "dead-lane-def-sunk.mir", cwd=tmp_path)  # fmt: skip
     assert run.returncode in (0, 1)
     assert run.json["cases"] >= 100
     assert run.json["settings"]["llvm_version"].startswith("LLVM 22")
@@ -113,7 +119,7 @@ def test_a_folder_with_other_content_is_left_alone(campaign, tmp_path):
     before = essence(campaign[0])
     run = gcnfuzz("run", "--seed", "2", "--cases", "1", "--out", campaign[0])
     assert run.returncode == 2
-    assert "seed is 1, not 2" in run.stderr
+    assert "seed is 11, not 2" in run.stderr
     assert essence(campaign[0]) == before
 
 

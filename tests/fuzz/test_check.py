@@ -7,6 +7,7 @@ import pytest
 from gcnfuzz.fuzz.check import check_file
 from gcnfuzz.fuzz.inputs import Overrides
 from gcnfuzz.fuzz.inputs.run_lines import read_run_lines
+from gcnfuzz.fuzz.known import record_key, recorded_signatures
 from gcnfuzz.fuzz.results import Results
 from gcnfuzz.model import Config, read_module
 from gcnfuzz.properties import DEEP, QUICK
@@ -49,6 +50,9 @@ def test_the_corpus_fails_and_passes_as_its_headers_say(request, file, build, ki
     results = checked(request.getfixturevalue(BUILDS[build]), file)
     assert (results.errors, results.undecided) == ([], [])
     assert {finding.kind for finding in results.findings} == kinds
+    if build == "embedded":
+        signatures = sorted({finding.signature for finding in results.findings})
+        assert recorded_signatures().get(record_key(str(file))) == signatures, "run `make tables`"
 
 
 def test_the_corpus_holds_every_reference_bug():
@@ -265,3 +269,8 @@ def test_a_crash_in_printing_the_trace_is_no_finding(embedded, tmp_path):
 def test_a_verifier_report_from_inside_the_scheduler_is_about_its_output(embedded):
     (finding,) = checked(embedded, CORPUS / "dead-lanes-undef-flags.mir").findings
     assert finding.message == "Virtual register defs don't dominate all uses."
+
+
+def test_a_flag_stays_if_another_scheduler_fails_without_it(embedded):
+    (finding,) = checked(embedded, CORPUS / "barrier-mask-ignored-iterative-ilp.mir").findings
+    assert finding.signature.endswith("[-misched=gcn-iterative-ilp]")
