@@ -6,5 +6,15 @@ from .options import Strategy
 from .picking.tracker import Limits
 from .pipeline import Model
 from .plain import DagSchedule, schedule_dag
+from .policies import POLICIES
 
-__all__ = ["DagSchedule", "Limits", "Model", "NotModelled", "Strategy", "Unit", "schedule_dag"]
+__all__ = [
+    "POLICIES",
+    "DagSchedule",
+    "Limits",
+    "Model",
+    "NotModelled",
+    "Strategy",
+    "Unit",
+    "schedule_dag",
+]

@@ -8,9 +8,8 @@ from .code.program import Program
 from .code.validity import find_flag_fault
 from .errors import LlvmAborts
 from .options import Strategy
-from .stages.rematerialization import rematerialize
-from .stages.rescheduling import reschedule_clustered, reschedule_unclustered, schedule_initially
-from .stages.rewrite import rewrite_mfmas
+from .policies import Policy, find_policy
+from .stages.rescheduling import reschedule_clustered, schedule_initially
 from .stages.run import Run
 from .subject import read_subject
 
@@ -18,8 +17,12 @@ from .subject import read_subject
 class Model:
     """Predicts the embedded LLVM from MIR alone. The input must be valid: it is not verified."""
 
-    name = "model"
     has_trace = True
+
+    def __init__(self, policy: str | None = None) -> None:
+        """`policy` is one of POLICIES. Raises InputError for any other name."""
+        self.name = "model" if policy is None else f"model:{policy}"
+        self._new_policy = Policy if policy is None else find_policy(policy)
 
     def schedule(self, module: Module, config: Config, trace: bool = False) -> list[Outcome]:
         """Raises NotModelled if that applies to any of the functions."""
@@ -32,12 +35,14 @@ class Model:
         subject = read_subject(module, function, config)
         as_parsed = renumber(narrow_vcc(function) if subject.cpu.wave_size == 32 else function)
         program = Program(as_parsed)
-        run = Run(subject, program, spells_orders=trace)
+        policy = self._new_policy()
+        run = Run(subject, program, policy.priorities(program), spells_orders=trace)
+        run.observer = policy.note_attempt
         events = run.trace if trace else None
         run.trace.initial = [run.spell(ops) for ops in program.blocks]
         try:
             if subject.options.is_enabled and "optnone" not in module.attributes(function):
-                _run_stages(run)
+                _run_stages(run, policy)
         except LlvmAborts as abort:
             return Failed("crash", str(abort), "", events)
         run.trace.final = [run.spell(ops) for ops in program.blocks]
@@ -46,21 +51,21 @@ class Model:
         return Scheduled(print_function(program, run.liveness, run.occupancy), events)
 
 
-def _run_stages(run: Run) -> None:
+def _run_stages(run: Run, policy: Policy) -> None:
     options = run.subject.options
     if options.strategy is Strategy.MAX_OCCUPANCY:
         schedule_initially(run, Stage.INITIAL)
         if options.rewrites_mfma:
-            rewrite_mfmas(run)
+            policy.rewrite_mfmas(run)
         if options.reschedules_unclustered:
-            reschedule_unclustered(run)
+            policy.reschedule_unclustered(run)
         if options.reschedules_clustered:
             reschedule_clustered(run)
-        rematerialize(run)
+        policy.rematerialize(run)
     elif options.strategy is Strategy.COEXEC:
         schedule_initially(run, Stage.ILP)
-        rewrite_mfmas(run)
-        rematerialize(run)
+        policy.rewrite_mfmas(run)
+        policy.rematerialize(run)
     elif options.strategy is Strategy.MAX_ILP:
         schedule_initially(run, Stage.ILP)
     else:

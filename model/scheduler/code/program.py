@@ -19,6 +19,7 @@ _BOUNDARY_OPCODES = frozenset(
     }
 )  # fmt: skip
 _UNSUPPORTED_OPCODES = ("PHI", "DBG_LABEL", "DBG_INSTR_REF", "PSEUDO_PROBE")
+_HASH_FACTOR = 37
 
 
 @dataclass(slots=True, eq=False)
@@ -97,6 +98,11 @@ class Program:
     def count_defs(self) -> Counter[str]:
         """Operands are counted, so a bundle's header and its member make two."""
         return Counter(o.unit for op in self.ops() for o in op.operands if o.is_def)
+
+
+def hash_bucket(register_number: int, buckets: int) -> int:
+    """Where LLVM's hash tables try a virtual register first."""
+    return register_number * _HASH_FACTOR % buckets
 
 
 def _is_boundary(op: Op) -> bool:

@@ -64,6 +64,7 @@ def _node(index: int, op: Op, latencies: Latencies) -> Node:
         node.micro_ops = 0
     units = (unit for trait, unit in _UNITS.items() if trait in op.traits)
     node.unit = Unit.FENCE if op.name in _FENCES else next(units, Unit.OTHER)
+    node.is_vector_access = not op.traits.isdisjoint(("ds", "vmem"))
     if op.name == "COPY":
         node.writes_physical, node.reads_physical = map(_is_physical, op.operands[:2])
     elif "move-immediate" in op.traits:

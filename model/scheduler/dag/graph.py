@@ -51,6 +51,8 @@ class Node:
     resources: dict[int, int] = field(default_factory=dict)
     unit: Unit = Unit.OTHER
     may_load: bool = False
+    is_vector_access: bool = False
+    """It is an LDS, flat, buffer or image instruction."""
     reads_physical: bool = False
     """It is a copy from a physical register."""
     writes_physical: bool = False

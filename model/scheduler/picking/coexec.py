@@ -1,5 +1,7 @@
 """How coexec sees a region: hardware units, and the nodes that each should run next."""
 
+from collections.abc import Callable
+
 from ..dag.graph import Graph, Node, Unit
 from ..errors import LlvmAborts
 from .heuristics import Candidate, Heuristic, cluster, excess_pressure, node_order, weak_edges
@@ -13,25 +15,35 @@ def _cycles(node: Node) -> int:
     return max(node.resources.values(), default=0)
 
 
+class Priorities:
+    """Which nodes of a unit go first. One object serves all the regions of a function."""
+
+    def first_among(self, nodes: list[Node], placed: set[Node]) -> list[Node]:
+        depth = min((node.depth for node in nodes), default=0)
+        return [node for node in nodes if node.depth == depth]
+
+    def note_pressure(self, vgprs: int, excess_limit: int) -> bool:
+        """Comes before each contested pick. True if the priorities must be chosen anew."""
+        return False
+
+
 class _Workload:
-    def __init__(self, unit: Unit, nodes: list[Node]) -> None:
+    def __init__(
+        self, unit: Unit, nodes: list[Node], choose: Callable[[list[Node]], list[Node]]
+    ) -> None:
         self.unit = unit
         self.nodes = nodes
         self.cycles = sum(map(_cycles, nodes))
-        self.priority = self._shallowest()
-
-    def _shallowest(self) -> list[Node]:
-        depth = min((node.depth for node in self.nodes), default=0)
-        return [node for node in self.nodes if node.depth == depth]
+        self._choose = choose
+        self.priority = choose(nodes)
 
     def remove(self, node: Node) -> None:
         """LLVM stops updating a unit with no cycles left, though it may still have nodes."""
         if self.cycles:
             self.cycles -= _cycles(node)
             self.nodes.remove(node)
-            self.priority = [
-                other for other in self.priority if other is not node
-            ] or self._shallowest()
+            remaining = [other for other in self.priority if other is not node]
+            self.priority = remaining or self._choose(self.nodes)
 
     @property
     def rank(self) -> tuple[bool, int, int, int]:
@@ -39,11 +51,13 @@ class _Workload:
 
 
 class HardwareUnits:
-    def __init__(self, graph: Graph, top: Zone) -> None:
+    def __init__(self, graph: Graph, top: Zone, priorities: Priorities) -> None:
         self._graph = graph
         self._top = top
+        self._priorities = priorities
+        self._placed: set[Node] = set()
         self._workloads = {
-            unit: _Workload(unit, [node for node in graph.nodes if node.unit is unit])
+            unit: _Workload(unit, [node for node in graph.nodes if node.unit is unit], self._choose)
             for unit in Unit
         }
         self._ranked = sorted(self._workloads.values(), key=lambda workload: workload.rank)
@@ -51,6 +65,16 @@ class HardwareUnits:
     def place(self, node: Node) -> None:
         self._workloads[node.unit].remove(node)
         self._ranked.sort(key=lambda workload: workload.rank)
+        # LLVM marks the node as scheduled only after the units are updated.
+        self._placed.add(node)
+
+    def note_pressure(self, vgprs: int, excess_limit: int) -> None:
+        if self._priorities.note_pressure(vgprs, excess_limit):
+            for workload in self._ranked:
+                workload.priority = self._choose(workload.nodes)
+
+    def _choose(self, nodes: list[Node]) -> list[Node]:
+        return self._priorities.first_among(nodes, self._placed)
 
     def heuristics(self, bias: Heuristic) -> list[Heuristic]:
         own = [self.effective_stall, self.critical_unit, self.enabling_a_critical_unit]

@@ -7,7 +7,7 @@ from ..dag.graph import Graph, Node
 from ..errors import LlvmAborts
 from ..options import Direction, Options, Strategy
 from . import heuristics
-from .coexec import HardwareUnits
+from .coexec import HardwareUnits, Priorities
 from .heuristics import Candidate, Policy, decide
 from .tracker import WITHIN_LIMIT, Limits, Tracker
 from .zone import ISSUE_SLOTS, Zone, demand_of
@@ -24,6 +24,7 @@ class Picker:
         tracker: Tracker,
         reserved: frozenset[int] = frozenset(),
         loop_latency: int = 0,
+        priorities: Priorities | None = None,
     ) -> None:
         """The graph's paths must be measured. `loop_latency` is that of the longest dependence
         from one iteration to the next, if the region's block is a loop."""
@@ -48,7 +49,9 @@ class Picker:
 
         bias = heuristics.physical_bias(self._top, self._bottom)
         self._units = (
-            HardwareUnits(graph, self._top) if options.strategy is Strategy.COEXEC else None
+            HardwareUnits(graph, self._top, priorities or Priorities())
+            if options.strategy is Strategy.COEXEC
+            else None
         )
         self._bias = bias
         self._across_zones = [bias, heuristics.cluster]
@@ -146,6 +149,8 @@ class Picker:
     def _best_of(self, zone: Zone, policy: Policy) -> Candidate:
         limits, tracker = self._limits, self._tracker
         now = tracker.current(zone.is_top)
+        if self._units:
+            self._units.note_pressure(now[1], limits.excess_vgprs)
 
         def candidate(node: Node, is_pending: bool) -> Candidate:
             after = tracker.after(node.index, zone.is_top)

@@ -14,6 +14,7 @@ from ..dag.builder import Surroundings, build_graph
 from ..dag.graph import Graph, Kind
 from ..dag.latencies import Latencies
 from ..errors import NotModelled
+from ..picking.coexec import Priorities
 from ..picking.picker import Picker
 from ..picking.tracker import Counts, Limits, Tracker
 from ..registers.gcn_tracker import GcnTracker
@@ -41,11 +42,17 @@ class RegionScheduler:
     """Holds while no instruction is added, removed or changed."""
 
     def __init__(
-        self, subject: Subject, program: Program, liveness: Liveness, aliasing: Aliasing
+        self,
+        subject: Subject,
+        program: Program,
+        liveness: Liveness,
+        aliasing: Aliasing,
+        priorities: Priorities,
     ) -> None:
         self._subject = subject
         self._program = program
         self._liveness = liveness
+        self._priorities = priorities
         latencies = Latencies(subject.machine, program.classes)
         self._around = Surroundings(program.classes, program.count_defs(), latencies, aliasing)
 
@@ -69,7 +76,13 @@ class RegionScheduler:
         mover = _Mover(graph, ops, region.end, liveness, moving, tracker)
         loop_latency = self._loop_latency(region, graph, ops, generic)
         picker = Picker(
-            graph, subject.options, limits, mover, subject.machine.reserved, loop_latency
+            graph,
+            subject.options,
+            limits,
+            mover,
+            subject.machine.reserved,
+            loop_latency,
+            self._priorities,
         )
         picks = list(picker.picks())
         order = mover.top + mover.bottom[::-1]

@@ -1,6 +1,7 @@
 """Finds the registers whose def may be repeated in front of their only reader."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...mir import Operand
@@ -22,6 +23,13 @@ class Candidate:
     user: Op
     def_region: Region
     use_region: Region
+
+    @property
+    def description(self) -> str:
+        return (
+            f"moves the def of {self.register} from region {self.def_region.index} "
+            f"to region {self.use_region.index}"
+        )
 
 
 class CandidateSearch:
@@ -48,11 +56,11 @@ class CandidateSearch:
         self._repeatable: dict[str, Op] = {}
 
     def candidates(self) -> list[Candidate]:
-        """By register number, with inputs first. No candidate feeds another."""
+        """No candidate feeds another: of two such, the one that is scanned first is taken."""
         for register in self._program.numbers:
             self._visit(register)
         found: dict[str, Candidate] = {}
-        for register, definition in self._repeatable.items():
+        for register, definition in self._scan():
             user, *other_users = self._users[register]
             inputs = self._inputs(definition)
             if (
@@ -67,6 +75,10 @@ class CandidateSearch:
                     register, definition.writes[register], definition, user, *regions
                 )
         return list(found.values())
+
+    def _scan(self) -> Iterable[tuple[str, Op]]:
+        """By register number, with inputs first."""
+        return self._repeatable.items()
 
     def _visit(self, register: str) -> None:
         if register in self._seen or self._def_counts[register] != 1:

@@ -18,7 +18,7 @@ from .run import Run, Undo, by_rule
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class _Option:
+class Option:
     candidate: Candidate
     position: int
     saving: RegisterPressure
@@ -26,7 +26,7 @@ class _Option:
     """Where the register is live at either end, and whether the saving is certain there."""
 
 
-def rematerialize(run: Run) -> None:
+def rematerialize(run: Run, rounds: type["Rounds"]) -> None:
     run.begin(Stage.REMATERIALIZE)
     budgets, regions = run.subject.budgets, run.program.regions
     if len(regions) < 2:
@@ -47,7 +47,7 @@ def rematerialize(run: Run) -> None:
     record_live_outs(run.program, run.liveness)
     editor = RematEditor(run)
     record = Rematerialization([], run.minimum_occupancy, waves)
-    touched = _Rounds(run, editor, target, missing, record).run()
+    touched = rounds(run, editor, target, missing, record).run()
     if not touched:
         run.decide("no candidate helps a region that misses the target")
         return
@@ -92,8 +92,10 @@ def _reschedule_all_or_none(
         record.is_rolled_back = True
 
 
-class _Rounds:
+class Rounds:
     """Each round takes the best candidates on trust, and then measures what they saved."""
+
+    search = CandidateSearch
 
     def __init__(
         self,
@@ -114,9 +116,7 @@ class _Rounds:
     def run(self) -> list[Region]:
         """The regions where a moved register was live, with their pressure updated."""
         run, program = self._run, self._run.program
-        candidates = CandidateSearch(
-            program, run.liveness, run.subject.allocatable_words
-        ).candidates()
+        candidates = self.search(program, run.liveness, run.subject.allocatable_words).candidates()
         options = [
             self._option(candidate, position) for position, candidate in enumerate(candidates)
         ]
@@ -131,7 +131,7 @@ class _Rounds:
             while options and self._helps(options[-1]):
                 option = options.pop()
                 self._take(option, scores[option])
-                uncertain.update(r for r in program.regions if not option.regions.get(r))
+                uncertain.update(self._uncertain_regions(option))
             run.liveness.update()
             for region in uncertain:
                 self._pressure[region] = run.measure(region)
@@ -141,7 +141,7 @@ class _Rounds:
             region.pressure = self._pressure[region]
         return sorted(self._touched, key=lambda region: region.index)
 
-    def _option(self, candidate: Candidate, position: int) -> _Option:
+    def _option(self, candidate: Candidate, position: int) -> Option:
         program, register = self._run.program, candidate.register
         regions = {
             region: register in region.live_in
@@ -151,16 +151,19 @@ class _Rounds:
             if register in region.live_in or register in region.live_out
         }
         saving = LiveSet({register: candidate.lanes}, program.classes).pressure
-        return _Option(candidate, position, saving, regions)
+        return Option(candidate, position, saving, regions)
 
-    def _benefits(self, option: _Option) -> dict[Region, int]:
+    def _uncertain_regions(self, option: Option) -> list[Region]:
+        return [region for region in self._run.program.regions if not option.regions.get(region)]
+
+    def _benefits(self, option: Option) -> dict[Region, int]:
         regions = self._missing.intersection(option.regions)
         return {r: self._target.benefit(self._pressure[r], option.saving) for r in regions}
 
-    def _helps(self, option: _Option) -> bool:
+    def _helps(self, option: Option) -> bool:
         return any(self._benefits(option).values())
 
-    def _score(self, option: _Option, frequencies: Frequencies) -> Score:
+    def _score(self, option: Option, frequencies: Frequencies) -> Score:
         reliefs = (
             Relief(registers, option.regions[region], frequencies.regions[region.index])
             for region, registers in self._benefits(option).items()
@@ -170,19 +173,19 @@ class _Rounds:
         )
         return score(reliefs, gain, option.position, self._record.target_occupancy is None)
 
-    def _take(self, option: _Option, points: Score) -> None:
+    def _take(self, option: Option, points: Score) -> None:
         run, candidate = self._run, option.candidate
-        run.decide(
-            f"moves the def of {candidate.register} from region {candidate.def_region.index} "
-            f"to region {candidate.use_region.index}, with a score of {points[:3]}"
-        )
+        run.decide(f"{candidate.description}, with a score of {points[:3]}")
         run.trace.rematerialization = self._record
         self._record.registers.append(candidate.register)
         self._editor.move(candidate)
         self._touched.update(option.regions)
         for region in option.regions:
-            if is_lower(self._pressure[region], option.saving, run.subject.budgets):
-                raise LlvmAborts("saving beyond current RP")
+            self._check_saving(self._pressure[region], option.saving)
             self._pressure[region] = self._pressure[region].minus(option.saving)
             if self._target.is_met(self._pressure[region]):
                 self._missing.discard(region)
+
+    def _check_saving(self, pressure: RegisterPressure, saving: RegisterPressure) -> None:
+        if is_lower(pressure, saving, self._run.subject.budgets):
+            raise LlvmAborts("saving beyond current RP")

@@ -1,8 +1,9 @@
 """The stages that only reorder."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from ...trace import Stage
+from ..code.program import Region
 from ..dag.graph import Kind, Node
 from ..registers.regions import record_live_ins, record_live_outs
 from . import rules
@@ -25,8 +26,11 @@ def schedule_initially(run: Run, stage: Stage) -> None:
         run.attempt(region, by_rule(rule))
 
 
-def reschedule_unclustered(run: Run) -> None:
-    """UnclusteredHighRPReschedule: tries for one more wave, or fewer spills, without clusters."""
+def reschedule_unclustered(run: Run, is_limiting: Callable[[Region, int], bool]) -> None:
+    """UnclusteredHighRPReschedule: tries for one more wave, or fewer spills, without clusters.
+
+    `is_limiting` tells whether a region is one of those that hold the function at an occupancy.
+    """
     run.begin(Stage.UNCLUSTERED)
     budgets, regions = run.subject.budgets, run.program.regions
     if not any(region.is_high or region.is_excess for region in regions):
@@ -46,9 +50,7 @@ def reschedule_unclustered(run: Run) -> None:
     has_started = False
     for region in filter(run.can_schedule, regions):
         can_still_gain = (run.minimum_occupancy if has_started else target) > initial
-        if region.is_excess or (
-            can_still_gain and region.pressure.occupancy(budgets.cpu) == initial
-        ):
+        if region.is_excess or (can_still_gain and is_limiting(region, initial)):
             if not has_started and target > initial:
                 run.set_target_occupancy(target)
             has_started = True

@@ -1,22 +1,24 @@
 """RewriteMFMAForm: moves the accumulators of all MFMAs to AGPRs, if arch VGPRs would spill."""
 
+from collections.abc import Callable
+
 from ...mir import parse_instruction
 from ...target import agpr_form
 from ...trace import Stage
 from ..code.frequencies import block_frequencies
 from ..code.liveness import Liveness, virtual_only
 from ..code.ops import Op
-from ..code.program import Program, Region
+from ..code.program import Program, Region, hash_bucket
 from ..code.validity import find_rewrite_fault
 from . import rewrite_costs, rules
 from .mfma_chains import MfmaChains, Place, accumulator, in_bank, result_of
-from .rewrite_costs import Copy
+from .rewrite_costs import Copy, Estimate, RegionChange
 from .run import Run, by_rule
 
-_HASH_FACTOR, _HASH_BUCKETS = 37, 64
+_HASH_BUCKETS = 64
 
 
-def rewrite_mfmas(run: Run) -> None:
+def rewrite_mfmas(run: Run, price: Callable[[Estimate], int]) -> None:
     run.begin(Stage.REWRITE)
     budgets, program = run.subject.budgets, run.program
     crowded = [r for r in program.regions if r.pressure.arch_vgprs > budgets.cpu.arch_vgprs]
@@ -27,7 +29,7 @@ def rewrite_mfmas(run: Run) -> None:
     if not chains.members:
         run.decide("skipped: no MFMA can move to AGPRs")
         return
-    cost = _estimate(run, chains, crowded)
+    cost = price(_estimate(run, chains, crowded))
     run.decide(f"{'rejected' if cost > 0 else 'accepted'} at a cost of {cost}")
     if cost > 0:
         return
@@ -45,7 +47,7 @@ def rewrite_mfmas(run: Run) -> None:
     run.trace.has_rewritten = True
 
 
-def _estimate(run: Run, chains: MfmaChains, crowded: list[Region]) -> int:
+def _estimate(run: Run, chains: MfmaChains, crowded: list[Region]) -> Estimate:
     """The registers are tried as AGPRs and then made VGPRs, whatever bank they had before."""
     program, budgets, block_of = run.program, run.subject.budgets, chains.values.block_of
     copied_defs = {
@@ -63,14 +65,14 @@ def _estimate(run: Run, chains: MfmaChains, crowded: list[Region]) -> int:
     }
     program.classes.update({r: in_bank(program.classes[r], "agpr") for r in registers})
     frequencies = block_frequencies(program)
-    spill_costs = [
-        rewrite_costs.spill_cost(
+    regions = [
+        RegionChange(
             rewrite_costs.spilled_vectors(region.pressure, budgets),
-            rewrite_costs.spilled_vectors(run.measure(region), budgets),
+            rewrite_costs.spilled_vectors(after, budgets),
             frequencies[region.block],
-            frequencies[0],
+            after.agprs,
         )
-        for region in crowded
+        for region, after in zip(crowded, map(run.measure, crowded), strict=True)
     ]
     copies = [
         Copy(program.classes[register].copy_cost, frequencies[block])
@@ -80,7 +82,7 @@ def _estimate(run: Run, chains: MfmaChains, crowded: list[Region]) -> int:
         ]
     ]
     program.classes.update({r: in_bank(program.classes[r], "vgpr") for r in registers})
-    return rewrite_costs.rewrite_cost(spill_costs, rewrite_costs.copy_cost(copies, frequencies[0]))
+    return Estimate(regions, copies, frequencies[0])
 
 
 class _Rewriter:
@@ -104,7 +106,7 @@ class _Rewriter:
         # The order of LLVM's hash table decides between copies that go to the same place.
         for block, register in sorted(
             self._distant_readers,
-            key=lambda key: program.numbers[key[1]] * _HASH_FACTOR % _HASH_BUCKETS,
+            key=lambda key: hash_bucket(program.numbers[key[1]], _HASH_BUCKETS),
         ):
             copy, reader = self._copy_out(register, self._distant_readers[block, register])
             for region in program.regions:

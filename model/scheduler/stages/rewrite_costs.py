@@ -1,6 +1,6 @@
 """What moving MFMAs to AGPRs saves in spills and costs in copies. All of it is plain arithmetic."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..registers.budgets import Budgets
@@ -14,6 +14,21 @@ _COPY_COST_RANGE = 1 << 32
 class Copy(NamedTuple):
     cost: int
     frequency: int
+
+
+class RegionChange(NamedTuple):
+    spills_before: int
+    spills_after: int
+    frequency: int
+    agprs_after: int
+
+
+class Estimate(NamedTuple):
+    """What the rewrite would do to the regions with too many arch VGPRs, and what it would add."""
+
+    regions: Sequence[RegionChange]
+    copies: Sequence[Copy]
+    entry_frequency: int
 
 
 def spilled_vectors(pressure: RegisterPressure, budgets: Budgets) -> int:
@@ -46,3 +61,11 @@ def rewrite_cost(spill_costs: Iterable[int], copies: int) -> int:
             return cost
         best = min(best, cost)
     return best + copies
+
+
+def price(estimate: Estimate) -> int:
+    entry = estimate.entry_frequency
+    spills = (
+        spill_cost(r.spills_before, r.spills_after, r.frequency, entry) for r in estimate.regions
+    )
+    return rewrite_cost(spills, copy_cost(estimate.copies, entry))

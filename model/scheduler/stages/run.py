@@ -10,6 +10,7 @@ from ..code.program import Program, Region
 from ..dag.aliasing import Aliasing
 from ..dag.masks import GROUPING_OPCODES
 from ..options import Strategy
+from ..picking.coexec import Priorities
 from ..registers.pressure import RegisterPressure
 from ..registers.regions import measure_region
 from ..registers.targets import exceeds_budgets
@@ -26,6 +27,8 @@ _MUTATIONS = {
 }
 
 Judge = Callable[[Change, Ordering], Verdict]
+Observer = Callable[["Run", Region, bool], None]
+"""Hears of each finished attempt, and whether it lowered the minimum occupancy."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,10 +44,15 @@ class Undo:
 class Run:
     """One function on its way through the stages."""
 
-    def __init__(self, subject: Subject, program: Program, spells_orders: bool) -> None:
+    observer: Observer | None = None
+
+    def __init__(
+        self, subject: Subject, program: Program, priorities: Priorities, spells_orders: bool
+    ) -> None:
         self.subject = subject
         self.program = program
         self.trace = Trace()
+        self._priorities = priorities
         self._spells_orders = spells_orders
         self.occupancy = subject.occupancy
         """The figure in the function's header."""
@@ -58,7 +66,9 @@ class Run:
 
     def note_edits(self) -> None:
         """Must follow any change to the code other than a new order."""
-        self._scheduler = RegionScheduler(self.subject, self.program, self.liveness, self._aliasing)
+        self._scheduler = RegionScheduler(
+            self.subject, self.program, self.liveness, self._aliasing, self._priorities
+        )
 
     def spell(self, ops: Iterable[Op]) -> Lines:
         return [plain_line(op.instruction.text) for op in ops] if self._spells_orders else []
@@ -101,6 +111,7 @@ class Run:
         """An aggressive attempt forms no clusters, and keeps further from the limits."""
         subject, cpu = self.subject, self.subject.cpu
         original, before = self.program.ops_of(region), region.pressure
+        minimum_before = self.minimum_occupancy
         mutations = _MUTATIONS[subject.options.strategy]
         has_groups = any(op.name in GROUPING_OPCODES for op in original)
         if is_aggressive or (has_groups and Mutations.MASKS in mutations):
@@ -142,6 +153,8 @@ class Run:
         region.pressure = after
         if verdict.reverts:
             self.revert(undo)
+        if self.observer:
+            self.observer(self, region, self.minimum_occupancy < minimum_before)
         return undo
 
     def revert(self, undo: Undo) -> None:
