@@ -39,7 +39,7 @@ def reproducers(
     source = None
     try:
         source = Source.read(path)
-        for module, config in source.configurations(llvm, overrides):
+        for module, config in source.configurations(llvm, overrides, results.errors):
             found = list(
                 _check_module(llvm, source, module, config, overrides, properties, results)
             )
@@ -69,6 +69,9 @@ def _check_module(
             continue
         results.cases += 1
         _record_open(results, source.path, function, judgement.verdicts)
+        if not config.schedules(module.attributes(function)):
+            reason = "the scheduler skips it, for optnone or -enable-misched=false"
+            _record_open(results, source.path, function, [LeftOut(reason, "every property")])
         findings = [(finding, plain) for finding in judgement.findings]
         if verified is not judgement and isinstance(judgement.outcome, Scheduled):
             findings += [(finding, config) for finding in verified.findings]
@@ -119,7 +122,9 @@ def _record_open(
 
 
 def verify_files(before_path: str, after_path: str, cpu: str | None = None) -> Results:
-    results = Results()
+    results, config = Results(), Config(cpu or "gfx942")
+    if not config.target({}):
+        raise InputError(f"--cpu {cpu}: no such CPU in our tables")
     before, after = (_read_mir(path, results) for path in (before_path, after_path))
     outputs = {function.name: function for function in after.functions}
     names = [function.name for function in before.functions]
@@ -128,7 +133,6 @@ def verify_files(before_path: str, after_path: str, cpu: str | None = None) -> R
     for name in sorted(outputs.keys() ^ set(names)):
         lacking = before_path if name in outputs else after_path
         results.errors.append(f"{lacking}: no function {name}, which the other file has")
-    config = Config(cpu or "gfx942")
     for function in (function for function in before.functions if function.name in outputs):
         try:
             verdicts = verify(before, function, outputs[function.name], config)

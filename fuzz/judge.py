@@ -1,5 +1,6 @@
 """Schedules a module and checks properties on each of its functions."""
 
+import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -25,6 +26,7 @@ from .llvm import Llvm
 MOST_TRACED = 1000
 """Instructions. The time that LLVM takes to print a trace grows with the square of that."""
 
+_HEAP_ADDRESS = re.compile(r"<0x[0-9a-f]+>")
 _COMPARING = {check.__name__ for check in METAMORPHIC}
 _OWN_KEYS = ("machineMetadataNodes", "stack")
 """What memory operands refer to."""
@@ -143,10 +145,19 @@ def _with_trace(outcome: Outcome, traced: Outcome | None) -> Outcome:
         is_same = outcome.message == traced.message
     elif isinstance(outcome, Scheduled) and isinstance(traced, Scheduled):
         pairs = zip(outcome.function.instructions(), traced.function.instructions(), strict=False)
-        is_same = all(one.text == other.text or one.is_debug for one, other in pairs)
+        is_same = all(_is_same_code(one, other) for one, other in pairs)
     else:
         return outcome
     return replace(outcome, trace=traced.trace) if is_same else outcome
+
+
+def _is_same_code(one: Instruction, other: Instruction) -> bool:
+    """Metadata may print as a heap address, which differs from run to run."""
+    return (
+        one.text == other.text
+        or one.is_debug
+        or _HEAP_ADDRESS.sub("", one.text) == _HEAP_ADDRESS.sub("", other.text)
+    )
 
 
 def _raises_doubt(verdicts: list[Verdict]) -> bool:

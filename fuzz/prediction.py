@@ -27,6 +27,7 @@ def predict_file(
     prediction = Prediction()
     try:
         source = Source.read(path)
+        source.require_well_formed()
         with open_scheduler(model, Limits()) as scheduler:
             (module, config), *others = source.configurations(scheduler, overrides)
             outcomes = scheduler.schedule(module, config, trace=True)

@@ -53,6 +53,9 @@ class Config:
         named = attributes.get("amdgpu-sched-strategy") or self.option("amdgpu-sched-strategy")
         return named or "max-occupancy"
 
+    def schedules(self, attributes: dict[str, str]) -> bool:
+        return "optnone" not in attributes and self.is_on("enable-misched", default=True)
+
     @property
     def rewrites_mfma(self) -> bool:
         is_disabled = self.is_on("amdgpu-disable-rewrite-mfma-form-sched-stage", default=True)

@@ -7,7 +7,10 @@ from ..model import Function
 
 Kind = Literal["wrong-code", "invalid-mir", "crash", "invariant", "divergence", "note"]
 
-NEED_TRACE = "need a trace, which only an assertion build gives, for up to 1,000 instructions"
+NEED_TRACE = (
+    "need a trace: an assertion build gives one for up to 1,000 instructions, unless tracing "
+    "crashes or changes the schedule"
+)
 
 
 @dataclass(frozen=True, slots=True)

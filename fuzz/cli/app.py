@@ -136,7 +136,10 @@ def verify(
     cpu: CpuOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Judge a given pair of MIR files by meaning alone. Runs no LLVM."""
+    """Judge a given pair of MIR files by meaning alone. Runs no LLVM.
+
+    Make AFTER with `llc -run-pass=machine-scheduler`: -stop-after runs further passes.
+    """
     from ..check import verify_files
     from .check_output import describe
 

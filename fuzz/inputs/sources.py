@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from ...model import DEFAULT_TRIPLE, Config, Failed, Function, InputError, Module, read_module
+from ...model.mir import first_fault, renumber
 from ...model.target import find_opcode
 from ..llvm import Llvm, logs
 from . import repairs
@@ -61,17 +62,35 @@ class Source:
             self._require_schedulable(function)
         return module
 
-    def configurations(self, llvm: Llvm, overrides: Overrides) -> Iterator[tuple[Module, Config]]:
-        if self.ir is not None:
-            for config in self._configs(overrides):
-                yield self._lowered(llvm, config, overrides)
-            return
-        module = _defined(repairs.repair_instructions(self.mir(), self.notices))
+    def configurations(
+        self, llvm: Llvm, overrides: Overrides, refusals: list[str] | None = None
+    ) -> Iterator[tuple[Module, Config]]:
+        """With a list for refusals, a configuration that the LLVM lacks does not end the others."""
+        module = None
+        if self.ir is None:
+            module = _numbered(_defined(repairs.repair_instructions(self.mir(), self.notices)))
         for config in self._configs(overrides):
-            ready = Module(
-                module.ir and _retargeted(module.ir, config, overrides), module.functions
-            )
-            yield repairs.for_other_version(llvm, ready, config, self.notices), config
+            try:
+                yield self._prepared(llvm, module, config, overrides)
+            except logs.UnsupportedConfig as error:
+                if refusals is None:
+                    raise
+                refusals.append(str(error.in_file(self.path)))
+
+    def _prepared(
+        self, llvm: Llvm, module: Module | None, config: Config, overrides: Overrides
+    ) -> tuple[Module, Config]:
+        if not module:
+            return self._lowered(llvm, config, overrides)
+        ready = Module(module.ir and _retargeted(module.ir, config, overrides), module.functions)
+        return repairs.for_other_version(llvm, ready, config, self.notices), config
+
+    def require_well_formed(self) -> None:
+        """For where no LLVM reads the file."""
+        for function in self.mir().functions:
+            if fault := first_fault(function):
+                line = self._line_of(fault[0].text, function)
+                raise InputError(f"function {function.name}: {fault[1]}", line)
 
     def rejection(self, function: Function, failure: Failed) -> InputError:
         quoted = logs.rejected_text(failure.log)
@@ -173,6 +192,16 @@ class Source:
 
 def _defined(module: Module) -> Module:
     return module.with_functions([function for function in module.functions if function.blocks])
+
+
+def _numbered(module: Module) -> Module:
+    """LLVM prints some named registers without a class, and cannot tell us their stage."""
+
+    def has_names(function: Function) -> bool:
+        operands = (o for instruction in function.instructions() for o in instruction.operands)
+        return any(o.is_virtual and not o.register[1:].isdigit() for o in operands)
+
+    return Module(module.ir, [renumber(f, False) if has_names(f) else f for f in module.functions])
 
 
 def _bitcode_config(lowered: Module, config: Config) -> Config:

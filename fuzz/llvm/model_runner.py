@@ -1,6 +1,6 @@
 """The model in the place of an LLVM, so that all that runs on one runs on it too."""
 
-from ...model import Config, Failed, Function, InputError, Module, Outcome
+from ...model import Config, Failed, Function, Module, Outcome
 from ...model.scheduler import Model, NotModelled
 from ...model.target import Cpu
 from .runner import Death, Limits, Llvm
@@ -30,8 +30,7 @@ class ModelRunner(Llvm):
         return cpu
 
     def _lower(self, ir: bytes, config: Config) -> tuple[int, bytes, bytes]:
-        if not self._front_end:
-            raise InputError("this is LLVM IR, and the model takes MIR")
+        assert self._front_end
         return self._front_end._lower(ir, config)
 
     def _blame(

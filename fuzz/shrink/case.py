@@ -17,6 +17,8 @@ class Case:
     focus: int = -1
     """The function that passes edit. The last one fails; any before it are its neighbours."""
     may_add_dead_code: bool = True
+    needs_memory_operands: bool = False
+    """An access without one may be volatile, which would make any reordering look wrong."""
 
     @property
     def function(self) -> Function:

@@ -47,12 +47,13 @@ def _checks(found: Reproducer) -> list[str]:
     if found.finding.cause.startswith("def moved") and quoted:
         moved = min(quoted, key=lambda instruction: found.finding.message.index(instruction.quoted))
         pairs = [[patterns[id(moved)], _what_follows(function, moved)]]
-    if "SCHED_BARRIER" in found.finding.message and quoted:
+    crossing = [i for i in quoted if i.opcode != "SCHED_BARRIER"]
+    if "SCHED_BARRIER" in found.finding.message and crossing:
         barrier = re.findall(r"`(SCHED_BARRIER \d+)`", found.finding.message)[-1:]
         pairs += [
             order
             for text in barrier
-            for order in ([text, patterns[id(quoted[0])]], [patterns[id(quoted[0])], text])
+            for order in ([text, patterns[id(crossing[0])]], [patterns[id(crossing[0])], text])
         ]
     for pair in pairs:
         if _matches(pair, before) and not _matches(pair, after):

@@ -61,10 +61,9 @@ class Shrinker:
     ) -> Reproducer:
         """The smallest input that we can find for the same finding."""
         goal = SameFinding(found, properties)
-
-        best = self.reduce(
-            Case(found.module, found.config), goal, lambda _: on_progress(goal.latest)
-        )
+        is_wrong_code = found.finding.kind == "wrong-code"
+        case = Case(found.module, found.config, needs_memory_operands=is_wrong_code)
+        best = self.reduce(case, goal, lambda _: on_progress(goal.latest))
         if found.finding.message != logs.OVER_LIMIT:
             return goal.latest
         # The search ran under a shorter time limit.

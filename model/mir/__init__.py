@@ -1,5 +1,6 @@
 """Machine IR: reading, printing (`str`) and editing."""
 
+from .faults import first_fault
 from .function import Block, Function
 from .instruction import Instruction, parse_instruction
 from .ir import IrFunction, unescape
@@ -9,7 +10,7 @@ from .module import Module
 from .operand import Operand, parse_operand
 from .order import reverse_postorder
 from .reader import read_function, read_module
-from .renumber import number_in_order, renumber
+from .renumber import renumber
 from .spelling import has_narrowed_vcc, narrow_vcc
 
 __all__ = [
@@ -20,9 +21,9 @@ __all__ = [
     "MemoryOperand",
     "Module",
     "Operand",
+    "first_fault",
     "has_narrowed_vcc",
     "narrow_vcc",
-    "number_in_order",
     "parse_instruction",
     "parse_memory_operand",
     "parse_operand",

@@ -1,7 +1,6 @@
 """Numbers registers and blocks the way LLVM's parser does, so that names match its output."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 
 from .function import BLOCK_REFERENCE, Function
@@ -10,13 +9,19 @@ from .operand import Operand, parse_operand
 _HEADER_REGISTER = re.compile(r"%(\d+)\b")
 
 
-def renumber(function: Function) -> Function:
-    """Registers go by first mention, the header first; blocks go by position."""
+def renumber(function: Function, keeps_names: bool = True) -> Function:
+    """Registers go by first mention, the header first; blocks go by position.
+
+    A named register uses up a number, even if it keeps its name.
+    """
     tables = function.section("registers") + function.section("liveins")
     mentioned = [f"%{number}" for number in re.findall(r"(?:\bid:\s*|%)(\d+)", tables)]
     for instruction in function.instructions():
         mentioned += [operand.register for operand in instruction.operands if operand.is_virtual]
-    registers = number_in_order(mentioned)
+    registers = {
+        register: register if keeps_names and not register[1:].isdigit() else f"%{index}"
+        for index, register in enumerate(dict.fromkeys(mentioned))
+    }
     blocks = {str(block.number): str(index) for index, block in enumerate(function.blocks)}
     if all(old == new for names in (registers, blocks) for old, new in names.items()):
         return function
@@ -41,14 +46,6 @@ def renumber(function: Function) -> Function:
         for index, block in enumerate(function.blocks)
     ]
     return Function(function.name, rename_blocks(_rename_header(function, registers)), renamed)
-
-
-def number_in_order(registers: Iterable[str]) -> dict[str, str]:
-    """A named register keeps its name, but uses up a number."""
-    return {
-        register: f"%{index}" if register[1:].isdigit() else register
-        for index, register in enumerate(dict.fromkeys(registers))
-    }
 
 
 def _rename_header(function: Function, registers: dict[str, str]) -> str:

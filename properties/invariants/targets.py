@@ -48,8 +48,7 @@ def _promises_occupancy(schedule: Schedule, cpu: Cpu, recorded: int) -> bool:
     return (
         schedule.strategy == "max-occupancy"
         and recorded > least_waves(schedule, cpu.wave_size)
-        and "optnone" not in schedule.attributes
-        and schedule.config.is_on("enable-misched", default=True)
+        and schedule.config.schedules(schedule.attributes)
     )
 
 

@@ -274,3 +274,48 @@ def test_a_verifier_report_from_inside_the_scheduler_is_about_its_output(embedde
 def test_a_flag_stays_if_another_scheduler_fails_without_it(embedded):
     (finding,) = checked(embedded, CORPUS / "barrier-mask-ignored-iterative-ilp.mir").findings
     assert finding.signature.endswith("[-misched=gcn-iterative-ilp]")
+
+
+def test_named_registers_give_the_same_finding(embedded, tmp_path):
+    original = CORPUS / "mfma-agpr-into-vgpr-operand.mir"
+    (tmp_path / "f.mir").write_text(re.sub(r"%(\d+)", r"%value\1", original.read_text()))
+    named, numbered = (checked(embedded, file) for file in (tmp_path / "f.mir", original))
+    assert [f.signature for f in named.findings] == [f.signature for f in numbered.findings] != []
+    body = "S_NOP 0, implicit-def %a:vgpr_32\nS_ENDPGM 0, implicit %a"
+    (tmp_path / "f.mir").write_text(RUN + function_text(body))
+    assert checked(embedded, tmp_path / "f.mir").status == 0
+
+
+@pytest.mark.parametrize("unusable", ["-mcpu=gfx9999", "-mcpu=gfx908 -amdgpu-next-year"])
+def test_a_run_line_that_llvm_refuses_does_not_hide_the_next(llvm, tmp_path, unusable):
+    (tmp_path / "f.mir").write_text(f"# RUN: llc -mtriple=amdgcn {unusable} %s\n{BUG}")
+    results = checked(llvm, tmp_path / "f.mir")
+    assert (len(results.errors), results.status) == (1, 1)
+
+
+def test_a_function_that_is_not_scheduled_is_said_to_be_left_out(embedded, tmp_path):
+    (tmp_path / "f.mir").write_text(BUG.replace("nounwind", "noinline optnone"))
+    assert any("skips it" in what for what in checked(embedded, tmp_path / "f.mir").left_out)
+
+
+def test_debug_locations_do_not_cost_the_trace(embedded, tmp_path):
+    ir = """--- |
+  define void @f() !dbg !1 { ret void }
+  !llvm.dbg.cu = !{!0}
+  !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !2)
+  !1 = distinct !DISubprogram(name: "f", unit: !0, type: !3, spFlags: DISPFlagDefinition)
+  !2 = !DIFile(filename: "f.c", directory: "")
+  !3 = !DISubroutineType(types: !{})
+  !4 = distinct !DILexicalBlock(scope: !1)
+...
+"""
+    at = "debug-location !DILocation(line: 1, scope: !4)"
+    body = f"%0:vgpr_32 = COPY $vgpr0, {at}\n%1:vgpr_32 = COPY $vgpr1, {at}\nS_ENDPGM 0, implicit %0, implicit %1"
+    (tmp_path / "f.mir").write_text(RUN + ir + function_text(body))
+    results = checked(embedded, tmp_path / "f.mir")
+    assert (results.cases, results.left_out) == (1, {})
+
+
+def test_verify_refuses_an_unknown_cpu():
+    file = CORPUS / "dead-lane-def-sunk.mir"
+    assert gcnfuzz("verify", file, file, "--cpu", "nope").returncode == 2

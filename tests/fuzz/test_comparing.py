@@ -5,8 +5,10 @@ import shlex
 import pytest
 
 from gcnfuzz.fuzz.divergence import difference
-from gcnfuzz.model import Config, Scheduled, read_module
-from support import CORPUS, function_text, gcnfuzz, need_tool
+from gcnfuzz.fuzz.inputs import Overrides
+from gcnfuzz.fuzz.prediction import predict_file
+from gcnfuzz.model import Config, InputError, Scheduled, read_module
+from support import CORPUS, function_text, gcnfuzz, need_shared, need_tool
 
 RUN = "# RUN: llc -mcpu=gfx942\n"
 REMAT = CORPUS / "remat-target-lost-in-reschedule.mir"
@@ -100,3 +102,24 @@ def test_prove_shows_an_expected_counterexample_and_succeeds():
     assert run.returncode == 0
     assert "refuted" in run.stdout
     assert gcnfuzz("prove", "no-such-lemma").returncode == 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["%1:vgpr_32 = BUFFER_LOAD_DWORD_OFFEN", 'INLINEASM &"foo"', "%1:vgpr_32 = COPY",
+     "%1:vgpr_32 = COPY %7:vgpr_32", "%1:vgpr_32 = COPY %0.sub3"],
+)  # fmt: skip
+def test_schedule_refuses_malformed_input_and_names_its_line(tmp_path, line):
+    text = RUN + function_text(f"%0:vgpr_32 = COPY $vgpr0\n{line}\nS_ENDPGM 0")
+    (tmp_path / "f.mir").write_text(text)
+    with pytest.raises(InputError, match=r"f\.mir:9: "):
+        predict_file(str(tmp_path / "f.mir"), Overrides())
+
+
+def test_a_policy_differs_from_the_reference_on_its_own_test():
+    file = need_shared() / "changes" / "pr225334-free-proximity.mir"
+    assert gcnfuzz("schedule", file, "--against", "embedded").returncode == 0
+    run = gcnfuzz("check", file, "--against", "model:225334-always", "--json")
+    assert "divergence" in {finding["kind"] for finding in run.json["findings"]}
+    assert gcnfuzz("check", file, "--policy", "225334-always").returncode == 0
+    assert gcnfuzz("schedule", file, "--policy", "nope").returncode == 2

@@ -89,10 +89,17 @@ def test_wrong_code_gives_a_lit_test_that_fails_until_the_bug_is_fixed(tmp_path)
     )
     text = test.read_text()
     assert "misched-cluster" not in text and "REQUIRES" not in text
+    assert ":: (store" in text and ":: (load" in text
     assert len(re.findall(r"^# CHECK: ", text, re.MULTILINE)) == 2
     status, log = run_lit(test, "llc-19")
     assert status == "FAIL" and "CHECK: expected string not found" in log
     assert run_lit(test, "llc-22")[0] == "PASS"
+
+
+def test_an_ignored_barrier_gives_a_lit_test_that_fails(tmp_path):
+    test, llc = tmp_path / "test.mir", need_tool("llc-22")
+    run = gcnfuzz("shrink", CORPUS / "barrier-mask-ignored.mir", "-o", test, "--llvm", llc)
+    assert (run.returncode, run_lit(test, "llc-22")[0]) == (0, "FAIL")
 
 
 def test_invalid_output_gives_a_lit_test_that_fails(tmp_path):

@@ -82,6 +82,8 @@ def without_pointer(memory_operand: str) -> str:
 
 
 def drop_memory_operands(case: Case) -> Edits:
+    if case.needs_memory_operands:
+        return Edits((), lambda _: None)
     return _rewriting(case, lambda instruction: instruction.replace(memory=()))
 
 
