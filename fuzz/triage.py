@@ -75,9 +75,9 @@ class Triage:
         return found
 
     def same_bug(self, module: Module, config: Config, original: Reproducer) -> Reproducer | None:
-        """The same message from another stage is another bug."""
+        """The same message from another stage is another bug. A stage may show only now."""
         found = self.reproduce(module, config, original.finding)
-        return found if found and found.stage_family == original.stage_family else None
+        return found if found and original.stage_family in ("", found.stage_family) else None
 
     def _with_neighbours(
         self, module: Module, earlier: list[Function], function: Function, config: Config,

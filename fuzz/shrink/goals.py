@@ -54,7 +54,6 @@ def _with_ir(module: Module) -> Module:
 
 class SameFinding:
     def __init__(self, original: Reproducer, properties: Sequence[Property]) -> None:
-        self._original = original
         self.latest = original
         """The last case that was confirmed."""
         self._properties = [p for p in properties if p.__name__ == original.finding.property]
@@ -76,7 +75,7 @@ class SameFinding:
         return (judgement.function for judgement in judgements if self._shows(judgement.verdicts))
 
     def _shows(self, verdicts: Sequence[Verdict]) -> bool:
-        wanted = symptom(self._original.finding)
+        wanted = symptom(self.latest.finding)
         return any(isinstance(v, Finding) and symptom(v) == wanted for v in verdicts)
 
     def confirms(self, llvm: Llvm, case: Case) -> bool:
@@ -85,7 +84,7 @@ class SameFinding:
         return found is not None
 
     def reproduce(self, llvm: Llvm, case: Case) -> Reproducer | None:
-        return Triage(llvm, self._properties).same_bug(case.module, case.config, self._original)
+        return Triage(llvm, self._properties).same_bug(case.module, case.config, self.latest)
 
 
 class Script:

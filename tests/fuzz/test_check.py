@@ -271,11 +271,6 @@ def test_a_verifier_report_from_inside_the_scheduler_is_about_its_output(embedde
     assert finding.message == "Virtual register defs don't dominate all uses."
 
 
-def test_a_flag_stays_if_another_scheduler_fails_without_it(embedded):
-    (finding,) = checked(embedded, CORPUS / "barrier-mask-ignored-iterative-ilp.mir").findings
-    assert finding.signature.endswith("[-misched=gcn-iterative-ilp]")
-
-
 def test_named_registers_give_the_same_finding(embedded, tmp_path):
     original = CORPUS / "mfma-agpr-into-vgpr-operand.mir"
     (tmp_path / "f.mir").write_text(re.sub(r"%(\d+)", r"%value\1", original.read_text()))

@@ -81,6 +81,15 @@ def test_the_result_is_small_fails_alike_and_does_not_depend_on_jobs(big_failure
     assert signatures(result) == signatures(big_failure)
 
 
+def test_a_function_too_large_to_trace_shrinks_to_one_with_a_stage(tmp_path):
+    text = (CORPUS / "dead-lane-def-sunk.mir").read_text()
+    padding = "    SCHED_BARRIER 0\n" * 1001
+    (tmp_path / "big.mir").write_text(text.replace("    S_ENDPGM", padding + "    S_ENDPGM"))
+    run = gcnfuzz("shrink", tmp_path / "big.mir", "-o", tmp_path / "out.mir", "--json")
+    assert run.json["findings"][0]["stage"]
+    assert size_of(tmp_path / "out.mir") <= 8
+
+
 def test_wrong_code_gives_a_lit_test_that_fails_until_the_bug_is_fixed(tmp_path):
     test = tmp_path / "test.mir"
     options = ["--llvm", need_tool("llc-19"), "--flags", "-misched-cluster=false"]
