@@ -11,6 +11,7 @@ import random
 import re
 import resource
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -43,7 +44,9 @@ S_NOP 0, implicit %e"""
 
 def verifier_message(llc, module, config):
     outcome = llc.schedule(module, config)[-1]
-    return outcome.message if isinstance(outcome, Failed) and outcome.kind == "invalid-mir" else None
+    return (
+        outcome.message if isinstance(outcome, Failed) and outcome.kind == "invalid-mir" else None
+    )
 
 
 def generated_failures(llc, seed):
@@ -73,7 +76,9 @@ def planted_failures(llc, seed):
             (index,) = choose.choices(range(len(blocks)), [len(b.instructions) for b in blocks])
             code = blocks[index].instructions
             at = choose.randrange(len(code))
-            blocks[index] = blocks[index].with_instructions([*code[:at], *map(parse_instruction, plant), *code[at:]])
+            blocks[index] = blocks[index].with_instructions(
+                [*code[:at], *map(parse_instruction, plant), *code[at:]]
+            )
             planted = Module(module.ir, [Function(function.name, function.header, blocks)])
             if message := verifier_message(llc, planted, kernel.config):
                 yield "planted", planted, kernel.config, message
@@ -82,17 +87,21 @@ def planted_failures(llc, seed):
 
 def cpu_seconds(command, folder):
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    subprocess.run(command, cwd=folder, capture_output=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def measure(command, folder):
     """CPU seconds, lines, instructions, and whether the result fails in the same way."""
+    # llvm-reduce sometimes crashes, and then its result is what it had by then.
+    shutil.copy(folder / "in.mir", folder / "out.mir")
     seconds = cpu_seconds(command, folder)
     text = (folder / "out.mir").read_text()
     size = sum(function.size for function in read_module(text).functions)
-    is_same = subprocess.run(["./test.sh", "out.mir"], cwd=folder, capture_output=True).returncode == 0
+    is_same = (
+        subprocess.run(["./test.sh", "out.mir"], cwd=folder, capture_output=True).returncode == 0
+    )
     return seconds, len(text.splitlines()), size, is_same
 
 
@@ -107,8 +116,19 @@ def compare(module, config, message, only_ours):
             f'case $log in *"# After Machine Instruction Sched"*{shlex.quote(message)}*) exit 0;; esac\nexit 1\n'
         )
         (folder / "test.sh").chmod(0o755)
-        ours = measure([COMMAND, "shrink", "in.mir", "-o", "out.mir", "--llvm", "llc-22", "--jobs", "1"], folder)
-        reduce = ["llvm-reduce-22", "-x=mir", *target, "--test=./test.sh", "-o", "out.mir", "in.mir"]
+        ours = measure(
+            [COMMAND, "shrink", "in.mir", "-o", "out.mir", "--llvm", "llc-22", "--jobs", "1"],
+            folder,
+        )
+        reduce = [
+            "llvm-reduce-22",
+            "-x=mir",
+            *target,
+            "--test=./test.sh",
+            "-o",
+            "out.mir",
+            "in.mir",
+        ]
         return ours, ours if only_ours else measure(reduce, folder)
 
 
@@ -125,11 +145,15 @@ def main():
             for origin, module, config, message in failures(llc, arguments.seed):
                 rows.append(compare(module, config, message, arguments.only_ours))
                 figures = " | ".join("{:6.1f} {:6} {:5} {}".format(*side) for side in rows[-1])
-                print(f"{origin:9} {module.functions[0].size:5} | {figures} | {message}", flush=True)
+                print(
+                    f"{origin:9} {module.functions[0].size:5} | {figures} | {message}", flush=True
+                )
     for title, column in (("CPU time", 0), ("lines", 1)):
         ratio = geometric_mean(theirs[column] / ours[column] for ours, theirs in rows)
         print(f"llvm-reduce has {ratio:.1f} times the {title}, in geometric mean")
-    print(f"no more instructions in {sum(ours[2] <= theirs[2] for ours, theirs in rows)} of {len(rows)}")
+    print(
+        f"no more instructions in {sum(ours[2] <= theirs[2] for ours, theirs in rows)} of {len(rows)}"
+    )
     print(f"the same failure in {sum(ours[3] for ours, _ in rows)} of {len(rows)}")
 
 
