@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from ..model import Instruction, Operand
-from ..model.mir import parse_memory_operand
+from ..model.mir import parse_memory_operand, parse_operand
 from ..model.target import traits_of
 
 SCHEDULING_HINTS = frozenset({"SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT"})
@@ -17,10 +17,18 @@ _CONSTANT_SPACES = (4, 6)
 _CONSTANT_SOURCES = ("constant-pool", "got", "jump-table", "%const.")
 _SYNCHRONIZING = frozenset({"acquire", "release", "acq_rel", "seq_cst"})
 _ORDERED = _SYNCHRONIZING | {"volatile", "monotonic"}
+# The empty scope is the default, which LLVM does not print.
+_SCOPE = re.compile(r'syncscope\("[^"]')
 _MASK_OPERATION = re.compile(r"S_\w+_SAVEEXEC_B\d+")
 _ASM_BITS = {"sideeffect": 1, "mayload": 8, "maystore": 16, "isconvergent": 32}
 _ASM_TRAITS = {1: "side-effects", 8: "load", 16: "store", 32: "convergent"}
 _ASM_DESCRIPTOR = re.compile(r"(reguse|regdef|regdef-ec|clobber|imm|mem|func)\b")
+_LICENCES = frozenset({
+    "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc", "nofpexcept", "nuw", "nsw", "nusw",
+    "exact", "disjoint", "nneg", "samesign", "inbounds", "noconvergent",
+})  # fmt: skip
+NO_LICENCES = frozenset[str]()
+_STATUS_SOURCES = {"$src_scc": "$scc", "$src_vccz": "$vcc", "$src_execz": "$exec"}
 
 
 class Role(IntEnum):
@@ -29,6 +37,7 @@ class Role(IntEnum):
     PURE = 0
     """A function of its operands. Loads of constant memory are, too."""
     LOAD = 1
+    """Also what may raise a floating-point exception: like a load, it may not pass a barrier."""
     EXEC = 2
     """Writes $exec, and is otherwise pure."""
     STORE = 3
@@ -41,8 +50,8 @@ class Role(IntEnum):
 
 class Effects:
     __slots__ = (
-        "instruction", "is_wall", "key", "operands", "ordering", "reads", "role", "traits",
-        "writes", "writes_exec",
+        "instruction", "is_wall", "key", "licences", "operands", "ordering", "reads", "role",
+        "traits", "writes", "writes_exec",
     )  # fmt: skip
 
     def __init__(self, instruction: Instruction) -> None:
@@ -52,9 +61,14 @@ class Effects:
         self.traits = traits_of(instruction.opcode)
         if instruction.opcode.startswith("INLINEASM"):
             self._read_inline_asm()
+        if "$src_" in instruction.text:
+            tested = filter(None, (_STATUS_SOURCES.get(o.register) for o in self.operands))
+            self.operands += tuple(map(parse_operand, tested))
+        self.licences = _licences(instruction.flags) if instruction.flags else NO_LICENCES
+        """The flags that let later passes assume something."""
         self.ordering = _ordering(instruction.memory) if instruction.memory else None
-        """The words that make an access volatile or atomic."""
-        key: list[object] = [instruction.opcode, self.ordering]
+        """The words that make an access volatile or atomic, and its scope."""
+        key: list[object] = [instruction.opcode, self.ordering, self.licences]
         self.reads: list[tuple[str, int]] = []
         """Units and lanes. $exec is left out: every vector instruction depends on it."""
         self.writes: list[tuple[str, int, bool]] = []
@@ -77,7 +91,7 @@ class Effects:
         if instruction.members:
             self._add_members(key)
         self.key = tuple(key)
-        """Equal for instructions that differ only in flags, classes and alias information."""
+        """Equal for instructions that differ only in operand flags, classes and alias data."""
         self.is_wall: bool = (
             self.writes_exec or self.role is Role.CONTROL or not _WALLS.isdisjoint(self.traits)
         )
@@ -96,6 +110,8 @@ class Effects:
             role = Role.STORE
         elif "load" in traits or "store" in traits:
             role = _memory_role(self.instruction.memory, "store" in traits)
+        elif "fp-exception" in traits and "nofpexcept" not in self.licences:
+            role = Role.LOAD
         return max(role, Role.EXEC) if self.writes_exec else role
 
     def _add_members(self, key: list[object]) -> None:
@@ -118,7 +134,7 @@ class Effects:
         if bits is None:
             bits = sum(_ASM_BITS.get(word, 0) for word in options.text.split())
         self.traits |= {trait for bit, trait in _ASM_TRAITS.items() if bits & bit}
-        kept: list[Operand] = [code]
+        kept: list[Operand] = [code, parse_operand(str(bits & sum(_ASM_TRAITS)))]
         described = 0
         for operand in rest:
             if described or operand.register:
@@ -134,7 +150,13 @@ class Effects:
 @lru_cache(maxsize=1 << 14)
 def _ordering(memory: tuple[str, ...]) -> frozenset[str] | None:
     accesses = filter(None, map(parse_memory_operand, memory))
-    return frozenset(word for access in accesses for word in access.words & _ORDERED) or None
+    words = (word for access in accesses for word in access.words)
+    return frozenset(word for word in words if word in _ORDERED or _SCOPE.match(word)) or None
+
+
+@lru_cache(maxsize=1 << 10)
+def _licences(flags: tuple[str, ...]) -> frozenset[str]:
+    return _LICENCES.intersection(flags)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from ..schedule import Schedule
 from ..verdicts import Finding, Undecided, Verdict
+from .early_clobbers import lost_early_clobber
+from .failures import refutes
 from .proof import prove
 from .reordering import is_safe_reordering
 
@@ -17,5 +19,8 @@ def same_meaning(schedule: Schedule) -> Iterator[Verdict]:
         pairs = zip(schedule.before.successors, schedule.after.successors, strict=True)
         block = next(index for index, (old, new) in enumerate(pairs) if set(old) != set(new))
         yield Finding("wrong-code", "control flow", f"bb.{block} has other successors")
-    elif not is_safe_reordering(schedule):
-        yield from prove(schedule)
+    else:
+        verdicts = [] if is_safe_reordering(schedule) else prove(schedule)
+        yield from verdicts
+        if not any(map(refutes, verdicts)) and (lost := lost_early_clobber(schedule)):
+            yield lost

@@ -10,7 +10,6 @@ from . import semantics
 from .registers import VECTOR_FILES, Registers
 from .terms import (
     ACROSS_CALL,
-    SCALAR_LOAD,
     UNDEFINED,
     ZERO,
     Access,
@@ -35,6 +34,19 @@ class Event(NamedTuple):
     readings: tuple[Reading, ...]
     guard: Term
     new_exec: tuple[Term, ...]
+
+
+class Load(NamedTuple):
+    """A load that is no event, and so may move or vanish."""
+
+    effects: Effects
+    address: Term
+    guard: Term
+    """Zero for a scalar load, which runs under any mask."""
+    bits: range
+    """What it reads, from the address on."""
+    history: Part
+    """A made-up register that holds the address which each thread last gave this load."""
 
 
 @dataclass(eq=False)
@@ -71,6 +83,7 @@ class Evaluation:
         self.segment = segment
         self.terms = side.terms
         self.events: dict[int, Event] = {}
+        self.loads: list[Load] = []
         self._partners = partners
         self._values: dict[Part, Term] = {}
         self._registers = side.registers
@@ -175,7 +188,7 @@ class Evaluation:
 
     def _mask(self, effects: Effects) -> bool:
         operation = semantics.mask_operation(effects.instruction.opcode)
-        if not operation:
+        if not operation or effects.licences:
             return False
         table, saves_exec = operation
         is_unary = saves_exec or "_NOT_" in effects.instruction.opcode
@@ -214,15 +227,16 @@ class Evaluation:
             if not (registers[operands[at]].is_vector or semantics.writes_own_bit(effects, at)):
                 is_per_thread = False
         access, inputs, readings = self._gather(effects, is_per_thread)
-        shape, first_bit = semantics.shape_of(effects), 0
-        if effects.role is Role.PURE and "smem" in effects.traits:
-            if narrowable := semantics.narrowable_load(effects):
-                offset, options = narrowable
-                shape = (SCALAR_LOAD, *options)
-                first_bit = offset * self.side.scalar_offset_bytes * 8
+        shape, offset = semantics.shape_and_offset(effects)
+        first_bit = offset * self.side.scalar_offset_bytes * 8
         load = access._replace(earlier=self.memory_events) if effects.role is Role.LOAD else None
         guard = self.guard if readings and max(readings) >= Reading.ACTIVE else 0
-        whole = self.terms.add(Node(Kind.OPERATION, shape, inputs, readings, guard, load))
+        node = Node(Kind.OPERATION, shape, inputs, readings, guard, load, effects.licences)
+        whole = self.terms.add(node)
+        if "load" in effects.traits:
+            into = registers[operands[defs[0]]]
+            bits = range(first_bit, first_bit + len(into.parts) * into.part_bits)
+            self._record_load(effects, node, bits)
         self.terms.origins.setdefault(whole, effects)
         self.terms.accesses.setdefault(whole, access)
 
@@ -230,6 +244,16 @@ class Evaluation:
             return Node(Kind.PART, (position, first_bit + bit, bits), (whole,), _OWN)
 
         self._write_results(effects, defs, part)
+
+    def _record_load(self, effects: Effects, node: Node, bits: range) -> None:
+        readings = tuple([min(reading, Reading.ACTIVE) for reading in node.readings])
+        address = self.terms.add(Node(node.kind, node.label, node.inputs, readings, node.guard))
+        guard = 0 if "smem" in effects.traits else self.guard
+        history = f"the loads of segment {self.segment}", len(self.loads)
+        self.loads.append(Load(effects, address, guard, bits, history))
+        if self.side.is_before:
+            latest = self.terms.merge(guard, address, self.value(history)) if guard else address
+            self._values[history] = latest
 
     def _execute_event(self, effects: Effects) -> None:
         access, inputs, readings = self._gather(effects, False)

@@ -40,6 +40,15 @@ def quote(effects: Effects) -> str:
     return effects.instruction.quoted
 
 
+def refutes(verdict: Finding | Undecided) -> bool:
+    return isinstance(verdict, Finding) and verdict.kind != "note"
+
+
+def added_licences(effects: Effects, added: frozenset[str]) -> Finding:
+    message = f"{quote(effects)} is not marked {' '.join(sorted(added))} in the input"
+    return Finding("wrong-code", "added instruction flag", message)
+
+
 def reordered(first: Effects, second: Effects, answer: Answer) -> Finding | Undecided | None:
     """The verdict on two instructions that changed places, if there is anything against it."""
     pair = f"{quote(first)} and {quote(second)} changed places"

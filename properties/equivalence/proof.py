@@ -15,7 +15,7 @@ from itertools import pairwise
 from ..effects import Effects, Role, class_of, code_of
 from ..schedule import Schedule
 from ..verdicts import Finding, Undecided
-from .failures import RESPELLED, quote
+from .failures import RESPELLED, added_licences, quote, refutes
 from .ordering import Ordering
 from .pair import Pair
 from .pairing import pair_events, tie_breakers
@@ -24,6 +24,7 @@ from .registers import VECTOR_FILES
 from .reordering import keeps_dependences
 from .segments import Segment, always_run_together, find_segments
 from .semantics import may_be_respelled, shape_of
+from .speculation import Speculation
 from .terms import Part, Reading
 from .threads import TooManyCases
 
@@ -72,7 +73,7 @@ def prove(schedule: Schedule) -> list[Finding | Undecided]:
         if partners not in tried:
             tried.append(partners)
             outcomes.append(_worst(_check(schedule, attempt(trusts_names=False))))
-            if not any(map(_refutes, outcomes[-1])):
+            if not any(map(refutes, outcomes[-1])):
                 return outcomes[-1]
     return outcomes[0]
 
@@ -94,16 +95,12 @@ def _holds(verdicts: Iterator[Finding | Undecided]) -> bool:
         return False
 
 
-def _refutes(verdict: Finding | Undecided) -> bool:
-    return isinstance(verdict, Finding) and verdict.kind != "note"
-
-
 def _worst(verdicts: Iterator[Finding | Undecided]) -> list[Finding | Undecided]:
     """The first refutation, or else the first note and the first open question."""
     first: dict[type, Finding | Undecided] = {}
     try:
         for verdict in verdicts:
-            if _refutes(verdict):
+            if refutes(verdict):
                 return [verdict]
             first.setdefault(type(verdict), verdict)
     except (OutOfSteps, TooManyCases):
@@ -114,12 +111,16 @@ def _worst(verdicts: Iterator[Finding | Undecided]) -> list[Finding | Undecided]
 def _check(schedule: Schedule, pair: Pair) -> Iterator[Finding | Undecided]:
     ordering = Ordering(pair, schedule.aliasing)
     refinement = Refinement(pair, ordering)
+    speculation = Speculation(pair, refinement)
     settled = _settled_segments(schedule, pair)
     pending = [index for index in range(len(pair.segments)) if index not in settled]
     while pending:
         for segment in pending:
             yield from ordering.check_events(segment)
             yield from _check_values(pair, refinement, segment)
+        # Last, as a wrong address is better explained as a wrong value.
+        for segment in pending:
+            yield from speculation.check_loads(segment)
         # Terms of the output rest on the pairing of events, so what was evaluated is checked.
         pending = sorted(settled.intersection(pair.sides[False]))
         settled.difference_update(pending)
@@ -164,7 +165,12 @@ def _check_values(
         reader, other = event.access.effects, partner.access.effects
         if event.readings != partner.readings or reader.ordering != other.ordering:
             message = f"{quote(reader)} became {quote(other)}"
+            if reader.ordering != other.ordering:
+                was, now = (" ".join(sorted(e.ordering or ["plain"])) for e in (reader, other))
+                message = f"{quote(reader)} is {was} in the input, but {now} in the output"
             yield Finding("wrong-code", f"changed {class_of(reader)}", message)
+        elif added := other.licences - reader.licences:
+            yield added_licences(other, added)
         elif event.inputs != partner.inputs:
             inputs = event.inputs, partner.inputs
             yield from refinement.check_inputs(reader, segment, event.guard, inputs, event.readings)

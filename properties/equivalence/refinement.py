@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from ..effects import Effects
 from ..verdicts import Finding, Undecided
-from .failures import Failure, Trail, different_values
+from .failures import Failure, Trail, added_licences, different_values
 from .ordering import Ordering
 from .pair import Pair
 from .terms import ALL_THREADS, UNDEFINED, WIDENED, Kind, Node, Reading, Term, Threads
@@ -65,7 +65,7 @@ class Refinement:
         self._pair = pair
         self._terms = pair.terms
         self._ordering = ordering
-        self._translation = Translation(pair, ordering.cross_events)
+        self.translation = Translation(pair, ordering.cross_events)
         self._proved: set[Claim] = set()
         self._needs_solver: set[Claim] = set()
         self._threads: dict[int, tuple[Thread, set[tuple[Claim, bool]]]] = {}
@@ -86,6 +86,15 @@ class Refinement:
             if not self._prove_coarsely(task):
                 for thread, seen in self._distinct_threads():
                     yield from self._prove_exactly(task, thread, seen)
+
+    def is_evident(self, claim: Claim) -> bool:
+        """Whether the claim can be proved without the solver."""
+        return self._prove_coarsely(Task(claim, None))
+
+    def objections(self, claim: Claim, reader: Effects) -> Iterator[Finding | Undecided]:
+        """For a claim that is only a guess, so that its failure must not count as reported."""
+        for thread, _ in self._distinct_threads():
+            yield from self._prove_exactly(Task(claim, reader), thread, set())
 
     def _distinct_threads(self) -> Iterator[tuple[Thread, set[tuple[Claim, bool]]]]:
         bits = self._terms.part_bits
@@ -172,6 +181,8 @@ class Refinement:
         if thread and Kind.BITWISE in (old.kind, new.kind):
             if thread.has_same_bit(segment, threads, before, after):
                 return []
+        if old.label == new.label and (added := new.licences - old.licences):
+            raise Failure(added_licences(terms.origins[after], added))
         if not _is_same_operation(old, new):
             raise Failure(self._mismatch(task, before, after, thread))
         if old.load and new.load and (crossed := old.load.earlier ^ new.load.earlier):
@@ -226,7 +237,7 @@ class Refinement:
         is_plain = nodes[before].kind is nodes[after].kind
         if task.laps > _MOST_LAPS and not is_plain:
             before, after = (t if nodes[t].kind is Kind.ENTRY else WIDENED for t in (before, after))
-        translate = self._translation.to_predecessor
+        translate = self.translation.to_predecessor
         entry_guard = evaluations[segment].entry_guard
         tasks = []
         for predecessor in self._pair.segments[segment].predecessors:
@@ -248,7 +259,7 @@ class Refinement:
     ) -> Finding | Undecided:
         if not thread:
             return Undecided("needs the solver")
-        obstacles = self._translation.obstacles
+        obstacles = self.translation.obstacles
         if obstacle := obstacles.get(before) or obstacles.get(after):
             return obstacle
         return different_values(self._terms, task.reader, before, after, self._trail(task, thread))

@@ -1,6 +1,6 @@
 """The control-flow graph, with each straight line of blocks joined into one segment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...model import Function
@@ -70,6 +70,18 @@ def earliest_followers(segments: Sequence[Segment]) -> list[int]:
                 earliest[at] = index
                 pending += segments[at].predecessors
     return earliest
+
+
+def can_avoid(start: int, avoided: Container[int], steps: Callable[[int], list[int]]) -> bool:
+    """Whether the steps lead from the start to a segment that has none, past no avoided one."""
+    seen, pending = {start}, [start]
+    while pending:
+        following = steps(pending.pop())
+        if not following:
+            return True
+        pending += (at for at in following if at not in seen and at not in avoided)
+        seen.update(following)
+    return False
 
 
 def always_run_together(segments: list[Segment], first: int, second: int) -> bool:

@@ -6,7 +6,8 @@ from functools import cache, lru_cache
 
 from ...model import Operand
 from ...model.target import agpr_form, find_opcode
-from ..effects import Effects
+from ..effects import Effects, Role
+from .terms import SCALAR_LOAD
 
 COPIES = frozenset({
     "COPY", "S_MOV_B32", "S_MOV_B64", "S_MOV_B32_term", "S_MOV_B64_term", "S_MOV_B64_IMM_PSEUDO",
@@ -36,16 +37,17 @@ def mask_operation(opcode: str) -> tuple[int, bool] | None:
     return _TRUTH_TABLES[match[1]], bool(match[2])
 
 
-def narrowable_load(effects: Effects) -> tuple[int, tuple[Hashable, ...]] | None:
-    """The offset of a scalar load, and the rest of its shape.
+def shape_and_offset(effects: Effects) -> tuple[tuple[Hashable, ...], int]:
+    """A scalar load of constant memory has its width and offset taken out of its shape.
 
     Rematerialization may narrow these, so each word is a function of its own address.
     """
-    match shape_of(effects):
-        case (str(opcode), "def", "use", int(offset), *options) if _SCALAR_LOAD.fullmatch(opcode):
-            return offset, tuple(options)
-        case _:
-            return None
+    shape = shape_of(effects)
+    if effects.role is Role.PURE and "smem" in effects.traits:
+        match shape:
+            case (str(name), "def", "use", int(offset), *options) if _SCALAR_LOAD.fullmatch(name):
+                return (SCALAR_LOAD, *options), offset
+    return shape, 0
 
 
 def looks_across_threads(effects: Effects) -> bool:

@@ -8,7 +8,7 @@ to the segment.
 from enum import IntEnum, StrEnum
 from typing import Any, NamedTuple
 
-from ..effects import Effects
+from ..effects import NO_LICENCES, Effects
 
 Term = int
 Part = tuple[str, int]
@@ -64,6 +64,7 @@ class Node(NamedTuple):
     readings: tuple[Reading, ...] = ()
     guard: Term = 0
     load: Access | None = None
+    licences: frozenset[str] = NO_LICENCES
 
 
 UNDEFINED, WIDENED, ZERO = 1, 2, 3

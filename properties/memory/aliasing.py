@@ -19,6 +19,7 @@ class Aliasing:
         self._answers: dict[tuple[str, str], Answer] = {}
 
     def compare(self, first: Effects, second: Effects, by_address: CompareAddresses) -> Answer:
+        """An export may change places in one direction only, so `first` is the earlier one."""
         if first.instruction.members or second.instruction.members:
             return strictest(
                 self.compare(effects_of(one), effects_of(other), lambda *_: None)
@@ -27,6 +28,12 @@ class Aliasing:
             )
         roles = {first.role, second.role}
         if roles & {Role.PURE, Role.EXEC} or roles == {Role.LOAD}:
+            return Disjoint()
+        for effects, other in ((first, second), (second, first)):
+            if effects.role is Role.LOAD and "load" not in effects.traits:
+                return _across_exception(effects, other)
+        if "export" in first.traits and second.role is Role.BARRIER and "call" not in second.traits:
+            # LLVM lets exports sink on purpose, to group them: nothing in a shader reads them.
             return Disjoint()
         if self._reads_what_stays(first, second) or self._reads_what_stays(second, first):
             return Disjoint()
@@ -97,13 +104,18 @@ def _is_ordered(instruction: Instruction) -> bool:
     return any(access.is_ordered for access in memory_operands(instruction))
 
 
+def _across_exception(arithmetic: Effects, other: Effects) -> Answer:
+    """Only a side effect or a callee can read the exception flags, or change what traps."""
+    if other.role is not Role.BARRIER or other.traits.isdisjoint(("side-effects", "call")):
+        return Disjoint()
+    opcode = arithmetic.instruction.opcode
+    return Overlap(f"{opcode} may raise a floating-point exception, and the other has side effects")
+
+
 def _across_barrier(other: Effects, barrier: Effects) -> Answer:
     if barrier.role is Role.CONTROL:
         # Of the terminators, only calls and returns touch memory, and no path leads past them.
         return Disjoint() if other.role is Role.LOAD else Overlap("a terminator ends the block")
-    if "export" in other.traits:
-        # LLVM frees exports from all barriers on purpose: nothing in a shader reads them.
-        return Disjoint()
     for effects in (barrier, other):
         if "unknown" in effects.traits:
             return Unknown(f"the tables lack the opcode {effects.instruction.opcode}")

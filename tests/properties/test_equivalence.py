@@ -28,6 +28,17 @@ EXEC = "implicit $exec"
 SCC = "implicit-def $scc"
 FLOAT = f"implicit $mode, {EXEC}"
 CALL = "dead $sgpr30_sgpr31 = SI_CALL %3, 0, csr_amdgpu"
+EXPORT = f"EXP_DONE 0, %1, %1, %1, %1, 0, 0, 15, {EXEC}"
+
+
+def changed(template, *fillings):
+    """One line, filled in for the input, the legal output and the illegal one."""
+    lines = (template.format(filling).replace("( ", "(") for filling in fillings)
+    return "\n".join(f"{letter}| {line}" for letter, line in zip("bli", lines, strict=True))
+
+
+def float_add(flags=""):
+    return f"%5:vgpr_32 = {flags} V_ADD_F32_e32 %0, %1, {FLOAT}"
 
 
 def add(result, left, right):
@@ -456,7 +467,7 @@ PAIRS = {
         {write("%1")}
         bb.2:
         i| {read("%5")}
-        l| {load("%7")}
+        l| {move("%7", 0)}
         l| {read("%6", offset=4)}
         {use("%5", "%6")}""",
     "a constant in place of a load that a store holds back": f"""
@@ -575,6 +586,94 @@ PAIRS = {
         l| %5.sub0 = COPY %0
         i| undef %5.sub0:vreg_64 = COPY %0
         {use("%5")}""",
+    "a load hoisted above a branch": f"""
+        bi| {read("%5")}
+        i| {load("%6")}
+        S_CMP_EQ_U32 %4, 0, {SCC}
+        S_CBRANCH_SCC1 %bb.2, implicit $scc
+        bb.1:
+        l| {read("%5")}
+        bl| {load("%6")}
+        {use("%5", "%6")}
+        bb.2:""",
+    "a load hoisted out of a mask": f"""
+        b| {read("%6")}
+        i| {read("%6")}
+        i| {load("%5")}
+        {narrow(2)}
+        bb.1:
+        l| {read("%6")}
+        bl| {load("%5")}
+        {use("%5", "%6")}
+        bb.2:
+        {restore()}""",
+    "a load sunk past the end of a mask": f"""
+        {narrow(2)}
+        bb.1:
+        b| {load("dead %5")}
+        bb.2:
+        {restore()}
+        i| {load("dead %5")}""",
+    "an unused load from another address": f"""
+        {read("dead %5")}
+        l| {read("dead %6")}
+        i| {read("dead %6", "%1")}""",
+    "a widened scalar load": f"""
+        b| {scalar_load("%5", 4, 0)}
+        l| {scalar_load("%5", 2, 0)}
+        i| {scalar_load("%5", 8, 0)}
+        {use("%5.sub0")}""",
+    "a load that only the output calls dereferenceable": f"""
+        i| {load("dead %5", "dereferenceable")}""",
+    "sync scope": changed(
+        load("%5", "{} acquire"), 'syncscope("agent")', 'syncscope("agent")', 'syncscope("wavefront")'
+    ),
+    "the default sync scope": changed(load("%5", "{} acquire"), 'syncscope("")', "", "volatile"),
+    "options of inline asm": changed('INLINEASM &"s_sleep 1", {}', 1, "sideeffect attdialect", 0),
+    "fast-math flags": changed(float_add("{} nofpexcept"), "nnan nsz", "nsz", "nnan ninf")
+    + f"\n{use('%5')}",
+    "a flag on a mask operation": changed(f"%5:sreg_32 = {{}} S_OR_B32 %4, 1, {SCC}", "", "", "disjoint")
+    + f"\n{use('%5')}",
+    "a gained nofpexcept": changed(float_add("{}"), "", "", "nofpexcept") + f"\n{use('%5')}",
+    "early-clobber": f"""
+        bl| early-clobber {add("%5", 1, "%1")}
+        i| {add("%5", 1, "%1")}
+        bi| {add("%6", 2, "%1")}
+        l| early-clobber {add("%6", 2, "%1")}
+        {use("%5", "%6")}""",
+    **{
+        f"an exception and {name}": f"""
+            b| {float_add()}
+            {write("%1")}
+            l| {float_add()}
+            {barrier}
+            i| {float_add()}
+            {use("%5")}"""
+        for name, barrier in [
+            ("a side effect", "%6:sreg_32 = S_GETREG_B32 16387, implicit $mode"),
+            ("inline asm", 'INLINEASM &"s_nop 0", 1'),
+            ("a call", CALL),
+        ]
+    },
+    "an export may sink past a barrier, but not rise": f"""
+        i| {EXPORT}
+        S_TRAP 2
+        b| {EXPORT}
+        S_SLEEP 1
+        l| {EXPORT}""",
+    "an export and a call": f"bl| {EXPORT}\n{CALL}\ni| {EXPORT}",
+    **{
+        source: f"""
+            bl| {writer}
+            %5:sreg_32 = S_MOV_B32 {source}
+            i| {writer}
+            {use("%5")}"""
+        for source, writer in [
+            ("$src_scc", f"S_CMP_EQ_U32 %4, 0, {SCC}"),
+            ("$src_vccz", "$vcc = S_MOV_B64 %3"),
+            ("$src_execz", "$exec = S_MOV_B64 %3"),
+        ]
+    },
 }  # fmt: skip
 
 
@@ -631,6 +730,20 @@ def test_a_def_sunk_under_a_mask_is_a_note_if_its_reader_looks_across_threads(re
         {restore()}"""
     assert kinds(text, "l") == {"note"}
     assert kinds(text, "i") == {"wrong-code"}
+
+
+def test_a_load_hoisted_past_a_diamond_is_undecided_unless_it_is_dereferenceable():
+    text = f"""
+        l| {load("%5", "KIND")}
+        S_CMP_EQ_U32 %4, 0, {SCC}
+        S_CBRANCH_SCC1 %bb.2, implicit $scc
+        bb.1:
+        {FREE}
+        bb.2:
+        b| {load("%5", "KIND")}
+        {use("%5")}"""
+    assert kinds(text.replace("KIND", "invariant"), "l") == {"undecided"}
+    assert verdicts(text.replace("KIND", "dereferenceable invariant"), "l") == []
 
 
 UNKNOWN = f"%7:vgpr_32 = V_OF_THE_FUTURE %1, {EXEC}"
