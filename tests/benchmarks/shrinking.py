@@ -108,12 +108,13 @@ def measure(command, folder):
 def compare(module, config, message, only_ours):
     target = [f"-mtriple={config.triple}", f"-mcpu={config.cpu}"]
     llc = ["llc-22", *target, *config.flags, "-run-pass=machine-scheduler", "-verify-machineinstrs"]
+    said = shlex.quote(message)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "in.mir").write_text(run_line(config) + str(module))
         (folder / "test.sh").write_text(
             f'#!/bin/sh\nlog=$({shlex.join(llc)} --disable-symbolication -o /dev/null "$1" 2>&1)\n'
-            f'case $log in *"# After Machine Instruction Sched"*{shlex.quote(message)}*) exit 0;; esac\nexit 1\n'
+            f'case $log in *"# After Machine Instruction Sched"*{said}*|*{said}*"pass \'Machine Instruction Sched"*) exit 0;; esac\nexit 1\n'
         )
         (folder / "test.sh").chmod(0o755)
         ours = measure(
