@@ -6,6 +6,7 @@ The flag changes no value before register allocation, so the proof does not see 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 
+from ...model import Instruction
 from ..effects import Effects, code_of
 from ..schedule import Schedule
 from ..verdicts import Finding
@@ -18,13 +19,12 @@ _FLAG = "early-clobber"
 def lost_early_clobber(schedule: Schedule) -> Finding | None:
     """Among alike defs, fewer have the flag and more lack it. Either alone is legal: LLVM deletes
     and repeats instructions, and gives an MFMA another opcode that may not need the flag."""
-    before = [effects for change in schedule.changes for effects in change.before]
-    if not any(_FLAG in e.instruction.text or e.instruction.members for e in before):
+    before = _parts(change.before for change in schedule.changes)
+    opcodes = {part.opcode for part in before if _FLAG in part.text}
+    if not opcodes:
         return None
-    after = [effects for change in schedule.changes for effects in change.after]
-    gone, new = Counter(before), Counter(after)
-    gone, new = gone - new, new - gone
-    old_defs, new_defs = [*_defs(gone.elements())], [*_defs(new.elements())]
+    after = _parts(change.after for change in schedule.changes)
+    old_defs, new_defs = [*_defs(before, opcodes)], [*_defs(after, opcodes)]
     growth = Counter(kind for kind, _ in new_defs)
     growth.subtract(kind for kind, _ in old_defs)
     for (place, has_flag), effects in new_defs:
@@ -34,8 +34,14 @@ def lost_early_clobber(schedule: Schedule) -> Finding | None:
     return None
 
 
-def _defs(code: Iterable[Effects]) -> Iterator[tuple[tuple[Hashable, bool], Effects]]:
-    for effects in code_of(part for whole in code for part in whole.instruction.parts):
+def _parts(blocks: Iterable[list[Effects]]) -> list[Instruction]:
+    return [part for code in blocks for effects in code for part in effects.instruction.parts]
+
+
+def _defs(
+    parts: list[Instruction], opcodes: set[str]
+) -> Iterator[tuple[tuple[Hashable, bool], Effects]]:
+    for effects in code_of(part for part in parts if part.opcode in opcodes):
         for at in results_of(effects):
             place = effects.instruction.opcode, shape_of(effects), at
             yield (place, _FLAG in effects.operands[at].flags), effects
