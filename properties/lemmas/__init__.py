@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...model import InputError
-from . import occupancy, remat, reverts, rewrite
+from . import occupancy, policies, remat, reverts, rewrite
 from .lemma import Counterexample, Lemma, LemmaResult, Outcome
 from .prover import prove
 
@@ -12,6 +12,7 @@ LEMMAS: tuple[Lemma, ...] = (
     *remat.LEMMAS,
     *reverts.LEMMAS,
     *rewrite.LEMMAS,
+    *policies.LEMMAS,
 )
 
 

@@ -181,11 +181,6 @@ class TestNames:
         assert [name for name in names if f"`{name}`" not in manual] == []
 
 
-@pytest.mark.parametrize("lemma", policies.LEMMAS, ids=lambda lemma: lemma.name)
-def test_a_lemma_comes_out_as_recorded(lemma):
-    assert prove(lemma).outcome is lemma.recorded
-
-
 def without_wrap(old):
     def need_of(cpu, sgprs, vgprs, minimum):
         need = old(cpu, sgprs, vgprs, minimum)
