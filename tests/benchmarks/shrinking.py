@@ -94,7 +94,7 @@ def cpu_seconds(command, folder):
 
 def measure(command, folder):
     """CPU seconds, lines, instructions, and whether the result fails in the same way."""
-    # llvm-reduce sometimes crashes, and then its result is what it had by then.
+    # llvm-reduce gives up on MIR that LLVM prints but cannot read back. Its result is the input.
     shutil.copy(folder / "in.mir", folder / "out.mir")
     seconds = cpu_seconds(command, folder)
     text = (folder / "out.mir").read_text()
