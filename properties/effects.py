@@ -56,14 +56,11 @@ class Effects:
 
     def __init__(self, instruction: Instruction) -> None:
         self.instruction = instruction
-        self.operands = instruction.operands
+        self.operands = operands_of(instruction)
         """Those that carry meaning."""
         self.traits = traits_of(instruction.opcode)
         if instruction.opcode.startswith("INLINEASM"):
             self._read_inline_asm()
-        if "$src_" in instruction.text:
-            tested = filter(None, (_STATUS_SOURCES.get(o.register) for o in self.operands))
-            self.operands += tuple(map(parse_operand, tested))
         self.licences = _licences(instruction.flags) if instruction.flags else NO_LICENCES
         """The flags that let later passes assume something."""
         self.ordering = _ordering(instruction.memory) if instruction.memory else None
@@ -145,6 +142,14 @@ class Effects:
             elif _ASM_DESCRIPTOR.match(operand.text):
                 described = 1
         self.operands = tuple(kept)
+
+
+def operands_of(instruction: Instruction) -> tuple[Operand, ...]:
+    """With a read of each register that an operand such as `$src_scc` tests."""
+    if "$src_" not in instruction.text:
+        return instruction.operands
+    tested = filter(None, (_STATUS_SOURCES.get(o.register) for o in instruction.operands))
+    return *instruction.operands, *map(parse_operand, tested)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ..model import Function, Instruction, Operand
-from .effects import Effects, code_of, effects_of
+from .effects import Effects, code_of, operands_of
 
 Lanes = dict[str, int]
 """For each virtual register or physical register file, some of its lanes."""
@@ -77,9 +77,7 @@ class Liveness:
             if self._units is None:
                 followed = [operand for operand in part.operands if operand.is_virtual]
             else:
-                followed = [
-                    operand for operand in effects_of(part).operands if operand.unit in self._units
-                ]
+                followed = [operand for operand in operands_of(part) if operand.unit in self._units]
             for operand in sorted(followed, key=_IS_DEF) if followed else ():
                 unit = operand.unit
                 _, read, written, is_cleared = touches.get(unit) or (unit, 0, 0, False)
