@@ -16,6 +16,7 @@ from typing import Any
 
 from ...generators import BATCH_SIZE, CaseSource
 from ...model import InputError
+from ..inputs import run_line
 from ..llvm import open_llvm
 from ..plugins import load_properties
 from . import work
@@ -190,6 +191,8 @@ class _Run:
             batch = self._confirming.popleft()
             for index, sample in enumerate(batch.samples):
                 sample.confirmed = batch.futures[index].result()
+                if not sample.confirmed:
+                    sample.unconfirmed_case = self._source_text(sample.hit)
                 if ledger.should_shrink(sample):
                     sample.is_shrunk = True
                     batch.futures[index] = pool.submit(
@@ -204,6 +207,9 @@ class _Run:
             assert batch.result
             ledger.add(batch.result, batch.samples)
         return len(self.committed.findings) > count
+
+    def _source_text(self, hit: work.Hit) -> str:
+        return run_line(self._source.config(hit.case)) + str(self._source.case(hit.case))
 
     def _deadline(self) -> float:
         """A run by the clock does not wait long for a slow shrink."""

@@ -21,6 +21,8 @@ class Sample:
     confirmed: Confirmed | None = None
     is_shrunk: bool = False
     shrunk: Confirmed | None = None
+    unconfirmed_case: str = ""
+    """As MIR, for a hit that did not come back: it may be a bug that shows only sometimes."""
 
 
 class Ledger:
@@ -58,6 +60,8 @@ class Ledger:
             sample = sampled.get(hit)
             if sample and sample.confirmed:
                 state.signatures[hit.key] = self._keep(state, sample.confirmed, sample.shrunk)
+            elif sample:
+                self._oddity(state, "unconfirmed", hit.key, sample.unconfirmed_case).count += 1
             signature = None if sample and not sample.confirmed else state.signatures.get(hit.key)
             if signature:
                 next(f for f in state.findings if f.signature == signature).hits += 1

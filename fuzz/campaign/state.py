@@ -14,7 +14,7 @@ class Oddity:
     """Cases that are no finding, but no pass either."""
 
     category: str
-    """undecided, rejected (LLVM calls the input invalid) or error (a fault of gcnfuzz)."""
+    """undecided, unconfirmed, rejected (LLVM calls the input invalid) or error (our fault)."""
     reason: str
     path: str
     count: int = 0

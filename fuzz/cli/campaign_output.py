@@ -84,7 +84,8 @@ def summary(state: State, folder: Path) -> str:
         share = f"{state.compared_cases / state.cases:.0%}"
         lines.append(f"{plural(state.compared_cases, 'case')} ({share}) compared with {other}.")
     if state.unconfirmed:
-        lines.append(f"{plural(state.unconfirmed, 'hit')} did not come back in a second run.")
+        hits = plural(state.unconfirmed, "hit")
+        lines.append(f"{hits} did not come back in a second run: see {folder / 'unconfirmed'}")
     tally = ", ".join(
         f"{len(findings)} {title.lower()}" for title, findings in reversed(groups.items())
     )

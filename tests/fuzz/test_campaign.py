@@ -62,7 +62,10 @@ def wait_until(condition):
 def test_a_campaign_finds_real_bugs_and_its_commands_reproduce_them(campaign):
     folder, run = campaign
     state, _ = essence(folder)
-    assert (run.returncode, state["cases"], state["oddities"]) == (1, 400, [])
+    assert (run.returncode, state["cases"]) == (1, 400)
+    # LLVM schedules a few functions differently in a batch, and in no smaller part of it.
+    odd = {(oddity["category"], oddity["reason"].split()[0]) for oddity in state["oddities"]}
+    assert odd <= {("unconfirmed", "agreement")}
     commands = [shlex.split(line) for line in run.stdout.splitlines() if "gcnfuzz check" in line]
     assert len(commands) == len(state["findings"])
     assert len([f for f in state["findings"] if f["kind"] != "note"]) >= 3
@@ -142,6 +145,20 @@ def test_a_fault_on_one_case_is_kept_and_fails_the_run(tmp_path, unlisted):
     (oddity,) = run.json["oddities"]
     assert (run.returncode, run.json["cases"] + oddity["count"]) == (4, 6)
     assert "AssertionError: oops" in (tmp_path / oddity["path"]).read_text()
+
+
+def test_a_hit_that_does_not_come_back_is_kept(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from gcnfuzz.properties import Finding\n"
+        "failures = [Finding('invariant', 'fickle', 'fickle')] * 2\n"
+        "def fickle(schedule):\n"
+        "    return [failures.pop()] if failures and schedule.before.name == 'case_0' else []\n"
+    )
+    run = gcnfuzz("run", "--seed", "1", "--cases", "3", "--deep", "0", "--jobs", "1", "--property",
+                  "mine.py:fickle", "--json", cwd=tmp_path)  # fmt: skip
+    (oddity,) = run.json["oddities"]
+    assert (oddity["category"], run.json["unconfirmed"]) == ("unconfirmed", 1)
+    assert "name: case_0" in (tmp_path / oddity["path"]).read_text()
 
 
 def test_of_a_batch_only_the_needed_neighbour_is_kept(embedded):
