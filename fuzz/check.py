@@ -1,6 +1,6 @@
 """Checks users' files: `check` schedules them, and `verify` judges a given pair."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..model import Config, Function, InputError, Module, Scheduled
@@ -11,7 +11,6 @@ from ..properties import (
     LeftOut,
     Property,
     Schedule,
-    Undecided,
     Verdict,
     check_schedule,
 )
@@ -68,10 +67,10 @@ def _check_module(
             results.errors += [error] if error not in results.errors else []
             continue
         results.cases += 1
-        _record_open(results, source.path, function, judgement.verdicts)
+        results.add_open(source.path, function, judgement.verdicts)
         if not config.schedules(module.attributes(function)):
             reason = "the scheduler skips it, for optnone or -enable-misched=false"
-            _record_open(results, source.path, function, [LeftOut(reason, "every property")])
+            results.add_open(source.path, function, [LeftOut(reason, "every property")])
         findings = [(finding, plain) for finding in judgement.findings]
         if verified is not judgement and isinstance(judgement.outcome, Scheduled):
             findings += [(finding, config) for finding in verified.findings]
@@ -92,33 +91,14 @@ def _check_full_compile(
     outputs = {function.name: function for function in after.functions}
     for function in (function for function in before.functions if function.name in outputs):
         verdicts = verify(before, function, outputs[function.name], config)
-        _record_pair(results, source.path, function, verdicts, config, " (in a full compile)")
+        results.add(source.path, function, list(map(_in_full_compile, verdicts)), config)
 
 
-def _record_pair(
-    results: Results,
-    path: str,
-    function: Function,
-    verdicts: list[Verdict],
-    config: Config,
-    where: str,
-) -> None:
-    _record_open(results, path, function, verdicts)
-    for finding in (verdict for verdict in verdicts if isinstance(verdict, Finding)):
-        finding = replace(finding, cause=finding.cause + where, message=finding.message + where)
-        reported = Reported.of(Reproducer(finding, Module(None, [function]), config, ""), path)
-        results.findings.append(reported if where else replace(reported, config=""))
-
-
-def _record_open(
-    results: Results, path: str, function: Function, verdicts: Iterable[Verdict]
-) -> None:
-    for verdict in verdicts:
-        if isinstance(verdict, Undecided):
-            results.undecided.append(Open(path, function.name, verdict.property, verdict.reason))
-        elif isinstance(verdict, LeftOut):
-            what = f"{verdict.property}: {verdict.reason}"
-            results.left_out[what] = results.left_out.get(what, 0) + 1
+def _in_full_compile(verdict: Verdict) -> Verdict:
+    where = " (in a full compile)"
+    if isinstance(verdict, Finding):
+        return replace(verdict, cause=verdict.cause + where, message=verdict.message + where)
+    return verdict
 
 
 def verify_files(before_path: str, after_path: str, cpu: str | None = None) -> Results:
@@ -140,7 +120,9 @@ def verify_files(before_path: str, after_path: str, cpu: str | None = None) -> R
             results.errors.append(str(error))
             continue
         results.cases += 1
-        _record_pair(results, after_path, function, verdicts, config, "")
+        results.add(after_path, function, verdicts, config)
+    # No scheduler ran, so the configuration is not the pair's own.
+    results.findings = [replace(finding, config="") for finding in results.findings]
     return results
 
 

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from ..generators import case_name
 from ..model import InputError
-from .campaign import case_source
-from .inputs import run_line
+from .campaign import case_source, case_text
 from .llvm import open_llvm
 
 
@@ -23,7 +22,7 @@ def write_cases(
         folder.mkdir(parents=True, exist_ok=True)
         for index in range(count):
             file = folder / f"{case_name(index)}.mir"
-            text = run_line(source.config(index)) + str(source.case(index))
+            text = case_text(source, index)
             if file.exists() and file.read_bytes() != text.encode():
                 raise InputError("exists with other content: choose another --out", path=str(file))
             file.write_text(text, encoding="utf-8")

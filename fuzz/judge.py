@@ -45,8 +45,9 @@ class Judgement:
     @property
     def rejection(self) -> Failed | None:
         """Why LLVM calls the input invalid, if it does."""
-        is_rejected = isinstance(self.outcome, Failed) and self.outcome.kind == "invalid-input"
-        return self.outcome if is_rejected and isinstance(self.outcome, Failed) else None
+        if isinstance(self.outcome, Failed) and self.outcome.kind == "invalid-input":
+            return self.outcome
+        return None
 
 
 def judge_quickly(

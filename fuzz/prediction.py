@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..model import Config, Failed, Function, InputError, Module, Outcome, Scheduled
-from ..properties import Finding, Property, Schedule, Undecided, Verdict, check_schedule
+from ..model import Failed, Function, InputError, Module, Outcome, Scheduled
+from ..properties import Property, Schedule, check_schedule
 from .inputs import Overrides, Source
 from .judge import failure_verdicts
 from .llvm import Limits, open_scheduler
-from .results import Open, Reported, Results
-from .triage import Reproducer
+from .results import Results
 
 
 @dataclass(slots=True)
@@ -42,21 +41,10 @@ def predict_file(
         if isinstance(outcome, Scheduled):
             schedule = Schedule(module, function, outcome.function, config, outcome.trace)
             verdicts = check_schedule(schedule, properties)
-        _record(prediction.results, path, function, config, verdicts)
+        prediction.results.add(path, function, verdicts, config)
+    prediction.results.cases = len(outcomes)
     if not any(isinstance(outcome, Failed) for outcome in outcomes):
         prediction.output = Module(
             module.ir, [o.function for o in outcomes if isinstance(o, Scheduled)]
         )
     return prediction
-
-
-def _record(
-    results: Results, path: str, function: Function, config: Config, verdicts: list[Verdict]
-) -> None:
-    results.cases += 1
-    for verdict in verdicts:
-        if isinstance(verdict, Finding):
-            found = Reproducer(verdict, Module(None, [function]), config, "")
-            results.findings.append(Reported.of(found, path))
-        elif isinstance(verdict, Undecided):
-            results.undecided.append(Open(path, function.name, verdict.property, verdict.reason))

@@ -1,9 +1,12 @@
 """What a command found, and the exit status that follows from it."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from enum import IntEnum
 from typing import Any
 
+from ..model import Config, Function, Module
+from ..properties import Finding, LeftOut, Undecided, Verdict
 from .triage import Reproducer
 
 
@@ -69,6 +72,24 @@ class Results:
     notices: list[str] = field(default_factory=list)
     left_out: dict[str, int] = field(default_factory=dict)
     """What was not checked, and for how many functions."""
+
+    def add(
+        self, path: str, function: Function, verdicts: Sequence[Verdict], config: Config
+    ) -> None:
+        """With the findings as they are, where no LLVM is there to confirm them."""
+        self.add_open(path, function, verdicts)
+        for finding in (verdict for verdict in verdicts if isinstance(verdict, Finding)):
+            found = Reproducer(finding, Module(None, [function]), config, "")
+            self.findings.append(Reported.of(found, path))
+
+    def add_open(self, path: str, function: Function, verdicts: Sequence[Verdict]) -> None:
+        """What is undecided or left out."""
+        for verdict in verdicts:
+            if isinstance(verdict, Undecided):
+                self.undecided.append(Open(path, function.name, verdict.property, verdict.reason))
+            elif isinstance(verdict, LeftOut):
+                what = f"{verdict.property}: {verdict.reason}"
+                self.left_out[what] = self.left_out.get(what, 0) + 1
 
     @property
     def status(self) -> Exit:

@@ -16,10 +16,6 @@ class Realism(NamedTuple):
     undefined_reads: int
     dead_instructions: int
 
-    @property
-    def is_realistic(self) -> bool:
-        return self == (0, 0)
-
 
 def is_removable(effects: Effects) -> bool:
     """Whether the instruction is there only for its results."""

@@ -16,12 +16,11 @@ from typing import Any
 
 from ...generators import BATCH_SIZE, CaseSource
 from ...model import InputError
-from ..inputs import run_line
 from ..llvm import open_llvm
 from ..plugins import load_properties
 from . import work
 from .ledger import Ledger, Sample
-from .settings import Settings, case_source
+from .settings import Settings, case_source, case_text
 from .state import State
 from .store import Store
 
@@ -192,7 +191,7 @@ class _Run:
             for index, sample in enumerate(batch.samples):
                 sample.confirmed = batch.futures[index].result()
                 if not sample.confirmed:
-                    sample.unconfirmed_case = self._source_text(sample.hit)
+                    sample.unconfirmed_case = case_text(self._source, sample.hit.case)
                 if ledger.should_shrink(sample):
                     sample.is_shrunk = True
                     batch.futures[index] = pool.submit(
@@ -207,9 +206,6 @@ class _Run:
             assert batch.result
             ledger.add(batch.result, batch.samples)
         return len(self.committed.findings) > count
-
-    def _source_text(self, hit: work.Hit) -> str:
-        return run_line(self._source.config(hit.case)) + str(self._source.case(hit.case))
 
     def _deadline(self) -> float:
         """A run by the clock does not wait long for a slow shrink."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ...generators import CPUS, CaseSource, campaign_configs
 from ...model import Config, InputError
+from ..inputs import run_line
 from ..llvm import Limits, Llvm
 
 # Measured: a deep batch costs about this many times what the checks on every case cost.
@@ -47,3 +48,7 @@ def case_source(
         return CaseSource(seed, [Config(name, flags) for name in cpus])
     configs = [config for name in cpus for config in campaign_configs(name)]
     return CaseSource(seed, [c for c in configs if is_accepted(Config(cpus[0], c.flags))])
+
+
+def case_text(source: CaseSource, index: int) -> str:
+    return run_line(source.config(index)) + str(source.case(index))

@@ -90,7 +90,8 @@ def run_batch(settings: Settings, source: CaseSource, indices: range) -> BatchRe
         judgements = list(zip(indices, _judge(settings, module, config, indices), strict=True))
     except Exception:
         judgements = _judge_one_by_one(settings, module, config, result)
-    is_compared = bool(settings.against) or (result.is_deep and settings.llvm == "embedded")
+    properties = _deep_properties(settings) if result.is_deep else _tools(settings)[1]
+    is_compared = any(check.__name__ == AGREEMENT for check in properties)
     for index, judgement in judgements:
         _record(result, index, judgement, module, config, is_compared)
     return result

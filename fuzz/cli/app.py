@@ -76,12 +76,11 @@ def run(
 ) -> None:
     """Run a campaign on generated functions."""
     from ..campaign import Budget, Settings, run_campaign
-    from ..inputs import parse_flags
     from ..known import known_files
     from ..llvm import Limits
     from .campaign_output import Progress, campaign_json, new_folder, summary
 
-    given = None if flags is None else parse_flags(flags)
+    given = _parsed(flags)
     own, limits = tuple(properties or ()), Limits(timeout, memory)
     settings = Settings(seed, _tested(llvm, policy), cpu, given, deep, own, limits, against)
     budget = Budget(cases, 60 if time is None and cases is None else time, jobs or _cores())
@@ -110,14 +109,14 @@ def check(
     """Schedule the given files and check every property."""
     from ...properties import DEEP, QUICK, SEARCHES
     from ..check import check_file
-    from ..inputs import Overrides, find_files, parse_flags
+    from ..inputs import Overrides, find_files
     from ..known import known_files, mark_known
     from ..llvm import Limits, open_llvm
     from ..plugins import added_properties
     from ..results import Results
     from .check_output import describe
 
-    overrides = Overrides(cpu, None if flags is None else parse_flags(flags))
+    overrides = Overrides(cpu, _parsed(flags))
     tested, limits, results = _tested(llvm, policy), Limits(timeout, memory), Results()
     with (
         open_llvm(tested, limits) as scheduler,
@@ -173,13 +172,13 @@ def shrink(
 ) -> None:
     """Reduce a failing file to a lit test that fails in the same way."""
     from ...properties import DEEP, QUICK
-    from ..inputs import Overrides, parse_flags
+    from ..inputs import Overrides
     from ..llvm import Limits
     from ..plugins import added_properties
     from ..shrink import Shrinker, shrink_file, shrink_file_by_script
     from .shrink_output import ShrinkProgress
 
-    overrides = Overrides(cpu, None if flags is None else parse_flags(flags))
+    overrides = Overrides(cpu, _parsed(flags))
     tested, limits = _tested(llvm, policy), Limits(timeout, memory)
     shrinker = Shrinker(tested, limits, jobs or _cores(), wild)
     with (
@@ -211,7 +210,7 @@ def schedule(
     as_json: JsonOption = False,
 ) -> None:
     """Write the model's output as MIR. Runs no LLVM, unless --against names one."""
-    from ..inputs import Overrides, parse_flags
+    from ..inputs import Overrides
     from ..llvm import Limits
     from ..plugins import added_properties
     from ..prediction import predict_file
@@ -220,7 +219,7 @@ def schedule(
     from .schedule_output import explain
 
     model = _tested("model", policy)
-    overrides = Overrides(cpu, None if flags is None else parse_flags(flags))
+    overrides = Overrides(cpu, _parsed(flags))
     file = None if output == Path("-") else output
     if file:
         refuse_to_overwrite(path, file)
@@ -253,9 +252,8 @@ def gen(
 ) -> None:
     """Write generated cases, one .mir file each, with a RUN line."""
     from ..export import write_cases
-    from ..inputs import parse_flags
 
-    write_cases(out, seed, count, llvm, cpu, None if flags is None else parse_flags(flags))
+    write_cases(out, seed, count, llvm, cpu, _parsed(flags))
     _finish({"cases": count, "findings": []} if as_json else f"Wrote {count} cases to {out}.", 0)
 
 
@@ -273,6 +271,12 @@ def prove(
     results = prove_lemmas(names or ())
     show = prove_output.as_json if as_json else prove_output.describe
     _finish(show(results), prove_output.status(results))
+
+
+def _parsed(flags: str | None) -> tuple[str, ...] | None:
+    from ..inputs import parse_flags
+
+    return None if flags is None else parse_flags(flags)
 
 
 def _tested(llvm: str, policy: str | None) -> str:

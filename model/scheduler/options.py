@@ -22,7 +22,6 @@ class Direction(StrEnum):
 
 # Each flag with the option that it sets, and whether it says the opposite.
 _SWITCHES = {
-    "enable-misched": ("is_enabled", False),
     "verify-misched": ("verifies_picks", False),
     "misched-cluster": ("clusters", False),
     "enable-aa-sched-mi": ("analyses_aliases", False),
@@ -41,7 +40,7 @@ _NUMBERS = {
     "amdgpu-barrier-signal-wait-latency": "signal_latency",
 }
 _READ_ELSEWHERE = frozenset(
-    {"misched", "amdgpu-sched-strategy", "misched-prera-direction", "mattr"}
+    {"enable-misched", "misched", "amdgpu-sched-strategy", "misched-prera-direction", "mattr"}
 )
 _WITHOUT_EFFECT = frozenset(
     {
@@ -58,7 +57,6 @@ class Options:
 
     strategy: Strategy = Strategy.MAX_OCCUPANCY
     direction: Direction = Direction.BOTH
-    is_enabled: bool = True
     verifies_picks: bool = False
     clusters: bool = True
     analyses_aliases: bool = True

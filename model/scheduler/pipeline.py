@@ -41,7 +41,7 @@ class Model:
         events = run.trace if trace else None
         run.trace.initial = [run.spell(ops) for ops in program.blocks]
         try:
-            if subject.options.is_enabled and "optnone" not in module.attributes(function):
+            if config.schedules(module.attributes(function)):
                 _run_stages(run, policy)
         except LlvmAborts as abort:
             return Failed("crash", str(abort), "", events)
