@@ -2,7 +2,15 @@
 
 from .cpus import Cpu, Steps, cpu_names, find_cpu, occupancy_at
 from .machine_models import MachineModel, Timing, TimingChoice, find_machine_model
-from .opcodes import Opcode, OperandSlot, agpr_form, find_opcode, opcode_names, traits_of
+from .opcodes import (
+    Opcode,
+    OperandSlot,
+    agpr_form,
+    find_opcode,
+    opcode_names,
+    pseudo_opcodes,
+    traits_of,
+)
 from .registers import (
     ALL_LANES,
     RegisterClass,
@@ -33,6 +41,7 @@ __all__ = [
     "occupancy_at",
     "opcode_names",
     "physical_lanes",
+    "pseudo_opcodes",
     "register_classes",
     "subregister_lanes",
     "traits_of",

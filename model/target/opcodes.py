@@ -40,6 +40,12 @@ def opcode_names() -> Iterable[str]:
     return _rows().keys()
 
 
+def pseudo_opcodes(cpu: str) -> list[str]:
+    """What code for the CPU can hold before it is encoded, but for what is expanded earlier."""
+    groups = tables()["pseudo_opcodes"].items()
+    return sorted(name for cpus, names in groups if cpu in cpus.split() for name in names.split())
+
+
 @cache
 def find_opcode(name: str) -> Opcode | None:
     """None for an opcode of another LLVM version."""

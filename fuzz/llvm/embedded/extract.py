@@ -44,6 +44,7 @@ def extract_tables() -> dict[str, Any]:
     return {
         **_opcodes(tables),
         "machine_models": {model: " ".join(cpus) for model, cpus in models.items()},
+        "pseudo_opcodes": _pseudo_opcodes(tables, names),
         "classes": tables.classes,
         "cpus": {name: _variants(tables, name) for name in names},
     }
@@ -77,6 +78,18 @@ def _opcodes(tables: TargetTables) -> dict[str, Any]:
         "opcodes": {row: " ".join(names) for row, names in rows.items()},
         "agpr_forms": agpr_forms,
     }
+
+
+def _pseudo_opcodes(tables: TargetTables, cpus: list[str]) -> dict[str, str]:
+    """For each set of CPUs, the opcodes that just these have."""
+    owners: dict[str, list[str]] = {}
+    for cpu in cpus:
+        for opcode in tables.pseudo_opcodes(tables.subtarget(cpu, "")):
+            owners.setdefault(opcode, []).append(cpu)
+    groups: dict[str, list[str]] = {}
+    for opcode, names in owners.items():
+        groups.setdefault(" ".join(names), []).append(opcode)
+    return {names: " ".join(opcodes) for names, opcodes in groups.items()}
 
 
 def _variants(tables: TargetTables, name: str) -> list[dict[str, Any]]:

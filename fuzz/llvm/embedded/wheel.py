@@ -20,6 +20,9 @@ _LAYOUT_CALLBACK = f"12function_refIFSt8optionalI{_STRING}ENS_9StringRefE"
 _MODULE_INFO_OFFSET = 32  # MachineModuleInfo inside its wrapper pass.
 _HARDWARE_MODES = 5
 _CLASSES_PER_MODE = 83
+_ENCODING_FAMILIES = 15
+_FEATURE_SET_BYTES = 56
+_FEATURES_OFFSET = 256  # Inside MCSubtargetInfo.
 
 _OPCODE_FLAGS = {
     "variadic": 1, "pseudo": 3, "meta": 4, "return": 5, "call": 7, "barrier": 8, "terminator": 9,
@@ -64,6 +67,10 @@ def _pointer_at(address: int) -> int:
 
 def _text_at(address: int) -> str:
     return ctypes.string_at(address).decode()
+
+
+def _feature_set(address: int) -> int:
+    return int.from_bytes(ctypes.string_at(address, _FEATURE_SET_BYTES), "little")
 
 
 def _names_of_bits(bits: int, names: dict[str, int]) -> list[str]:
@@ -360,6 +367,35 @@ class TargetTables:
             "implicit_uses": registers[:uses],
             "implicit_defs": registers[uses:],
             "operands": [self._operand(after + 6 * (first + index)) for index in range(count)],
+        }
+
+    def pseudo_opcodes(self, subtarget: _Pointer) -> Iterator[str]:
+        """Those that have an encoding whose features the subtarget has."""
+        compute = "_ZN4llvm9AMDGPU_MC24computeAvailableFeaturesERKNS_13FeatureBitsetE"
+        result, features = self._llvm.allocate(), (subtarget.value or 0) + _FEATURES_OFFSET
+        ctypes.CFUNCTYPE(_Pointer)(self._local_addresses[compute])(
+            _Pointer(result), _Pointer(features)
+        )
+        available = _feature_set(result)
+        for name, needs in self._needs_by_encoding.items():
+            if any(not needed & ~available for needed in needs):
+                yield name
+
+    @cached_property
+    def _needs_by_encoding(self) -> dict[str, set[int]]:
+        table, count = "_ZZN4llvm9AMDGPU_MC23computeRequiredFeaturesEjE", len(self.opcode_names)
+        sets = self._local_addresses[table + "14FeatureBitsets"]
+        indices = _read(f"{count}H", self._local_addresses[table + "20RequiredFeaturesRefs"])
+        needs = [_feature_set(sets + _FEATURE_SET_BYTES * index) for index in indices]
+        encode = self._local("14getMCOpcodeGenEjNS0_9SubtargetE", ctypes.c_int32)
+        return {
+            name: {
+                needs[number] | needs[real]
+                for family in range(_ENCODING_FAMILIES)
+                if 0 <= (real := encode(number, family)) < count
+            }
+            for number, name in enumerate(self.opcode_names)
+            if encode(number, 0) >= 0
         }
 
     def agpr_form(self, number: int) -> int:
