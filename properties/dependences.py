@@ -1,32 +1,35 @@
 """The dependences within a block, from our own analysis."""
 
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from .effects import Effects, Role
 
 _Touches = list[tuple[int, int]]
 """Positions, and the lanes that each reads or writes."""
 
+_UNORDERED = frozenset({Role.PURE, Role.EXEC})
+
 
 def register_dependences(code: Sequence[Effects]) -> Iterator[tuple[int, int]]:
     """Pairs of positions whose order matters, lane by lane. Implied pairs may be missing."""
-    readers: dict[str, _Touches] = {unit: [] for effects in code for unit, _, _ in effects.writes}
+    readers: dict[str, _Touches] = {}
     writers: dict[str, _Touches] = {}
     # Apart from the others, as they need no order among themselves and can be thousands.
     dead_writers: dict[str, _Touches] = {}
     for index, effects in enumerate(code):
         for unit, lanes in effects.reads:
-            if unit in readers:
-                readers[unit].append((index, lanes))
-                for table in (writers, dead_writers):
-                    for writer, written in table.get(unit, ()):
-                        if written & lanes:
-                            yield writer, index
+            readers.setdefault(unit, []).append((index, lanes))
+            for writer, written in writers.get(unit, ()):
+                if written & lanes:
+                    yield writer, index
+            if unit in dead_writers:
+                yield from ((at, index) for at, written in dead_writers[unit] if written & lanes)
         for unit, lanes, is_dead in effects.writes:
             for table in (readers, writers) if is_dead else (readers, writers, dead_writers):
-                if earlier := table.get(unit):
-                    yield from ((at, index) for at, used in earlier if used & lanes and at != index)
+                if unit in table:
+                    earlier = table[unit]
+                    yield from [(at, index) for at, used in earlier if used & lanes and at != index]
                     if not is_dead:
                         table[unit] = [(at, used & ~lanes) for at, used in earlier if used & ~lanes]
             (dead_writers if is_dead else writers).setdefault(unit, []).append((index, lanes))
@@ -39,7 +42,7 @@ def swapped_accesses(
     loads: list[tuple[int, int]] = []
     others: list[tuple[int, int]] = []
     for index, effects in enumerate(code):
-        if effects.role is Role.PURE or effects.role is Role.EXEC:
+        if effects.role in _UNORDERED:
             continue
         entry = positions[index], index
         own = loads if effects.role is Role.LOAD else others
@@ -60,6 +63,16 @@ def find_positions(before: Sequence[Effects], after: Sequence[Effects]) -> list[
         return [places[effects.key].pop() for effects in before]
     except LookupError:
         return None
+
+
+def all_stay(indices: Iterable[int], positions: Sequence[int]) -> bool:
+    """Whether these instructions, in ascending order, keep their places and nothing crosses one."""
+    start = 0
+    for index in indices:
+        if positions[index] != index or (start < index and max(positions[start:index]) > index):
+            return False
+        start = index + 1
+    return True
 
 
 def is_overwritten(code: Sequence[Effects], start: int, end: int, unit: str, lanes: int) -> bool:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
+from sys import intern
+from typing import NamedTuple
 
 from ..model import Instruction, Operand
 from ..model.mir import parse_memory_operand, parse_operand
@@ -28,7 +30,12 @@ _LICENCES = frozenset({
     "exact", "disjoint", "nneg", "samesign", "inbounds", "noconvergent",
 })  # fmt: skip
 NO_LICENCES = frozenset[str]()
-_STATUS_SOURCES = {"$src_scc": "$scc", "$src_vccz": "$vcc", "$src_execz": "$exec"}
+STATUS_SOURCES = {"$src_scc": "$scc", "$src_vccz": "$vcc", "$src_execz": "$exec"}
+
+Read = tuple[str, int]
+"""A unit and lanes. $exec is left out: every vector instruction depends on it."""
+Write = tuple[str, int, bool]
+"""A unit, lanes, and whether it is a physical register that nothing reads."""
 
 
 class Role(IntEnum):
@@ -56,60 +63,30 @@ class Effects:
 
     def __init__(self, instruction: Instruction) -> None:
         self.instruction = instruction
-        self.operands = operands_of(instruction)
+        opcode, operands, asm_bits = instruction.opcode, operands_of(instruction), 0
+        if opcode.startswith("INLINEASM") and len(operands) >= 2:
+            operands, asm_bits = _read_inline_asm(operands)
+        self.operands: tuple[Operand, ...] = operands
         """Those that carry meaning."""
-        self.traits = traits_of(instruction.opcode)
-        if instruction.opcode.startswith("INLINEASM"):
-            self._read_inline_asm()
-        self.licences = _licences(instruction.flags) if instruction.flags else NO_LICENCES
-        """The flags that let later passes assume something."""
-        self.ordering = _ordering(instruction.memory) if instruction.memory else None
-        """The words that make an access volatile or atomic, and its scope."""
-        key: list[object] = [instruction.opcode, self.ordering, self.licences]
-        self.reads: list[tuple[str, int]] = []
-        """Units and lanes. $exec is left out: every vector instruction depends on it."""
-        self.writes: list[tuple[str, int, bool]] = []
-        """Units, lanes, and whether it is a physical register that nothing reads."""
+        nature = _nature_of(opcode, instruction.flags, instruction.memory, asm_bits)
+        self.traits, self.licences, self.ordering, self.role, self.is_wall = nature
+        key: list[object] = [opcode, self.ordering, self.licences]
+        self.reads: list[Read] = []
+        self.writes: list[Write] = []
         self.writes_exec = False
-        for operand in self.operands:
-            unit = operand.unit
-            key.append(operand.plain)
-            if operand.is_def:
-                if unit:
-                    is_dead = not operand.is_virtual and "dead" in operand.flags
-                    self.writes.append((unit, operand.lanes, is_dead))
-                    self.writes_exec |= unit == "$exec"
-                    key.append(None)
-            elif "undef" in operand.flags:
-                key.append(0)
-            elif unit and unit != "$exec":
-                self.reads.append((unit, operand.lanes))
-        self.role = self._role()
+        for meaning, read, write in map(_use_of, operands):
+            key.append(meaning)
+            if read:
+                self.reads.append(read)
+            elif write:
+                self.writes.append(write)
+                if write[0] == "$exec":
+                    self.writes_exec = self.is_wall = True
+                    self.role = max(self.role, Role.EXEC)
         if instruction.members:
             self._add_members(key)
         self.key = tuple(key)
         """Equal for instructions that differ only in operand flags, classes and alias data."""
-        self.is_wall: bool = (
-            self.writes_exec or self.role is Role.CONTROL or not _WALLS.isdisjoint(self.traits)
-        )
-        """It may affect instructions with which it shares no operand."""
-
-    def _role(self) -> Role:
-        traits, opcode = self.traits, self.instruction.opcode
-        if "call" in traits or "unknown" in traits:
-            return Role.BARRIER
-        if ("terminator" in traits and not opcode.endswith("_term")) or opcode in _LABELS:
-            return Role.CONTROL
-        if "side-effects" in traits and opcode not in SCHEDULING_HINTS:
-            return Role.EXEC if _MASK_OPERATION.fullmatch(opcode) else Role.BARRIER
-        role = Role.PURE
-        if "export" in traits:
-            role = Role.STORE
-        elif "load" in traits or "store" in traits:
-            role = _memory_role(self.instruction.memory, "store" in traits)
-        elif "fp-exception" in traits and "nofpexcept" not in self.licences:
-            role = Role.LOAD
-        return max(role, Role.EXEC) if self.writes_exec else role
 
     def _add_members(self, key: list[object]) -> None:
         if self.instruction.opcode == "BUNDLE":
@@ -119,52 +96,97 @@ class Effects:
             self.reads += member.reads
             self.writes += member.writes
             self.writes_exec |= member.writes_exec
+            self.is_wall |= member.is_wall
             self.traits |= member.traits
             self.role = max(self.role, member.role)
 
-    def _read_inline_asm(self) -> None:
-        """Drop the operand descriptors, which each LLVM version spells in its own way."""
-        if len(self.operands) < 2:
-            return
-        code, options, *rest = self.operands
-        bits = options.immediate
-        if bits is None:
-            bits = sum(_ASM_BITS.get(word, 0) for word in options.text.split())
-        self.traits |= {trait for bit, trait in _ASM_TRAITS.items() if bits & bit}
-        kept: list[Operand] = [code, parse_operand(str(bits & sum(_ASM_TRAITS)))]
-        described = 0
-        for operand in rest:
-            if described or operand.register:
-                kept.append(operand)
-                described = max(described - 1, 0)
-            elif operand.immediate is not None:
-                described = operand.immediate >> 3 & 0x1FFF
-            elif _ASM_DESCRIPTOR.match(operand.text):
-                described = 1
-        self.operands = tuple(kept)
+
+class _Nature(NamedTuple):
+    """The effects that do not depend on the operands."""
+
+    traits: frozenset[str]
+    licences: frozenset[str]
+    """The flags that let later passes assume something."""
+    ordering: frozenset[str] | None
+    """The words that make an access volatile or atomic, and its scope."""
+    role: Role
+    is_wall: bool
+    """It may affect instructions with which it shares no operand."""
+
+
+@lru_cache(maxsize=1 << 14)
+def _nature_of(
+    opcode: str, flags: tuple[str, ...], memory: tuple[str, ...], asm_bits: int
+) -> _Nature:
+    traits = traits_of(opcode) | {trait for bit, trait in _ASM_TRAITS.items() if asm_bits & bit}
+    licences = _LICENCES.intersection(flags) or NO_LICENCES
+    role = _role(opcode, traits, licences, memory)
+    is_wall = role is Role.CONTROL or not _WALLS.isdisjoint(traits)
+    return _Nature(traits, licences, _ordering(memory), role, is_wall)
+
+
+@lru_cache(maxsize=1 << 16)
+def _use_of(operand: Operand) -> tuple[str, Read | None, Write | None]:
+    """What the operand adds to the instruction's key, and what it reads or writes."""
+    unit = operand.unit
+    if operand.is_def and unit:
+        is_dead = not operand.is_virtual and "dead" in operand.flags
+        return intern(f"def {operand.plain}"), None, (unit, operand.lanes, is_dead)
+    if "undef" in operand.flags and not operand.is_def:
+        return intern(f"undef {operand.plain}"), None, None
+    return intern(operand.plain), (unit, operand.lanes) if unit and unit != "$exec" else None, None
+
+
+def _role(
+    opcode: str, traits: frozenset[str], licences: frozenset[str], memory: tuple[str, ...]
+) -> Role:
+    if "call" in traits or "unknown" in traits:
+        return Role.BARRIER
+    if ("terminator" in traits and not opcode.endswith("_term")) or opcode in _LABELS:
+        return Role.CONTROL
+    if "side-effects" in traits and opcode not in SCHEDULING_HINTS:
+        return Role.EXEC if _MASK_OPERATION.fullmatch(opcode) else Role.BARRIER
+    if "export" in traits:
+        return Role.STORE
+    if "load" in traits or "store" in traits:
+        return _memory_role(memory, "store" in traits)
+    return Role.LOAD if "fp-exception" in traits and "nofpexcept" not in licences else Role.PURE
+
+
+def _read_inline_asm(operands: tuple[Operand, ...]) -> tuple[tuple[Operand, ...], int]:
+    """The operands less their descriptors, which LLVM versions spell differently; the options."""
+    code, options, *rest = operands
+    bits = options.immediate
+    if bits is None:
+        bits = sum(_ASM_BITS.get(word, 0) for word in options.text.split())
+    bits &= sum(_ASM_TRAITS)
+    kept = [code, parse_operand(str(bits))]
+    described = 0
+    for operand in rest:
+        if described or operand.register:
+            kept.append(operand)
+            described = max(described - 1, 0)
+        elif operand.immediate is not None:
+            described = operand.immediate >> 3 & 0x1FFF
+        elif _ASM_DESCRIPTOR.match(operand.text):
+            described = 1
+    return tuple(kept), bits
 
 
 def operands_of(instruction: Instruction) -> tuple[Operand, ...]:
     """With a read of each register that an operand such as `$src_scc` tests."""
     if "$src_" not in instruction.text:
         return instruction.operands
-    tested = filter(None, (_STATUS_SOURCES.get(o.register) for o in instruction.operands))
+    tested = filter(None, (STATUS_SOURCES.get(o.register) for o in instruction.operands))
     return *instruction.operands, *map(parse_operand, tested)
 
 
-@lru_cache(maxsize=1 << 14)
 def _ordering(memory: tuple[str, ...]) -> frozenset[str] | None:
     accesses = filter(None, map(parse_memory_operand, memory))
     words = (word for access in accesses for word in access.words)
     return frozenset(word for word in words if word in _ORDERED or _SCOPE.match(word)) or None
 
 
-@lru_cache(maxsize=1 << 10)
-def _licences(flags: tuple[str, ...]) -> frozenset[str]:
-    return _LICENCES.intersection(flags)
-
-
-@lru_cache(maxsize=1 << 14)
 def _memory_role(memory: tuple[str, ...], stores: bool) -> Role:
     accesses = [access for access in map(parse_memory_operand, memory) if access]
     if not memory or len(accesses) < len(memory):
@@ -182,14 +204,12 @@ def _memory_role(memory: tuple[str, ...], stores: bool) -> Role:
     return Role.PURE if is_constant else Role.LOAD
 
 
-@lru_cache(maxsize=1 << 16)
-def effects_of(instruction: Instruction) -> Effects:
-    return Effects(instruction)
+effects_of = lru_cache(maxsize=1 << 16)(Effects)
 
 
 def code_of(instructions: Iterable[Instruction]) -> list[Effects]:
     """The effects of all but the debug instructions."""
-    return [effects_of(i) for i in instructions if not i.opcode.startswith("DBG_")]
+    return [effects_of(i) for i in instructions if "DBG_" not in i.opcode or not i.is_debug]
 
 
 def class_of(effects: Effects) -> str:

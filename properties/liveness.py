@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ..model import Function, Instruction, Operand
-from .effects import Effects, code_of, operands_of
+from .effects import STATUS_SOURCES, Effects, code_of, operands_of
 
 Lanes = dict[str, int]
 """For each virtual register or physical register file, some of its lanes."""
@@ -36,13 +36,15 @@ class Liveness:
     def __init__(
         self, function: Function, units: Container[str] | None = None, trusts_undef: bool = True
     ) -> None:
-        """Follows the given units, or else all virtual registers."""
+        """Follows all virtual registers, or else the given units and only the code naming one."""
         self._function = function
         self._units = units
         self._trusts_undef = trusts_undef
-        self.instructions = [
-            [i for i in block.instructions if not i.is_debug] for block in function.blocks
-        ]
+        code = [block.instructions for block in function.blocks]
+        if units is not None:
+            named = {o for o in function.operands if o.unit in units or o.unit in STATUS_SOURCES}
+            code = [[i for i in b if i.members or not named.isdisjoint(i.operands)] for b in code]
+        self.instructions = [[i for i in block if not i.is_debug] for block in code]
         self._touches = [[*map(self._touches_of, block)] for block in self.instructions]
         blocks = range(len(function.blocks))
         self.live_out = self._solve(reversed(blocks), function.predecessors, self._backwards)

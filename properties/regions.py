@@ -1,6 +1,6 @@
 """Scheduling regions: the stretches of a block between boundaries."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from .effects import Effects
 
@@ -8,6 +8,7 @@ _BOUNDARIES = frozenset({
     "S_SETPRIO", "S_SETPRIO_INC_WG", "S_SETREG_B32", "S_SETREG_IMM32_B32", "S_SET_GPR_IDX_ON",
     "S_SET_GPR_IDX_OFF", "S_SET_GPR_IDX_MODE", "FAKE_USE",
 })  # fmt: skip
+_CANDIDATES = _BOUNDARIES | {"SCHED_BARRIER"}
 
 
 def is_boundary(effects: Effects) -> bool:
@@ -17,11 +18,15 @@ def is_boundary(effects: Effects) -> bool:
     return (effects.is_wall and instruction.opcode != "PHI") or instruction.opcode in _BOUNDARIES
 
 
-def regions_of(code: Sequence[Effects]) -> Iterator[range]:
+def boundaries_of(code: Sequence[Effects]) -> list[int]:
+    return [
+        index
+        for index, effects in enumerate(code)
+        if (effects.is_wall or effects.instruction.opcode in _CANDIDATES) and is_boundary(effects)
+    ]
+
+
+def regions_of(code: Sequence[Effects]) -> list[range]:
     """From the top of the block, empty ones included."""
-    start = 0
-    for index, effects in enumerate(code):
-        if is_boundary(effects):
-            yield range(start, index)
-            start = index + 1
-    yield range(start, len(code))
+    stops = boundaries_of(code)
+    return [*map(range, [0, *[stop + 1 for stop in stops]], [*stops, len(code)])]

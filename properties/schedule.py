@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress, count
+from operator import is_not
 
-from ..model import Config, Function, Module, Outcome
+from ..model import Config, Function, Instruction, Module, Outcome
 from ..model.target import Cpu
 from ..model.trace import Trace
 from .dependences import find_positions
@@ -12,8 +14,10 @@ from .memory import Aliasing
 from .pressure import RegionPressure, region_pressures
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class BlockChange:
+    """A block that differs. If it is only reordered, its unchanged start and end are left out."""
+
     index: int
     before: list[Effects]
     after: list[Effects]
@@ -65,11 +69,20 @@ class Schedule:
     @cached_property
     def changes(self) -> list[BlockChange]:
         """The blocks whose text differs."""
-        changes = []
-        for index, (old, new) in enumerate(
-            zip(self.before.blocks, self.after.blocks, strict=False)
-        ):
-            if old.instructions != new.instructions:
-                before, after = code_of(old.instructions), code_of(new.instructions)
-                changes.append(BlockChange(index, before, after, find_positions(before, after)))
-        return changes
+        blocks = zip(self.before.blocks, self.after.blocks, strict=False)
+        return [
+            _change(index, old.instructions, new.instructions)
+            for index, (old, new) in enumerate(blocks)
+            if old.instructions != new.instructions
+        ]
+
+
+def _change(index: int, old: list[Instruction], new: list[Instruction]) -> BlockChange:
+    if len(old) == len(new):
+        differing = [*compress(count(), map(is_not, old, new))]
+        stretch = slice(differing[0], differing[-1] + 1)
+        before, after = code_of(old[stretch]), code_of(new[stretch])
+        if (positions := find_positions(before, after)) is not None:
+            return BlockChange(index, before, after, positions)
+    before, after = code_of(old), code_of(new)
+    return BlockChange(index, before, after, find_positions(before, after))

@@ -1,18 +1,21 @@
 """Machine functions and their blocks."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from itertools import chain
+from typing import NoReturn
 
 from ..errors import InputError
 from ..target import RegisterClass, find_class, traits_of
 from .instruction import Instruction
+from .operand import Operand
 
 BLOCK_REFERENCE = re.compile(r"%bb\.(\d+)")
-_OCCUPANCY = re.compile(r"\boccupancy:\s*(\d+)")
-_LIST_ITEM = re.compile(r"\{[^{}]*\}|^\s*-\s+(?!\{).*(?:\n(?!\s*-\s).*)*", re.MULTILINE)
-_ITEM_FIELD = re.compile(r"([\w-]+):\s*'?([^,'\s{}]*)")
+_OCCUPANCY = re.compile(r"\boccupancy:\s*(\d{1,9})")
+_LIST_ITEM = re.compile(r"\{[^{}]*+\}|\n[ \t]*+-\s++(?!\{).*(?:\n(?![ \t]*+-\s).*)*")
+_ITEM_FIELD = re.compile(r"(?<![\w-])([\w-]++):\s*'?([^,'\s{}]*)")
 
 
 @dataclass(slots=True)
@@ -31,12 +34,13 @@ class Block:
             lines.append(f"successors: {self.successors}".rstrip())
         if self.liveins:
             lines.append(f"liveins: {self.liveins}")
-        for instruction in self.instructions:
-            lines += str(instruction).split("\n") if instruction.members else [instruction.text]
+        lines += [
+            str(i).replace("\n", "\n    ") if i.members else i.text for i in self.instructions
+        ]
         return "\n    ".join(lines) + "\n"
 
     def with_instructions(self, instructions: Sequence[Instruction]) -> "Block":
-        return replace(self, instructions=list(instructions))
+        return Block(self.number, self.suffix, self.successors, self.liveins, list(instructions))
 
     @property
     def livein_registers(self) -> list[str]:
@@ -62,10 +66,19 @@ class Function:
 
     def instructions(self) -> Iterator[Instruction]:
         """Every instruction in layout order, the members of bundles included."""
-        for block in self.blocks:
-            for instruction in block.instructions:
-                yield instruction
-                yield from instruction.members
+        return iter(self._instructions)
+
+    @cached_property
+    def _instructions(self) -> list[Instruction]:
+        code = [*chain.from_iterable([block.instructions for block in self.blocks])]
+        if any([instruction.members for instruction in code]):  # noqa: C419
+            return [part for instruction in code for part in (instruction, *instruction.members)]
+        return code
+
+    @cached_property
+    def operands(self) -> Iterable[Operand]:
+        """Each spelling once, in the order of first mention."""
+        return dict.fromkeys(chain.from_iterable([i.operands for i in self._instructions])).keys()
 
     def map_instructions(self, change: Callable[[Instruction], Instruction | None]) -> "Function":
         """A copy with each instruction or bundle replaced, or dropped for None."""
@@ -77,7 +90,7 @@ class Function:
 
     def section(self, key: str) -> str:
         """The text under a top-level key of the header."""
-        match = re.search(rf"^{key}:(.*\n(?:[ \-#].*\n|\n)*)", self.header, re.MULTILINE)
+        match = re.search(rf"\n{key}:(.*\n(?:[ \-#].*\n|\n)*+)", "\n" + self.header)
         return match[1] if match else ""
 
     def table(self, key: str) -> list[dict[str, str]]:
@@ -85,7 +98,7 @@ class Function:
 
         A YAML library would take as long for this as LLVM takes to schedule the function.
         """
-        return [dict(_ITEM_FIELD.findall(item)) for item in _LIST_ITEM.findall(self.section(key))]
+        return [_record(item).copy() for item in _LIST_ITEM.findall(self.section(key))]
 
     @property
     def occupancy(self) -> int | None:
@@ -96,22 +109,19 @@ class Function:
     def classes(self) -> dict[str, RegisterClass]:
         """The class of each virtual register that an instruction names."""
         names: dict[str, str] = {}
-        for instruction in self.instructions():
-            for operand in instruction.operands:
-                if operand.is_virtual and not names.get(operand.register):
-                    names[operand.register] = operand.register_class
+        for operand in self.operands:
+            if operand.is_virtual and not names.get(operand.register):
+                names[operand.register] = operand.register_class
         if not all(names.values()):
-            declared = {
-                f"%{row.get('id')}": row.get("class", "") for row in self.table("registers")
-            }
-            names = {
-                register: name or declared.get(register, "") for register, name in names.items()
-            }
-        return {register: self._class(register, name) for register, name in names.items()}
+            declared = {row.get("id"): row for row in self.table("registers")}
+            for register in [register for register, name in names.items() if not name]:
+                names[register] = declared.get(register[1:], {}).get("class", "")
+        return {
+            register: find_class(name) or self._refuse_class(register, name)
+            for register, name in names.items()
+        }
 
-    def _class(self, register: str, name: str) -> RegisterClass:
-        if found := find_class(name):
-            return found
+    def _refuse_class(self, register: str, name: str) -> NoReturn:
         problem = f"`{name}`, which is no AMDGPU register class" if name else "no register class"
         raise InputError(f"{register} in function {self.name} has {problem}")
 
@@ -123,9 +133,10 @@ class Function:
         for index, block in enumerate(self.blocks):
             text = block.successors
             if text is None:
-                text = "".join(i.text for i in block.instructions if i.opcode != "PHI")
+                branches = [i for i in block.instructions if "%bb." in i.text]
+                text = " ".join([i.text for i in branches if i.opcode != "PHI"]) if branches else ""
             try:
-                targets = [position[int(number)] for number in BLOCK_REFERENCE.findall(text)]
+                targets = [*map(position.__getitem__, _block_numbers(text))]
             except KeyError as missing:
                 raise InputError(f"function {self.name} has no block bb.{missing}") from None
             if block.successors is None and index + 1 < len(self.blocks) and _falls_through(block):
@@ -142,6 +153,19 @@ class Function:
         return result
 
 
+@lru_cache(maxsize=1 << 14)
+def _record(item: str) -> dict[str, str]:
+    return dict(_ITEM_FIELD.findall(item))
+
+
+@lru_cache(maxsize=1 << 10)
+def _block_numbers(text: str) -> list[int]:
+    """Cut short where too long to be a label's, as Python refuses to convert very long ones."""
+    return [int(number[:20]) for number in BLOCK_REFERENCE.findall(text)]
+
+
 def _falls_through(block: Block) -> bool:
-    last = next((i for i in reversed(block.instructions) if not i.is_debug), None)
-    return last is None or not any("barrier" in traits_of(part.opcode) for part in last.parts)
+    for last in reversed(block.instructions):
+        if not last.is_debug:
+            return not any("barrier" in traits_of(part.opcode) for part in last.parts)
+    return True

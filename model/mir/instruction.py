@@ -3,15 +3,17 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import takewhile
+from sys import intern
 
 from ..errors import InputError
 from .lexing import split_outside_brackets
 from .operand import Operand, parse_operand
 
 # Flags are lower case and opcodes are not, so flags of newer LLVMs need no list.
-_HEAD = re.compile(r"\s*((?:[a-z][a-z0-9-]*\s+)*)([A-Z]\w*)(?:\s+|$)")
+_HEAD = re.compile(r"\s*+((?:[a-z][a-z0-9-]*+\s++)*+)([A-Z]\w*+)(?:\s++|$)(.*)", re.DOTALL)
 _ATTACHMENT = re.compile(
-    r"(?:debug-location|debug-instr-number|pre-instr-symbol|post-instr-symbol|heap-alloc-marker"
+    r"\s*(?:debug-location|debug-instr-number|pre-instr-symbol|post-instr-symbol|heap-alloc-marker"
     r"|pcsections|mmra|cfi-type|deactivation-symbol)\s"
 )
 
@@ -121,21 +123,28 @@ def parse_instruction(text: str) -> Instruction:
     code, memory = text, ()
     if "::" in text:
         code, memory = _split_memory(text)
-    operands: list[Operand] = []
-    head = _HEAD.match(code)
+    operands: tuple[Operand, ...] = ()
+    head = None if code.startswith("%") else _HEAD.match(code)
     if not head:
         left, _, code = code.partition("=")
         head = _HEAD.match(code)
         if not head:
             raise InputError(f"expected an instruction, not `{text}`")
-        operands = [parse_operand(part, True) for part in split_outside_brackets(left, ",")]
+        operands = _defs(left)
+    flags, opcode, right = head.groups()
     attachments: tuple[str, ...] = ()
-    if right := code[head.end() :].rstrip().removesuffix(","):
+    if right := right.rstrip().removesuffix(","):
         parts = split_outside_brackets(right, ",")
-        while parts and _ATTACHMENT.match(parts[-1].lstrip()):
-            attachments = (parts.pop().strip(), *attachments)
-        operands += map(parse_operand, parts)
-    return Instruction(text, head[2], tuple(head[1].split()), tuple(operands), attachments, memory)
+        if _ATTACHMENT.match(parts[-1]):
+            attachments = (*map(str.strip, takewhile(_ATTACHMENT.match, parts[::-1])),)[::-1]
+            del parts[-len(attachments) :]
+        operands = (*operands, *map(parse_operand, parts))
+    return Instruction(text, intern(opcode), (*flags.split(),), operands, attachments, memory)
+
+
+@lru_cache(maxsize=1 << 14)
+def _defs(text: str) -> tuple[Operand, ...]:
+    return tuple([parse_operand(part, True) for part in split_outside_brackets(text, ",")])
 
 
 def _split_memory(text: str) -> tuple[str, tuple[str, ...]]:

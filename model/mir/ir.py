@@ -6,16 +6,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 _GLOBAL = re.compile(r'@("[^"]*"|[\w$.-]+)')
-_DEFINE = re.compile(r'^[ \t]*define\b[^@]*@("[^"]*"|[\w$.-]+)\s*\(', re.MULTILINE)
-_BRACKET = re.compile(r'"[^"]*"|;.*|[(){}]')
-_ATTRIBUTE_GROUP = re.compile(r'attributes\s+(#\d+)\s*=\s*\{((?:"[^"]*"|[^}"])*)\}')
+_DEFINE = re.compile(
+    rf"^[ \t]*+define\b(?:[^@\n]++|\n(?![ \t]*+define\b))*+{_GLOBAL.pattern}\s*\(", re.MULTILINE
+)
+_BRACKET = re.compile(r'"[^"]*"|;.*|([({])|([)}])')
+_ATTRIBUTE_GROUP = re.compile(r'attributes\s+(#\d+)\s*=\s*\{((?:"[^"]*"|[^{}"])*+)\}')
+_GROUP_REFERENCE = re.compile(r"#\d+")
 _STRING_ATTRIBUTE = re.compile(r'"([^"]*)"(?:\s*=\s*"([^"]*)")?')
 
 _LINKAGE = re.compile(
     r"define\s+(?:(?:private|internal|external|available_externally|(?:linkonce|weak)(?:_odr)?)\s+)?"
 )
-_COMDAT = re.compile(r" comdat(?:\([^)]*\))?(?= )")
-_FUNCTION_ALIAS = re.compile(r"^[ \t]*(@.*) = [\w ]*\balias (.*?) \((.*)\), ptr .*", re.MULTILINE)
+_COMDAT = re.compile(r" comdat(?:\([^()]*\))?(?= )")
+_FUNCTION_ALIAS = re.compile(
+    r'^[ \t]*+(@(?:"[^"\n]*"|[\w$.-]+)) = (?>[\w ]*?\balias (.*?) \()(.*)\), ptr .*', re.MULTILINE
+)
 _KEYWORDS = re.compile(r"(?<=[\s{)])(optnone|null_pointer_is_valid|amdgpu_kernel)(?=[\s{]|$)")
 
 
@@ -42,12 +47,14 @@ def unescape(name: str) -> str:
 def ir_functions(ir: str) -> dict[str, IrFunction]:
     groups = dict(_ATTRIBUTE_GROUP.findall(ir))
     found: dict[str, IrFunction] = {}
-    for define in _DEFINE.finditer(ir):
+    end = 0
+    while define := _DEFINE.search(ir, end):
         parameters_end = _closing(ir, define.end())
-        body_start = ir.find("{", parameters_end) + 1
+        body_start = ir.find("{", parameters_end) + 1 or len(ir)
         end = _closing(ir, body_start)
         declared = ir[parameters_end:body_start]
-        declared += "".join(" " + groups.get(group, "") for group in re.findall(r"#\d+", declared))
+        for group in dict.fromkeys(_GROUP_REFERENCE.findall(declared)):
+            declared += " " + groups.get(group, "")
         found[unescape(define[1])] = IrFunction(
             define[1],
             define.start(),
@@ -64,7 +71,8 @@ def _closing(text: str, start: int) -> int:
     """The position after the bracket that closes the one just before `start`."""
     depth = 1
     for token in _BRACKET.finditer(text, start):
-        depth += (token[0] in ("(", "{")) - (token[0] in (")", "}"))
+        if token.lastindex:
+            depth += 1 if token[1] else -1
         if depth == 0:
             return token.end()
     return len(text)

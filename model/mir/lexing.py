@@ -5,7 +5,7 @@ import re
 from ..errors import InputError
 
 _QUOTED = r'"[^"]*"|`[^`]*`'
-_COMMENT = re.compile(rf"({_QUOTED})|/\*.*?\*/|;.*")
+_COMMENT = re.compile(rf"({_QUOTED}|/\*(?!.*?\*/).*)|/\*.*?\*/|;.*")
 _PUNCTUATION = re.compile(rf"{_QUOTED}|::|[()\[\]{{}},=\"`]")
 _NEEDS_CARE = re.compile(r"[()\[\]{}\"`]")
 

@@ -9,7 +9,8 @@ from .lexing import split_outside_brackets
 _ACCESS = re.compile(
     r'(?P<words>(?:[a-z_-]+\s+|"[^"]*"\s+|syncscope\("[^"]*"\)\s+)*)'
     r"(?:\((?P<type>[^()]*)\)|(?P<bytes>\d{1,9})|unknown-size)"
-    r"(?:\s+(?:from|into|on)\s+(?P<pointer>.*?)(?:\s*(?P<sign>[+-])\s+(?P<offset>\d{1,20}))?)?"
+    r"(?:\s++(?:from|into|on)\s++(?P<pointer>(?:\s*+\S)*?)"
+    r"(?:\s*+(?P<sign>[+-])\s++(?P<offset>\d{1,20}))?)?"
 )
 _TYPE = re.compile(r"(?:<(\d{1,9}) x )?(p|[a-z]+)(\d{1,9})>?")
 _ATOMIC_ORDERINGS = frozenset({"monotonic", "acquire", "release", "acq_rel", "seq_cst"})

@@ -1,12 +1,14 @@
 """A MIR file: LLVM IR, if any, and the machine functions."""
 
-import textwrap
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from .function import Function
 from .ir import IrFunction, drop_definitions, ir_functions
+
+_LINE_START = re.compile(r"\n(?=.)")
 
 
 @dataclass(eq=False)
@@ -15,7 +17,7 @@ class Module:
     functions: list[Function]
 
     def __str__(self) -> str:
-        ir = "" if self.ir is None else f"--- |\n{textwrap.indent(self.ir, '  ')}...\n"
+        ir = "" if self.ir is None else _LINE_START.sub("\n  ", f"--- |\n{self.ir}") + "...\n"
         return ir + "".join(map(str, self.functions))
 
     @cached_property

@@ -12,6 +12,7 @@ _REGISTER = re.compile(
     r"|ir-block)\.)[\w$-]+)"
     r"(?:\.(?P<subregister>\w+))?(?:\s*:\s*(?P<class>\w+))?\s*(?P<suffix>\(.*\))?"
 )
+_INTEGER = re.compile(r"-?\d{1,30}")
 # Writes to the null registers vanish, and reads give zero.
 _NO_STORAGE = ("_", "$noreg", "$sgpr_null", "$sgpr_null64")
 _FLAG_ORDER = (
@@ -24,8 +25,8 @@ class Operand:
     """Immutable, and shared between all instructions that spell it the same way."""
 
     __slots__ = (
-        "flags", "is_def", "is_implicit", "is_virtual", "lanes", "on_left", "plain", "register",
-        "register_class", "subregister", "suffix", "text", "unit",
+        "flags", "immediate", "is_def", "is_implicit", "is_virtual", "lanes", "on_left", "plain",
+        "register", "register_class", "subregister", "suffix", "text", "unit",
     )  # fmt: skip
 
     def __init__(self, text: str, on_left: bool) -> None:
@@ -48,6 +49,7 @@ class Operand:
         self.is_implicit = "implicit" in self.flags or "implicit-def" in self.flags
         self.plain: str = f"{register}.{subregister}" if subregister else register or text
         """The operand without flags, class or type."""
+        self.immediate = int(text) if _INTEGER.fullmatch(text) else None
         self.unit, self.lanes = self._locate()
         """Two operands overlap if they have the same unit and common lanes."""
 
@@ -63,10 +65,6 @@ class Operand:
 
     def __repr__(self) -> str:
         return f"Operand({self.text!r})"
-
-    @property
-    def immediate(self) -> int | None:
-        return int(self.text) if re.fullmatch(r"-?\d{1,30}", self.text) else None
 
     def replace(
         self,

@@ -1,8 +1,11 @@
 """Reads MIR as LLVM 19 to 24 print it and as people type it, keeping what it does not know."""
 
 import re
+import string
 import textwrap
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
 
 from ..errors import InputError
 from .function import Block, Function
@@ -10,13 +13,17 @@ from .instruction import Instruction, parse_instruction
 from .lexing import strip_comments
 from .module import Module
 
-_DOCUMENT_MARKER = re.compile(r"^(---|\.\.\.)(?=\s|$)(.*)\n?", re.MULTILINE)
-_CONTENT = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)
-_COMMENT_LINE = re.compile(r"^[ \t]*#.*\n?", re.MULTILINE)
-_NAME = re.compile(r"^name:[ \t]*(\S.*?)(?:[ \t]+#.*)?[ \t]*$", re.MULTILINE)
-_BODY = re.compile(r"^([ \t]*)body:(.*)\n?", re.MULTILINE)
+# A pattern that starts with a newline is found many times faster than one that starts with `^`.
+_DOCUMENT_MARKER = re.compile(r"\n(?:---|\.\.\.)(?!\S)(.*)")
+_BODY = re.compile(r"\n([ \t]*+)body:(.*)")
+_CONTENT = re.compile(r"^[ \t]*+[^#\s]", re.MULTILINE)
+_COMMENT_LINE = re.compile(r"^[ \t]*+#.*\n?", re.MULTILINE)
+_NAME = re.compile(r"^name:[ \t]*+(\S(?:[ \t]*+(?!(?<=[ \t])#)[^ \t\n])*+)(.*)", re.MULTILINE)
+_QUOTED_NAME = re.compile(r"""('(?:[^']|'')*+'|"(?:[^"\\]|\\.)*+")(?:[ \t]++#.*|[ \t]*)""")
 _LABEL = re.compile(r'bb\.(\d{1,9})((?:"[^"]*"|[^:"])*):\s*')
-_BUNDLE_BRACE = re.compile(r'("[^"]*"|`[^`]*`|!\{[^}]*\})|([{}])')
+_BUNDLE_BRACE = re.compile(r'("[^"]*"|`[^`]*`|!\{[^}]*\}?)|([{}])')
+_MARKS = ";/{}"
+_INSTRUCTION_STARTS = frozenset("%$" + string.ascii_uppercase)
 
 
 def read_module(text: str) -> Module:
@@ -42,12 +49,13 @@ def read_function(text: str) -> Function:
 
 
 def _documents(text: str) -> Iterator[tuple[int, bool, str]]:
-    """The first line, whether it is IR, and the text of each YAML document."""
+    """Each YAML document's first line, whether it is IR, and its text from the newline before."""
+    text = "\n" + text
     line, start, is_ir = 1, 0, False
     for marker in _DOCUMENT_MARKER.finditer(text):
-        yield line, is_ir, text[start : marker.start()]
+        yield line, is_ir, text[start : marker.start() + 1]
         line += text.count("\n", start, marker.end())
-        start, is_ir = marker.end(), marker[2].lstrip().startswith("|")
+        start, is_ir = marker.end(), marker[1].lstrip().startswith("|")
     yield line, is_ir, text[start:]
 
 
@@ -57,14 +65,14 @@ def _dedent(text: str) -> str:
 
 
 def _read_function(text: str, line: int) -> Function:
-    header, blocks = text, []
+    header, blocks = text[1:], []
     if body := _BODY.search(text):
-        body_line = line + text.count("\n", 0, body.end())
+        body_line = line + text.count("\n", 0, body.start())
         if body[2].strip()[:1] not in ("|", ""):
-            raise InputError("expected `body: |`", body_line - 1)
-        next_key = re.compile(rf"\n{body[1]}(?!successors:|liveins:)\w+:").search(text, body.end())
+            raise InputError("expected `body: |`", body_line)
+        next_key = _key_pattern(body[1]).search(text, body.end())
         end = next_key.start() + 1 if next_key else len(text)
-        header = text[: body.start()] + text[end:]
+        header = text[1 : body.start() + 1] + text[end:]
         blocks = _read_blocks(text[body.end() : end], body_line)
     if "#" in header:
         header = _COMMENT_LINE.sub("", header)
@@ -73,30 +81,40 @@ def _read_function(text: str, line: int) -> Function:
     name = _NAME.search(header)
     if not name:
         raise InputError("expected a machine function, but there is no `name:` key", line)
-    return Function(_scalar(name[1], line), header, blocks)
+    is_quoted = name[1][0] in "'\""
+    return Function(_unquote(name[1] + name[2], line) if is_quoted else name[1], header, blocks)
 
 
-def _scalar(text: str, line: int) -> str:
-    if text[0] not in "'\"":
-        return text
+@lru_cache(maxsize=16)
+def _key_pattern(indent: str) -> re.Pattern[str]:
+    return re.compile(rf"\n{indent}(?!successors:|liveins:)\w++:")
+
+
+def _unquote(text: str, line: int) -> str:
     import yaml  # Slow to load, and names are rarely quoted.
 
-    try:
-        return str(yaml.safe_load(text))
-    except yaml.YAMLError:
-        raise InputError(f"badly quoted name {text}", line) from None
+    # An escape can stand for a number that is no character.
+    with suppress(yaml.YAMLError, ValueError, OverflowError):
+        if quoted := _QUOTED_NAME.fullmatch(text):
+            return yaml.safe_load(quoted[1]).encode().decode()
+    raise InputError(f"badly quoted name {text}", line)
 
 
 def _read_blocks(text: str, first_line: int) -> list[Block]:
     reader = _BodyReader()
-    offset = 0
+    # Without comments and bundles, most lines show by their first character what they are.
+    starts = frozenset() if any(mark in text for mark in _MARKS) else _INSTRUCTION_STARTS
+    number, code = first_line, None
     try:
-        for offset, line in enumerate(text.split("\n")):  # noqa: B007
-            reader.read(line.strip())
-        if reader.bundle is not None:
-            raise InputError("a bundle is never closed")
+        for number, line in enumerate(map(str.strip, text.split("\n")), first_line):  # noqa: B007
+            if code is not None and line[:1] in starts:
+                code.append(parse_instruction(line))
+            elif line:
+                reader.read(line)
+                code = reader.blocks[-1].instructions if reader.blocks else None
+        reader.end_block()
     except InputError as error:
-        raise InputError(error.message, first_line + offset) from None
+        raise InputError(error.message, number) from None
     return reader.blocks
 
 
@@ -105,6 +123,8 @@ class _BodyReader:
         self.blocks: list[Block] = []
         self.bundle: list[Instruction] | None = None
         self._numbers: set[int] = set()
+        self._lists: dict[str, list[str]] = {}
+        """The lines of the block's successors and live-in registers."""
 
     def read(self, line: str) -> None:
         if ";" in line or "/*" in line:
@@ -117,8 +137,7 @@ class _BodyReader:
             raise InputError(f"expected a block label such as `bb.0:` before `{line}`")
         elif line.startswith(("successors:", "liveins:")):
             key, _, items = line.partition(":")
-            block = self.blocks[-1]
-            setattr(block, key, ", ".join(filter(None, [getattr(block, key), items.strip()])))
+            self._lists.setdefault(key, []).append(items.strip())
         elif "{" in line or "}" in line:
             self._read_braces(line)
         elif self.bundle is None:
@@ -126,20 +145,34 @@ class _BodyReader:
         else:
             self.bundle.append(parse_instruction(line))
 
+    def end_block(self) -> None:
+        if self.bundle is not None:
+            raise InputError("a bundle is never closed")
+        while self._lists:
+            key, lines = self._lists.popitem()
+            setattr(self.blocks[-1], key, ", ".join(filter(None, lines)))
+
     def _start_block(self, line: str) -> None:
         label = _LABEL.fullmatch(line)
-        if not label or self.bundle is not None:
-            raise InputError("a bundle is never closed" if label else f"bad block label `{line}`")
-        if int(label[1]) in self._numbers:
+        if not label:
+            raise InputError(f"bad block label `{line}`")
+        self.end_block()
+        number = int(label[1])
+        if number in self._numbers:
             raise InputError(f"block bb.{label[1]} is defined twice")
-        self._numbers.add(int(label[1]))
-        self.blocks.append(Block(int(label[1]), label[2].rstrip()))
+        self._numbers.add(number)
+        self.blocks.append(Block(number, label[2].rstrip(), None, "", []))
 
     def _read_braces(self, line: str) -> None:
         instructions = self.blocks[-1].instructions
         marked = _BUNDLE_BRACE.sub(lambda match: match[1] or f"\n{match[2]}\n", line)
         for part in filter(None, map(str.strip, marked.split("\n"))):
-            if part == "{" and self.bundle is None and instructions:
+            if (
+                part == "{"
+                and self.bundle is None
+                and instructions
+                and not instructions[-1].members
+            ):
                 self.bundle = []
             elif part == "}" and self.bundle is not None:
                 instructions[-1] = instructions[-1].bundled_with(self.bundle)

@@ -16,8 +16,7 @@ def renumber(function: Function, keeps_names: bool = True) -> Function:
     """
     tables = function.section("registers") + function.section("liveins")
     mentioned = [f"%{number}" for number in re.findall(r"(?:\bid:\s*|%)(\d+)", tables)]
-    for instruction in function.instructions():
-        mentioned += [operand.register for operand in instruction.operands if operand.is_virtual]
+    mentioned += [operand.register for operand in function.operands if operand.is_virtual]
     registers = {
         register: register if keeps_names and not register[1:].isdigit() else f"%{index}"
         for index, register in enumerate(dict.fromkeys(mentioned))

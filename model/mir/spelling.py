@@ -1,5 +1,7 @@
 """LLVM does not print everything the way it reads it."""
 
+from functools import lru_cache
+
 from ..target import find_opcode
 from .function import Function
 from .instruction import Instruction
@@ -8,20 +10,20 @@ from .operand import Operand
 
 def narrow_vcc(function: Function) -> Function:
     """In a wave32 function, LLVM's parser turns each implicit `$vcc` into `$vcc_lo`."""
+    if "$vcc" not in "".join([instruction.text for instruction in function.instructions()]):
+        return function
+    return function.map_instructions(lambda i: _narrowed(i) if "$vcc" in i.text or i.members else i)
 
+
+@lru_cache(maxsize=1 << 12)
+def _narrowed(instruction: Instruction) -> Instruction:
     def narrow(operand: Operand) -> Operand:
         is_wide = operand.is_implicit and operand.register == "$vcc"
         return operand.replace(register="$vcc_lo") if is_wide else operand
 
-    def change(instruction: Instruction) -> Instruction:
-        is_affected = "$vcc" in instruction.text and not instruction.opcode.startswith("INLINEASM")
-        return (
-            instruction.map_operands(narrow) if is_affected or instruction.members else instruction
-        )
-
-    if not any("$vcc" in instruction.text for instruction in function.instructions()):
-        return function
-    return function.map_instructions(change)
+    if instruction.opcode.startswith("INLINEASM") and not instruction.members:
+        return instruction
+    return instruction.map_operands(narrow)
 
 
 def has_narrowed_vcc(instruction: Instruction) -> bool:

@@ -50,7 +50,7 @@ def find_class(name: str) -> RegisterClass | None:
     """Classes of other LLVM versions follow the naming scheme, which gives bank and width."""
     if known := register_classes().get(name):
         return known
-    if match := re.match(r"(sreg|sgpr|vreg|vgpr|areg|agpr|av)_(?:lo)?(\d+)", name):
+    if match := re.match(r"(sreg|sgpr|vreg|vgpr|areg|agpr|av)_(?:lo)?(\d{1,4})(?!\d)", name):
         bank = "av" if match[1] == "av" else match[1][0] + "gpr"
         return RegisterClass(name, int(match[2]), bank)
     return None

@@ -19,10 +19,10 @@ _FLAG = "early-clobber"
 def lost_early_clobber(schedule: Schedule) -> Finding | None:
     """Among alike defs, fewer have the flag and more lack it. Either alone is legal: LLVM deletes
     and repeats instructions, and gives an MFMA another opcode that may not need the flag."""
+    if not any([_FLAG in i.text for i in schedule.before.instructions()]):  # noqa: C419
+        return None
     before = _parts(change.before for change in schedule.changes)
     opcodes = {part.opcode for part in before if _FLAG in part.text}
-    if not opcodes:
-        return None
     after = _parts(change.after for change in schedule.changes)
     old_defs, new_defs = [*_defs(before, opcodes)], [*_defs(after, opcodes)]
     growth = Counter(kind for kind, _ in new_defs)

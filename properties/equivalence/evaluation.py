@@ -1,27 +1,15 @@
 """Runs one segment symbolically, giving a term for each register part and a list of events."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
 from ...model import Operand
 from ..effects import Effects, Role
 from . import semantics
-from .registers import VECTOR_FILES, Registers
-from .terms import (
-    ACROSS_CALL,
-    UNDEFINED,
-    ZERO,
-    Access,
-    Kind,
-    Node,
-    Part,
-    Reading,
-    Term,
-    Terms,
-)
+from .state import Side, State
+from .terms import UNDEFINED, ZERO, Access, Kind, Node, Part, Reading, Term
 
-_CLOBBERED_BY_CALLS = frozenset({*VECTOR_FILES, "$sgpr", "$vcc", "$scc", "$m0"})
 _OWN, _WHOLE = (Reading.OWN,), (Reading.WHOLE,)
 
 
@@ -49,23 +37,6 @@ class Load(NamedTuple):
     """A made-up register that holds the address which each thread last gave this load."""
 
 
-@dataclass(eq=False)
-class Side:
-    """One of the two functions."""
-
-    registers: Registers
-    is_before: bool
-    shared: frozenset[str]
-    terms: Terms
-    scalar_offset_bytes: int
-
-    def __post_init__(self) -> None:
-        parts_in = self.registers.cutting.parts_in
-        self.exec_parts = parts_in("$exec", 0b1111)
-        self.mode_parts = parts_in("$mode", 0b11)
-        self.scc_parts = parts_in("$scc", 0b11)
-
-
 class Evaluation:
     def __init__(
         self,
@@ -85,46 +56,19 @@ class Evaluation:
         self.events: dict[int, Event] = {}
         self.loads: list[Load] = []
         self._partners = partners
-        self._values: dict[Part, Term] = {}
+        self._values = State(side, segment)
+        self.value = self._values.__getitem__
+        """What a part holds now, which after construction is at the end of the segment."""
+        self._set = self._values.write
         self._registers = side.registers
-        self._calls: list[Term] = []
-        self._clobberable: dict[Part, None] = {}
         self.memory_events = 0
         """The events so far that a load may depend on, as bits."""
-        self.entry_guard = self.guard = self._current_guard()
+        self.guard = self._current_guard()
         for effects in code:
             self._execute(effects)
 
-    def value(self, part: Part) -> Term:
-        """What the part holds now, which after construction is at the end of the segment."""
-        return self._values.get(part) or self._values.setdefault(part, self._untouched(part))
-
     def touched_parts(self) -> Sequence[Part]:
         return list(self._values)
-
-    def _untouched(self, part: Part) -> Term:
-        unit, side = part[0], self.side
-        if unit[0] == "%" and not self._registers.may_be_written_before(unit, self.segment):
-            return UNDEFINED
-        node = Node(Kind.INPUT, part)
-        if self.segment > 0:
-            is_before = side.is_before or unit in side.shared or unit == "$exec"
-            node = Node(Kind.ENTRY, (is_before, self.segment, part))
-        value = self.terms.add(node)
-        if unit in _CLOBBERED_BY_CALLS:
-            self._clobberable[part] = None
-            for call in self._calls:
-                value = self._across_call(call, part, value)
-        return value
-
-    def _across_call(self, call: Term, part: Part, value: Term) -> Term:
-        """The callee may keep a register or overwrite it, so the value depends on both."""
-        return self.terms.add(Node(Kind.OPERATION, (ACROSS_CALL, part), (value, call), _OWN * 2))
-
-    def _set(self, parts: Sequence[Part], values: Sequence[Term]) -> None:
-        self._values.update(zip(parts, values, strict=False))
-        if parts[0][0] in _CLOBBERED_BY_CALLS:
-            self._clobberable.update(dict.fromkeys(parts))
 
     def _current_guard(self) -> Term:
         parts = tuple(map(self.value, self.side.exec_parts))
@@ -156,17 +100,19 @@ class Evaluation:
     def _explicit_operands(self, effects: Effects, count: int) -> Sequence[Operand] | None:
         """None if the instruction has implicit operands other than $exec and $scc."""
         explicit, implicit = effects.operands[:count], effects.operands[count:]
-        is_plain = (
-            len(explicit) == count
-            and explicit[0].register
-            and all(operand.register or operand.immediate is not None for operand in explicit)
-            and all(o.is_implicit and o.unit in ("$exec", "$scc") for o in implicit)
-        )
-        return explicit if is_plain else None
+        if len(explicit) != count or not explicit[0].register:
+            return None
+        for operand in explicit:
+            if not operand.register and operand.immediate is None:
+                return None
+        for operand in implicit:
+            if not operand.is_implicit or operand.unit not in ("$exec", "$scc"):
+                return None
+        return explicit
 
     def _copy(self, effects: Effects) -> bool:
         operands = self._explicit_operands(effects, 2)
-        if not operands or any(operand.unit == "$scc" for operand in effects.operands):
+        if not operands or "$scc" in [operand.unit for operand in effects.operands]:
             return False
         target, source = operands
         into = self._registers[target]
@@ -229,7 +175,9 @@ class Evaluation:
         access, inputs, readings = self._gather(effects, is_per_thread)
         shape, offset = semantics.shape_and_offset(effects)
         first_bit = offset * self.side.scalar_offset_bytes * 8
-        load = access._replace(earlier=self.memory_events) if effects.role is Role.LOAD else None
+        load = None
+        if effects.role is Role.LOAD:
+            load = Access(effects, access.spans, self.memory_events)
         guard = self.guard if readings and max(readings) >= Reading.ACTIVE else 0
         node = Node(Kind.OPERATION, shape, inputs, readings, guard, load, effects.licences)
         whole = self.terms.add(node)
@@ -261,10 +209,7 @@ class Evaluation:
         if "call" in effects.traits:
             mode = tuple(map(self.value, self.side.mode_parts))
             inputs, readings = inputs + mode, readings + _WHOLE * len(mode)
-            call = self.terms.add(Node(Kind.RESULT, (self.segment, index)))
-            for part in self._clobberable:
-                self._values[part] = self._across_call(call, part, self._values[part])
-            self._calls.append(call)
+            self._values.call(self.terms.add(Node(Kind.RESULT, (self.segment, index))))
         if effects.writes:
             defs = [at for at, o in enumerate(effects.operands) if o.is_def and o.register]
             self._write_results(
@@ -301,21 +246,23 @@ class Evaluation:
         readings: list[Reading] = []
         spans: list[tuple[int, int]] = []
         needs_exec = False
+        registers, end = self._registers, 0
         for position, operand in enumerate(effects.operands):
-            start = len(inputs)
+            start = end
             if operand.is_def or not operand.register:
                 pass
             elif operand.is_implicit and operand.unit == "$exec":
                 needs_exec = True
             else:
-                values, reading = self._read(operand), Reading.WHOLE
-                if self._registers[operand].is_vector:
-                    needs_exec, reading = True, vector
-                elif is_per_thread and semantics.reads_own_bit(effects, position):
-                    reading = Reading.OWN
-                inputs += values
-                readings += [reading] * len(values)
-            spans.append((start, len(inputs)))
+                if registers[operand].is_vector:
+                    needs_exec, reading = True, (vector,)
+                else:
+                    is_mask = is_per_thread and semantics.reads_own_bit(effects, position)
+                    reading = _OWN if is_mask else _WHOLE
+                inputs += self._read(operand)
+                end = len(inputs)
+                readings += reading * (end - start)
+            spans.append((start, end))
         if not (is_per_thread or ignores_exec) and (needs_exec or semantics.hides_code(effects)):
             inputs.append(self.guard)
             readings.append(Reading.WHOLE)
@@ -345,8 +292,7 @@ class Evaluation:
         for operand, values in writes:
             into = self._registers[operand]
             if into.is_vector and not semantics.ignores_exec(effects):
-                olds = map(self.value, into.parts)
-                values = [merge(guard, new, old) for new, old in zip(values, olds, strict=True)]
+                values = [*map(merge, repeat(guard), values, map(self.value, into.parts))]
             merged.append((into.parts, values))
         # The flag frees the output from keeping the other lanes. In the output it changes no
         # value; the flags property checks that it tells the truth.

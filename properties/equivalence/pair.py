@@ -3,21 +3,37 @@
 from collections.abc import Callable, Sequence
 
 from ..schedule import Schedule
-from .evaluation import Evaluation, Side
+from .evaluation import Evaluation
 from .registers import Code, Cutting, Registers, likely_equal
 from .segments import Segment
-from .terms import Terms
+from .state import Side
+from .terms import Part, Term, Terms
 
 
 class Evaluations(dict[int, Evaluation]):
     """A segment is evaluated when the proof first asks for it."""
 
-    def __init__(self, evaluate: Callable[[int], Evaluation]) -> None:
+    def __init__(self, side: Side, evaluate: Callable[[int], Evaluation]) -> None:
+        self._side = side
         self._evaluate = evaluate
+        self._skipped: dict[int, Evaluation] = {}
 
     def __missing__(self, segment: int) -> Evaluation:
         evaluation = self[segment] = self._evaluate(segment)
         return evaluation
+
+    def at_start(self, segment: int) -> Evaluation:
+        """The state before the segment's first instruction."""
+        if segment not in self._skipped:
+            self._skipped[segment] = Evaluation(self._side, segment, ())
+        return self._skipped[segment]
+
+    def as_to(self, segment: int, unit: str) -> Evaluation:
+        """Right about this unit only, which spares evaluating a segment that leaves it alone."""
+        return self[segment] if self._side.may_change(unit, segment) else self.at_start(segment)
+
+    def final_value(self, segment: int, part: Part) -> Term:
+        return self.as_to(segment, part[0]).value(part)
 
 
 class Pair:
@@ -45,7 +61,9 @@ class Pair:
         offset_bytes = 4 if schedule.cpu and "gfx8-insts" not in schedule.cpu.features else 1
         old = Side(old_registers, True, self.shared, self.terms, offset_bytes)
         new = Side(new_registers, False, self.shared, self.terms, offset_bytes)
-        inputs = Evaluations(lambda at: Evaluation(old, at, before[at]))
-        outputs = Evaluations(lambda at: Evaluation(new, at, after[at], (inputs[at], partners[at])))
+        inputs = Evaluations(old, lambda at: Evaluation(old, at, before[at]))
+        outputs = Evaluations(
+            new, lambda at: Evaluation(new, at, after[at], (inputs[at], partners[at]))
+        )
         self.sides = {True: inputs, False: outputs}
         """The input's evaluations under True, and the output's under False."""

@@ -20,7 +20,7 @@ from .ordering import Ordering
 from .pair import Pair
 from .pairing import pair_events, tie_breakers
 from .refinement import OutOfSteps, Refinement
-from .registers import VECTOR_FILES
+from .registers import VECTOR_FILES, Code
 from .reordering import keeps_dependences
 from .segments import Segment, always_run_together, find_segments
 from .semantics import may_be_respelled, shape_of
@@ -46,14 +46,13 @@ def _collector_paused() -> Iterator[None]:
 @_collector_paused()
 def prove(schedule: Schedule) -> list[Finding | Undecided]:
     """Nothing if the output refines the input; else a refutation, or notes and open questions."""
-    if stranded := next(_stranded(schedule), None):
+    old_blocks, new_blocks = (
+        [code_of(block.instructions) for block in function.blocks]
+        for function in (schedule.before, schedule.after)
+    )
+    if stranded := next(_stranded(old_blocks, new_blocks), None):
         return [stranded]
     segments = find_segments(schedule.before)
-    old_blocks = {change.index: change.before for change in schedule.changes}
-    new_blocks = {change.index: change.after for change in schedule.changes}
-    for index, block in enumerate(schedule.before.blocks):
-        if index not in old_blocks:
-            old_blocks[index] = new_blocks[index] = code_of(block.instructions)
     before = [segment.code(old_blocks) for segment in segments]
     after = [segment.code(new_blocks) for segment in segments]
     old, new = (
@@ -78,12 +77,12 @@ def prove(schedule: Schedule) -> list[Finding | Undecided]:
     return outcomes[0]
 
 
-def _stranded(schedule: Schedule) -> Iterator[Finding]:
+def _stranded(old_blocks: Code, new_blocks: Code) -> Iterator[Finding]:
     """Code that moved below a branch or a return does not run on every way out of its block."""
-    for change in schedule.changes:
-        for first, second in pairwise(change.after):
+    for old, new in zip(old_blocks, new_blocks, strict=True):
+        for first, second in pairwise(new) if old != new else ():
             if "terminator" in first.traits and "terminator" not in second.traits:
-                if first.role is Role.CONTROL and (first, second) not in pairwise(change.before):
+                if first.role is Role.CONTROL and (first, second) not in pairwise(old):
                     message = f"{quote(second)} comes after {quote(first)}"
                     yield Finding("wrong-code", "code after a terminator", message)
 

@@ -238,7 +238,7 @@ class Refinement:
         if task.laps > _MOST_LAPS and not is_plain:
             before, after = (t if nodes[t].kind is Kind.ENTRY else WIDENED for t in (before, after))
         translate = self.translation.to_predecessor
-        entry_guard = evaluations[segment].entry_guard
+        entry_guard = evaluations.at_start(segment).guard
         tasks = []
         for predecessor in self._pair.segments[segment].predecessors:
             old = translate(before, True, segment, predecessor, threads)
@@ -247,7 +247,7 @@ class Refinement:
             if thread:
                 cases = thread.at_end_of(predecessor, segment, threads)
             else:
-                guard = evaluations[predecessor].guard
+                guard = evaluations.as_to(predecessor, "$exec").guard
                 cases = [frozenset((guard, bit) for mask, bit in threads if mask == entry_guard)]
             for case in cases:
                 claim = Claim(predecessor, old, new, case)

@@ -1,6 +1,7 @@
 """How each function's registers are cut into parts, and where they are written."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ...model import Function, Operand
 from ..effects import Effects
@@ -19,13 +20,12 @@ class Cutting:
     """Values are cut no finer than some operand of the two functions needs."""
 
     def __init__(self, functions: Sequence[Function], code: Code) -> None:
-        operands = {o for segment in code for effects in segment for o in effects.operands}
+        operands = set[Operand]().union(*[e.operands for segment in code for e in segment])
         pieces = {operand.lanes for operand in operands if operand.lanes > 0}
         cut_open = {operand.register for operand in operands if operand.subregister}
         classes = [item for function in functions for item in function.classes.items()]
-        uses_halves = any((lanes ^ lanes >> 1) & _LOW_HALVES for lanes in pieces) or any(
-            found.bits == 16 for _, found in classes
-        )
+        widths = {found.bits for _, found in classes}
+        uses_halves = 16 in widths or any((lanes ^ lanes >> 1) & _LOW_HALVES for lanes in pieces)
         self.part_bits = 16 if uses_halves else 32
         self._cut_widths = {16 * lanes.bit_count() for lanes in pieces} | {
             found.bits for register, found in classes if register in cut_open
@@ -36,10 +36,14 @@ class Cutting:
         return bits > _WIDEST_NUMBER and bits not in self._cut_widths
 
     def parts_in(self, unit: str, lanes: int) -> tuple[Part, ...]:
-        step = self.part_bits // 16
-        first = ((lanes & -lanes).bit_length() - 1) // step
-        last = (lanes.bit_length() - 1) // step
-        return tuple([(unit, i) for i in range(first, last + 1) if lanes >> i * step & 1])
+        return _parts_in(unit, lanes, self.part_bits // 16)
+
+
+@lru_cache(maxsize=1 << 14)
+def _parts_in(unit: str, lanes: int, step: int) -> tuple[Part, ...]:
+    first = ((lanes & -lanes).bit_length() - 1) // step
+    last = (lanes.bit_length() - 1) // step
+    return tuple([(unit, i) for i in range(first, last + 1) if lanes >> i * step & 1])
 
 
 class Location:

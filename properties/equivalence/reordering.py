@@ -1,6 +1,6 @@
 """The quick proof: each block holds the same instructions, and no dependence is reversed."""
 
-from ..dependences import is_overwritten, register_dependences, swapped_accesses
+from ..dependences import all_stay, is_overwritten, register_dependences, swapped_accesses
 from ..effects import Effects
 from ..memory import Address, Aliasing, Answer, Disjoint, compare_offsets
 from ..schedule import BlockChange, Schedule
@@ -15,12 +15,10 @@ def keeps_dependences(change: BlockChange, schedule: Schedule) -> bool:
     code, positions = change.before, change.positions
     if positions is None:
         return False
-    latest = -1
-    for index, position in enumerate(positions):
-        if code[index].is_wall and (position != index or latest > index):
-            return False
-        if position > latest:
-            latest = position
+    if not all_stay([at for at, effects in enumerate(code) if effects.is_wall], positions):
+        return False
+    if positions == sorted(positions):
+        return True
     for first, second in register_dependences(code):
         if positions[first] > positions[second]:
             return False

@@ -1,6 +1,6 @@
 """The control-flow graph, with each straight line of blocks joined into one segment."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 
 from ...model import Function
@@ -13,7 +13,7 @@ class Segment:
     predecessors: list[int] = field(default_factory=list)
     successors: list[int] = field(default_factory=list)
 
-    def code(self, blocks: Mapping[int, Sequence[Effects]]) -> list[Effects]:
+    def code(self, blocks: Sequence[Sequence[Effects]]) -> list[Effects]:
         """Bundles are opened, and jumps that only join the blocks are left out."""
         code: list[Effects] = []
         for index in self.blocks:

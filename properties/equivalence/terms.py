@@ -115,8 +115,9 @@ class Terms:
         return f"word {node.label[1] // 32} of " if node.label[1] else ""
 
     def add(self, node: Node) -> Term:
-        number = self._numbers.setdefault(node, len(self.nodes))
-        if number == len(self.nodes):
+        count = len(self.nodes)
+        number = self._numbers.setdefault(node, count)
+        if number == count:
             self.nodes.append(node)
         return number
 

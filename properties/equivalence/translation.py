@@ -31,7 +31,7 @@ class Translation:
     ) -> Term:
         terms = self._terms
         if (node := terms.nodes[root]).kind is Kind.ENTRY:
-            return self._pair.sides[node.label[0]][predecessor].value(node.label[2])
+            return self._pair.sides[node.label[0]].final_value(predecessor, node.label[2])
         done = self._done.setdefault((segment, predecessor, threads), {})
         pending = [(root, True, is_before)]
         while pending:
@@ -56,9 +56,9 @@ class Translation:
     def _rebuild(
         self, node: Node, inputs: list[Term], is_before: bool, segment: int, predecessor: int
     ) -> Term:
-        terms, original = self._terms, self._terms.add(node)
         if node.kind is Kind.ENTRY:
-            return self._pair.sides[node.label[0]][predecessor].value(node.label[2])
+            return self._pair.sides[node.label[0]].final_value(predecessor, node.label[2])
+        terms, original = self._terms, self._terms.add(node)
         obstacle = node.load and self._cross_events(segment, node, is_before, node.load.earlier)
         if obstacle or node.kind is Kind.RESULT:
             # Wrapped, or a loop would confuse it with the value of the previous iteration.
@@ -72,7 +72,9 @@ class Translation:
         load = node.load and node.load._replace(
             earlier=self._pair.sides[True][predecessor].memory_events
         )
-        rebuilt = terms.add(node._replace(inputs=tuple(inputs), guard=guard, load=load))
+        rebuilt = terms.add(
+            Node(node.kind, node.label, (*inputs,), node.readings, guard, load, node.licences)
+        )
         if original in terms.origins:
             terms.origins.setdefault(rebuilt, terms.origins[original])
         if original in terms.accesses:

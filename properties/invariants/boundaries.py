@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from ..dependences import all_stay
 from ..effects import Effects
-from ..regions import is_boundary, regions_of
+from ..regions import boundaries_of, is_boundary, regions_of
 from ..schedule import BlockChange, Schedule
 from ..verdicts import Finding, Verdict
 
@@ -21,13 +22,15 @@ def region_boundaries(schedule: Schedule) -> Iterator[Verdict]:
     if len(schedule.before.blocks) != len(schedule.after.blocks):
         yield Finding("invariant", "blocks changed", "the number of blocks changed")
     for change in schedule.changes:
-        old, new = (list(regions_of(code)) for code in (change.before, change.after))
+        if _stays_in_regions(change):
+            continue
+        old, new = regions_of(change.before), regions_of(change.after)
         walls = [
             [code[region.stop].instruction.opcode for region in regions[:-1]]
             for code, regions in ((change.before, old), (change.after, new))
         ]
         if walls[0] != walls[1]:
-            message = f"the boundaries of bb.{change.index} were {walls[0]}, and are {walls[1]}"
+            message = f"the boundaries {walls[0]} in bb.{change.index} became {walls[1]}"
             yield Finding("invariant", "boundaries changed", message)
             return
         if len(old) == 1:
@@ -49,6 +52,10 @@ def region_boundaries(schedule: Schedule) -> Iterator[Verdict]:
                     return
 
 
+def _stays_in_regions(change: BlockChange) -> bool:
+    return change.positions is not None and all_stay(boundaries_of(change.before), change.positions)
+
+
 def barrier_masks(schedule: Schedule) -> Iterator[Verdict]:
     """Under an AMDGPU strategy, an instruction that belongs to one of the mask's classes crosses a
     `SCHED_BARRIER` only if the mask names one of its classes."""
@@ -56,7 +63,7 @@ def barrier_masks(schedule: Schedule) -> Iterator[Verdict]:
         return
     for change in schedule.changes:
         code = change.before
-        if not any(e.instruction.opcode == "SCHED_BARRIER" and not is_boundary(e) for e in code):
+        if all(map(is_boundary, [e for e in code if e.instruction.opcode == "SCHED_BARRIER"])):
             continue
         places = _places(change)
         for region, target in zip(regions_of(code), regions_of(change.after), strict=False):

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...model import Function, Instruction, Operand
+from ..effects import STATUS_SOURCES
 from ..liveness import Liveness, Step
 from ..schedule import Schedule
 from ..verdicts import Finding, Verdict
 
 _FLAGS = frozenset({"dead", "killed", "undef"})
+_UNDEF = frozenset({"undef"})
 _RESERVED = ("$exec", "$mode")
 
 
@@ -23,9 +25,13 @@ def truthful_flags(schedule: Schedule) -> Iterator[Verdict]:
     an `undef` def throws away. A flag that was already false in the input is not held against
     the scheduler."""
     suspects = _suspects(schedule).difference(_RESERVED)
+    if suspects:
+        # A flag can be false only where something reads the register.
+        operands = schedule.after.operands
+        suspects &= {o.unit for o in operands if not o.is_def}.union(STATUS_SOURCES.values())
     lies = list(_lies(schedule.after, suspects)) if suspects else []
     if lies:
-        units = {o.unit for i in schedule.before.instructions() for o in i.operands if o.unit}
+        units = {operand.unit for _, _, operand in lies}
         inherited = {(lie.cause, lie.operand.unit) for lie in _lies(schedule.before, units)}
         for cause, instruction, operand in lies:
             if (cause, operand.unit) not in inherited:
@@ -37,26 +43,35 @@ def truthful_flags(schedule: Schedule) -> Iterator[Verdict]:
 
 def _suspects(schedule: Schedule) -> set[str]:
     """Units with a flag that is new, or that a moved or new reader may have made false."""
-    suspects, newly_read = set[str](), set[str]()
+    newly_read: set[str] = set()
+    added: list[Instruction] = []
+    undefining: list[Instruction] = []
     for change in schedule.changes:
-        unchanged = set(change.before)
-        for effects in change.after:
-            is_new = effects not in unchanged
-            if is_new and change.positions is None:
-                newly_read.update(unit for unit, _ in effects.reads)
-            if is_new or effects.instruction.members or "undef" in effects.instruction.text:
-                for part in effects.instruction.parts:
-                    for operand in part.operands:
-                        if operand.unit and not _FLAGS.isdisjoint(operand.flags):
-                            if is_new or (operand.subregister and "undef" in operand.flags):
-                                suspects.add(operand.unit)
-    for instruction in schedule.after.instructions() if schedule.changes else ():
-        if newly_read or "killed" in instruction.text:
-            for operand in instruction.operands:
-                at_risk = _FLAGS if operand.unit in newly_read else {"killed"}
-                if operand.unit and operand.flags & at_risk:
-                    suspects.add(operand.unit)
+        new = set(change.after).difference(change.before)
+        if change.positions is None:
+            newly_read.update([unit for effects in new for unit, _ in effects.reads])
+        added += [effects.instruction for effects in new]
+        block = schedule.after.blocks[change.index].instructions
+        undefining += [i for i in block if "undef" in i.text or i.members]
+    suspects = {operand.unit for operand in _flagged(added, _FLAGS)}
+    suspects.update(operand.unit for operand in _flagged(undefining, _UNDEF) if operand.subregister)
+    if newly_read:
+        operands = (o for o in schedule.after.operands if o.flags and o.unit in newly_read)
+        suspects.update(o.unit for o in operands if o.flags & _FLAGS)
+    if schedule.changes:
+        code = [i for i in schedule.after.instructions() if "killed" in i.text]
+        suspects.update(o.unit for i in code for o in i.operands if o.unit and "killed" in o.flags)
     return suspects
+
+
+def _flagged(code: list[Instruction], flags: frozenset[str]) -> list[Operand]:
+    return [
+        operand
+        for instruction in code
+        for part in instruction.parts
+        for operand in part.operands
+        if not flags.isdisjoint(operand.flags) and operand.unit
+    ]
 
 
 def _lies(function: Function, units: set[str]) -> Iterator[Lie]:
@@ -87,8 +102,7 @@ def _lie(operand: Operand, lanes: int, step: Step) -> str | None:
 
 def with_true_flags(function: Function) -> Function:
     """The function with `undef` where a new order needs it. LLVM adds `dead` when it reads it."""
-    units = set(function.classes)
-    liveness = Liveness(function, units, trusts_undef=False)
+    liveness = Liveness(function, trusts_undef=False)
     blocks = []
     for index, block in enumerate(function.blocks):
         steps = iter(liveness.steps(index))

@@ -1,4 +1,3 @@
-import contextlib
 import re
 import subprocess
 
@@ -8,53 +7,8 @@ from hypothesis import strategies as st
 
 from gcnfuzz.model import Config, InputError, Scheduled, read_module
 from gcnfuzz.model.mir import parse_instruction, parse_memory_operand, renumber
+from readers import UNUSUAL, check_mir
 from support import CORPUS, function_text, module_of, need_shared, need_tool
-
-UNUSUAL = """\
-# A comment before everything.
---- |
-  @table = addrspace(4) constant [2 x i32] [i32 1, i32 2]
-  declare void @callee()
-  define void @"odd name"(ptr addrspace(1) %p) #0 {
-  entry:
-    %slot = alloca i32, addrspace(5)
-    ret void
-  }
-  attributes #0 = { "amdgpu-waves-per-eu"="2,4" }
-...
----
-name: 'odd name'
-tracksRegLiveness: true
-registers:
-  - { id: 9, class: vgpr_32 }
-  - id: 4
-    class: sreg_64
-stack:
-  - { id: 0, name: slot, size: 4, alignment: 4 }
-body:             |
-  ; A comment with = and , and {
-  bb.7.entry (align 16):
-    successors: %bb.3
-    liveins: $vgpr0
-    liveins: $vgpr2_vgpr3
-
-    %9 = COPY $vgpr0 ; trailing
-    %named:vreg_64_align2=COPY $vgpr2_vgpr3
-    %4 = SI_PC_ADD_REL_OFFSET target-flags(amdgpu-rel32-lo) @table + 4, target-flags(amdgpu-rel32-hi) @table + 12, implicit-def dead $scc
-    INLINEASM &"; a, b = {c} :: d", 1 /* sideeffect attdialect */, 9, %9
-    early-clobber %2:vgpr_32, dead %3:sreg_64 = V_ADD_CO_U32_e64 %9,%9, 0, implicit $exec,
-    %5:vgpr_32 = GLOBAL_LOAD_DWORD %named, 0, 0, implicit $exec :: (volatile load (s32) from %ir.p + 4, addrspace 1), (load (s32) from `ptr addrspace(4) getelementptr (i8, ptr addrspace(4) @table, i64 4)`, addrspace 4)
-    BUNDLE implicit %5 {
-      S_NOP 0, implicit %5
-      S_NOP 1
-    }
-  bb.3:
-    %6:vgpr_32 = nsw nofpexcept V_MOV_B32_e32 %stack.0.slot, implicit $exec
-    S_ENDPGM 0, implicit %2, implicit %4, implicit %6
-frameInfo:
-  maxAlignment: 8
-...
-"""
 
 
 def reprinted_by_llc(text, cpu):
@@ -180,9 +134,4 @@ def test_damaged_text_is_read_or_refused(data):
         start = data.draw(st.integers(0, len(text)))
         inserted = data.draw(st.text('%$:=,.(){}[]"`\n -#;|0a', max_size=3))
         text = text[:start] + inserted + text[start + data.draw(st.integers(0, 30)) :]
-    with contextlib.suppress(InputError):
-        module = read_module(text)
-        printed = [[i.text for i in f.instructions()] for f in read_module(str(module)).functions]
-        assert printed == [[i.text for i in f.instructions()] for f in module.functions]
-        for function in module.functions:
-            assert len(renumber(function).successors) == len(function.blocks)
+    check_mir(text)
