@@ -28,11 +28,11 @@ def predict_file(
         source = Source.read(path)
         source.require_well_formed()
         with open_scheduler(model, Limits()) as scheduler:
-            (module, config), *others = source.configurations(scheduler, overrides)
+            module, config = next(source.configurations(scheduler, overrides))
             outcomes = scheduler.schedule(module, config, trace=True)
     except InputError as error:
         raise error.in_file(path) from None
-    if others:
+    if len(source.configs(overrides)) > 1:
         source.notices.append(f"scheduled for {config}; --cpu and --flags choose another RUN line")
     prediction.results.notices = [f"{path}: {notice}" for notice in dict.fromkeys(source.notices)]
     prediction.outcomes = dict(zip(module.functions, outcomes, strict=True))

@@ -1,13 +1,14 @@
 """Finds and reads the files that a user names."""
 
 import io
-import sys
+import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NoReturn
 
 from ...model import InputError
+from .limits import MOST_BYTES
 
-MOST_BYTES = 256 << 20
 IR_SUFFIXES = (".ll", ".bc", ".llir")
 STANDARD_INPUT = "-"
 
@@ -16,28 +17,41 @@ def find_files(paths: Iterable[str]) -> list[str]:
     """A folder stands for the `.mir` files below it."""
     files: list[str] = []
     for path in paths:
-        if path == STANDARD_INPUT or not Path(path).is_dir():
+        # To `Path`, an empty argument is the working directory.
+        if path == STANDARD_INPUT or not os.path.isdir(path):  # noqa: PTH112
             files.append(path)
-        elif found := sorted(str(file) for file in Path(path).rglob("*.mir") if not file.is_dir()):
+        elif found := _mir_files_below(path):
             files += found
         else:
             raise InputError("no .mir file in this folder", path=path)
     return list(dict.fromkeys(files))
 
 
-def read_bytes(path: str) -> bytes:
+def _mir_files_below(folder: str) -> list[str]:
+    """As in lit, hidden files do not count: editors and macOS leave them beside the real ones."""
+    return sorted(
+        str(Path(parent, name))
+        for parent, _, names in os.walk(folder, onerror=lambda e: _unreadable(e, e.filename))
+        for name in names
+        if name.endswith(".mir") and not name.startswith(".")
+    )
+
+
+def read_bytes(path: str, limit: int = MOST_BYTES) -> bytes:
+    is_file = path != STANDARD_INPUT
     try:
-        with open(
-            sys.stdin.fileno() if path == STANDARD_INPUT else path,
-            "rb",
-            closefd=path != STANDARD_INPUT,
-        ) as file:
-            content = file.read(MOST_BYTES + 1)
+        with open(path if is_file else 0, "rb", closefd=is_file) as file:
+            content = file.read(limit + 1)
     except OSError as error:
-        raise InputError(error.strerror or "cannot be read", path=path) from None
-    if len(content) > MOST_BYTES:
-        raise InputError(f"larger than the limit of {MOST_BYTES >> 20} MiB", path=path)
+        _unreadable(error, path)
+    if len(content) > limit:
+        size = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
+        raise InputError(f"over the limit of {size} in a file", path=path)
     return content
+
+
+def _unreadable(error: OSError, path: str) -> NoReturn:
+    raise InputError(error.strerror or "cannot be read", path=path) from None
 
 
 def as_text(content: bytes) -> str:

@@ -31,7 +31,7 @@ def without_triton_trailer(text: str, notices: list[str]) -> str:
 
 def with_named_functions(ir: str, notices: list[str]) -> str:
     """MIR finds a function's IR by name, and `@0` has none."""
-    if not re.search(r"^\s*define\b[^@]*@\d+\(", ir, re.MULTILINE):
+    if not re.search(r"^[ \t]*define\b[^@]*@\d+\(", ir, re.MULTILINE):
         return ir
     notices.append("repaired: named the functions that had only a number")
     return re.sub(r'("[^"\n]*")|@(\d+)\b', lambda match: match[1] or f"@unnamed.{match[2]}", ir)

@@ -10,27 +10,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ...model import DEFAULT_TRIPLE, Config, InputError, flag_name
+from .flags import TARGET_FLAGS, chooses_pipeline, is_safe, joined
 from .triples import split_triple
 
-_RUN = re.compile(r"^[ \t]*(?:#|;|//)+[ \t]*RUN:(.*)", re.MULTILINE)
+RUN_LINE = re.compile(r"^[ \t]*(?:#|;|//)+[ \t]*RUN:(.*)", re.MULTILINE)
 _LLC = re.compile(r"(?:.*/)?%?llc(?:-\d+)?(?:\.exe)?")
-_TUNING = re.compile(
-    r"amdgpu-(?!module-splitting)[\w-]+|misched[\w-]*|enable-(?:misched|aa-sched-mi|subreg-liveness)"
-    r"|schedmodel|scheditins|sched-[\w-]+|stress-regalloc|mattr|amdhsa-code-object-version"
-    r"|use-tbaa-in-sched-mi|dag-maps-[\w-]+|force-fast-cluster|fast-cluster-threshold"
-    r"|verify-misched"
-)
-_PIPELINE = re.compile(
-    r"run-pass|passes|(?:start|stop)-(?:before|after)|o|x|O\d?|filetype|debug|debug-only|stats"
-    r"|verify-(?!misched)[\w-]+|print-[\w-]+|simplify-mir|enable-new-pm|disable-symbolication"
-    r"|pass-remarks[\w-]*|misched-(?:print-dags|dcpl|dump[\w-]*)|amdgpu-print-[\w-]+"
-)
-_TAKE_VALUES = re.compile(
-    r"run-pass|passes|(?:start|stop)-(?:before|after)|o|x|filetype|debug-only|mtriple|march|mcpu"
-    r"|mattr|misched|misched-(?:prera-direction|limit|cutoff)|stress-regalloc|amdgpu-sched-strategy"
-    r"|amdhsa-code-object-version|load|load-pass-plugin"
-)
-_PLAIN_VALUE = re.compile(r"[\w+,.:-]*")
 
 
 @dataclass(slots=True)
@@ -58,23 +42,6 @@ def read_run_lines(text: str, default_triple: str = DEFAULT_TRIPLE) -> RunLines:
     return result
 
 
-def parse_flags(text: str) -> tuple[str, ...]:
-    """The user's own flags for LLVM, which may be anything that leaves the pipeline to us."""
-    try:
-        flags = tuple(_joined(shlex.split(text)))
-    except ValueError as error:
-        raise InputError(f"--flags: {str(error).lower()}") from None
-    for flag in flags:
-        name = flag_name(flag)
-        if not flag.startswith("-"):
-            raise InputError(f"--flags: `{flag}` is not a flag; write values as -name=value")
-        if name in ("mcpu", "mtriple", "march"):
-            raise InputError(f"--flags: use --cpu or a RUN line instead of {flag}")
-        if _PIPELINE.fullmatch(name) or name.startswith(("help", "version")):
-            raise InputError(f"--flags: {flag} would change how gcnfuzz runs LLVM")
-    return flags
-
-
 def run_line(config: Config, ending: str = "-o - %s") -> str:
     cpu = [f"-mcpu={config.cpu}"] if config.cpu else []
     pipeline = ["-run-pass=machine-scheduler", "-verify-machineinstrs"]
@@ -85,7 +52,7 @@ def run_line(config: Config, ending: str = "-o - %s") -> str:
 def _commands(text: str) -> Iterator[tuple[int, str]]:
     """With continued lines joined."""
     command, first_line, line, position = "", 0, 1, 0
-    for match in _RUN.finditer(text):
+    for match in RUN_LINE.finditer(text):
         line, position = line + text.count("\n", position, match.start()), match.start()
         first_line = first_line if command else line
         command += " " + match[1].strip()
@@ -117,28 +84,23 @@ def _llc_arguments(command: str, line: int) -> Iterator[list[str]]:
             arguments = []
 
 
-def _joined(words: list[str]) -> Iterator[str]:
-    """Flags as `-name=value`, also where the value is the next word."""
-    rest = iter(words)
-    for word in rest:
-        if word.startswith("-") and "=" not in word and _TAKE_VALUES.fullmatch(flag_name(word)):
-            word += "=" + next(rest, "")
-        yield word.removeprefix("-") if word.startswith("--") else word
-
-
 def _config(arguments: list[str], default_triple: str, ignored: list[str]) -> Config:
-    triple, cpu, flags = default_triple, "", list[str]()
-    for flag in _joined(arguments):
-        name, value = flag_name(flag), flag.partition("=")[2]
-        if not flag.startswith("-") or not name or _PIPELINE.fullmatch(name):
+    target: dict[str, str] = {}
+    flags: list[str] = []
+    for word in joined(arguments):
+        name = flag_name(word)
+        if word.startswith("@"):
+            ignored.append(word)  # A response file, which may hold any flag.
+        elif not word.startswith("-") or not name or chooses_pipeline(word):
             continue
-        if not _PLAIN_VALUE.fullmatch(value):
-            ignored.append(flag)
-        elif name in ("mtriple", "march"):
-            triple = value
-        elif name == "mcpu":
-            cpu = value
+        elif not is_safe(word):
+            ignored.append(word)
+        elif name in TARGET_FLAGS:
+            target[name] = word.partition("=")[2]
         else:
-            (flags if _TUNING.fullmatch(name) else ignored).append(flag)
-    triple, implied_cpu = split_triple(triple)
-    return Config(cpu or implied_cpu, tuple(flags), triple)
+            flags.append(word)
+    # Beside a triple, -march replaces only the architecture.
+    architecture, dash, rest = target.get("mtriple", "").partition("-")
+    triple = target.get("march", architecture) + dash + rest
+    triple, implied_cpu = split_triple(triple or default_triple)
+    return Config(target.get("mcpu") or implied_cpu, tuple(flags), triple)

@@ -5,7 +5,7 @@ import re
 from ...model import InputError
 from ...model.target import cpu_names
 
-IR_TRIPLE = re.compile(r'^(\s*target triple = ")([^"]*)"', re.MULTILINE)
+IR_TRIPLE = re.compile(r'^([ \t]*target[ \t]+triple[ \t]*=[ \t]*")([^"]*)"', re.MULTILINE)
 _ARCHITECTURE = re.compile(r"amdgcn|amdgpu(?:(\d+)(?:\.(\w+))?)?")
 
 
@@ -17,6 +17,9 @@ def split_triple(triple: str) -> tuple[str, str]:
         raise InputError(
             f"this is for the target {triple}, and gcnfuzz checks only AMDGPU (amdgcn)"
         )
+    # It goes into the RUN lines that we write.
+    if not re.fullmatch(r"[\w.-]+", triple, re.ASCII):
+        raise InputError(f"{triple!r} is not a target triple")
     major, minor = match.groups("")
     cpu = f"gfx{major}{minor}" if major else ""
     if major and len(minor) < 2:

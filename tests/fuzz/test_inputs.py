@@ -1,63 +1,334 @@
 """Files as users have them, bad files, RUN lines, limits and gcnfuzz.toml."""
 
+import gc
+import os
 import re
+import signal
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
 
 import pytest
 from checking import BUG, GOOD, RUN, checked
 
+from gcnfuzz.fuzz.cli import main
+from gcnfuzz.fuzz.inputs import Source, find_files, limits, require_checkable
+from gcnfuzz.fuzz.inputs.flags import is_safe
 from gcnfuzz.fuzz.inputs.run_lines import read_run_lines
-from gcnfuzz.model import Config
-from support import CORPUS, function_text, gcnfuzz, need_tool
+from gcnfuzz.model import Config, InputError
+from support import CORPUS, Run, function_text, gcnfuzz, need_tool
 
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        BUG.replace("\n", "\r\n").encode(),
-        b"\xef\xbb\xbf" + BUG.encode(),
-        BUG.replace("\n    ", "\n\t\t").replace("\n  ", "\n\t").encode(),
-        BUG.replace("\n", "  \n").encode().removesuffix(b"...  \n").rstrip(),
-        BUG.replace("    %3:", "    ; CHECK: %9 = X {{.*}}\n\n# CHECK: y\n    %3:").encode(),
-        BUG.replace(" -mcpu=gfx908", " \\\n# RUN:   --mcpu gfx908").encode(),
-        re.sub(r"--- \|.*?\.\.\.\n", "", BUG, flags=re.DOTALL).encode(),
-        BUG.replace("# Invalid", "# Gr\xf6\xdfe. Invalid").encode("latin-1"),
-        BUG.replace("amdgcn-amd-amdhsa -mcpu=gfx908", "amdgpu9.08-amd-amdhsa").encode(),
-    ],
-    ids=["crlf", "bom", "tabs", "no-end", "comments", "continued", "no-ir", "latin-1", "triple"],
+KERNELS = """
+define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %n) {
+  %t = call i32 @llvm.amdgcn.workitem.id.x()
+  %c = icmp ult i32 %t, %n
+  br i1 %c, label %then, label %end
+then:
+  store i32 %t, ptr addrspace(1) %p
+  br label %end
+end:
+  ret void
+}
+define float @g(float %x) {
+  %y = fadd float %x, %x
+  ret float %y
+}
+"""
+PORTABLE = (
+    "define i64 @f(ptr %p) {\n  %v = load i32, ptr %p\n  %w = zext i32 %v to i64\n  ret i64 %w\n}\n"
 )
+GFX942 = ("-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx942")
+COMMANDS = (
+    ["check", "f.mir"],
+    ["check", "f.mir", "--llvm", "llc-22"],
+    ["shrink", "f.mir", "-o", "out.mir"],
+    ["schedule", "f.mir", "-o", "out.mir"],
+    ["verify", "f.mir", CORPUS / "dead-lane-def-sunk.mir"],
+    ["verify", CORPUS / "dead-lane-def-sunk.mir", "f.mir"],
+)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs the command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr(gc, "set_threshold", lambda *_: None)
+
+    def run(*arguments):
+        if "llc-22" in arguments:
+            need_tool("llc-22")
+        monkeypatch.setattr(sys, "argv", ["gcnfuzz", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return Run(ending.value.code, *capsys.readouterr())
+
+    return run
+
+
+def assert_refused(run, message):
+    assert (run.returncode, run.stdout) == (2, "")
+    assert re.fullmatch(f"error: {message}.*\n", run.stderr), run.stderr
+
+
+def assert_all_refuse(command, content, message, commands=COMMANDS):
+    Path("f.mir").write_bytes(content if isinstance(content, bytes) else content.encode())
+    for arguments in commands:
+        assert_refused(command(*arguments), rf"f\.mir{message}")
+    assert [file.name for file in Path().iterdir()] == ["f.mir"]
+    if commands is COMMANDS:
+        with pytest.raises(InputError, match=rf"f\.mir{message}"):
+            require_checkable("f.mir")
+
+
+@cache
+def printed(ir, *flags, llc="llc-22"):
+    arguments = [need_tool(llc), *flags, "-o", "-"]
+    return subprocess.run(arguments, input=ir, capture_output=True, text=True, check=True).stdout
+
+
+def line_with(text, part):
+    return text[: text.index(part)].count("\n") + 1
+
+
+def with_register_table(text):
+    classes = dict(re.findall(r"%(\d+)(?:\.\w+)?:(\w+)", text))
+    rows = "".join(f"  - {{ id: {n}, class: {name} }}\n" for n, name in classes.items())
+    bare = re.sub(r"(%[\w.]+):\w+", r"\1", text)
+    return bare.replace("body:", f"registers:\n{rows}body:")
+
+
+COMMENTS = '    ; CHECK: %9 = X {{.*}}\n\n# CHECK: "target-cpu"="gfx1100" ' + "(" * 200 + "\n"
+SAVED = {
+    "crlf": BUG.replace("\n", "\r\n").encode(),
+    "bom": b"\xef\xbb\xbf" + BUG.encode(),
+    "tabs": BUG.replace("\n    ", "\n\t\t").replace("\n  ", "\n\t").encode(),
+    "no-end": BUG.replace("\n", "  \n").encode().removesuffix(b"...  \n").rstrip(),
+    "comments": BUG.replace("    %3:", COMMENTS + "    %3:").encode(),
+    "continued": BUG.replace(" -mcpu=gfx908", " \\\n# RUN:   --mcpu gfx908").encode(),
+    "no-ir": re.sub(r"--- \|.*?\.\.\.\n", "", BUG, flags=re.DOTALL).encode(),
+    "table": with_register_table(BUG).encode(),
+    "latin-1": BUG.replace("# Invalid", "# Gr\xf6\xdfe. Invalid").encode("latin-1"),
+    "triple": BUG.replace("amdgcn-amd-amdhsa -mcpu=gfx908", "amdgpu9.08-amd-amdhsa").encode(),
+    "march": BUG.replace(" -mcpu", " -march=amdgcn -mcpu").encode(),
+}
+
+
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
 def test_files_as_people_save_them(llvm, tmp_path, content):
-    file = tmp_path / "odd 'name' $(x) [1].mir"
-    file.write_bytes(content)
-    results, clean = checked(llvm, file), checked(llvm, CORPUS / "dead-lane-def-sunk.mir")
-    assert results.errors == []
-    assert [(f.signature, f.config) for f in results.findings] == [
-        (f.signature, f.config) for f in clean.findings
-    ]
+    (tmp_path / "f.mir").write_bytes(content)
+    results = checked(llvm, tmp_path / "f.mir")
+    assert (results.errors, results.notices) == ([], [])
+    assert [(f.signature, f.config) for f in results.findings] == clean_findings(llvm) != []
+
+
+@cache
+def clean_findings(llvm):
+    clean = checked(llvm, CORPUS / "dead-lane-def-sunk.mir")
+    return [(finding.signature, finding.config) for finding in clean.findings]
+
+
+def schedulable(content):
+    return content.replace(b"S_ENDPGM 0,", b"S_ENDPGM 0, implicit %2,")
+
+
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
+def test_schedule_and_verify_take_those_files_too(command, content):
+    Path("clean.mir").write_bytes(schedulable(BUG.encode()))
+    Path("f.mir").write_bytes(schedulable(content))
+    runs = [command("schedule", name) for name in ("clean.mir", "f.mir")]
+    assert [(run.returncode, run.stderr) for run in runs] == [(0, "")] * 2
+    clean, saved = (re.findall(r"\b[A-Z]\w+ .*", run.stdout.partition("body:")[2]) for run in runs)
+    assert saved == clean != []
+    assert command("verify", "clean.mir", "f.mir").returncode == 0
+    Path("f.mir").write_bytes(schedulable(content).replace(b"%3, %3", b"%3, %1"))
+    assert command("verify", "clean.mir", "f.mir").returncode == 1
+
+
+def test_shrink_and_known_take_such_a_file_too(command):
+    messy = with_register_table(BUG).replace("    %3 =", COMMENTS + "    %3 =")
+    Path("messy.mir").write_text(
+        "\ufeff" + messy.replace("\n    ", "\n\t\t").replace("\n  ", "\n\t"), newline="\r\n"
+    )
+    Path("clean.mir").write_text(BUG)
+    for name in ("clean", "messy"):
+        assert command("shrink", f"{name}.mir", "-o", f"{name}.out", "--jobs", 1).returncode == 0
+    assert Path("messy.out").read_text() == Path("clean.out").read_text()
+    assert command("check", "clean.mir", "--known", "messy.mir").returncode == 0
+
+
+def test_odd_paths_in_a_read_only_folder(command):
+    names = ["a b", 'it\'s "$(x)" [1]*', "line\nbreak", "-dash", "@list", os.fsdecode(b"caf\xe9")]
+    names = sorted(f"{name}.mir" for name in names)
+    for name in names:
+        Path(name).write_text(BUG)
+        Path(name).chmod(0o444)
+    Path().chmod(0o555)
+    try:
+        for llvm in ("embedded", "llc-22"):
+            run = command("check", "--json", "--llvm", llvm, "--", *names)
+            assert (run.returncode, [f["path"] for f in run.json["findings"]]) == (1, names)
+        for name in names:
+            assert command("verify", "--", name, name).returncode == 0
+            assert ": f: invalid-mir: " in command("schedule", "--", name).stdout
+        assert find_files(["."]) == names == sorted(file.name for file in Path().iterdir())
+    finally:
+        Path().chmod(0o755)
+
+
+def test_a_folder_stands_for_its_visible_mir_files(command):
+    Path("d/e.mir").mkdir(parents=True)
+    for name in ("d/e.mir/f.mir", "d/._f.mir", "d/notes.txt"):
+        Path(name).write_text(BUG)
+    assert find_files(["d"]) == ["d/e.mir/f.mir"]
+    assert_refused(command("check", ""), ".*No such file")
+
+
+def test_standard_input(tmp_path):
+    file = CORPUS / "dead-lane-def-sunk.mir"
+    piped = "\ufeff" + BUG.replace("\n", "\r\n")
+    (finding,) = gcnfuzz("check", "-", "--json", stdin=piped).json["findings"]
+    assert (finding["path"], finding["kind"]) == ("-", "invalid-mir")
+    assert gcnfuzz("verify", file, "-", stdin=piped).returncode == 0
+    assert "S_ENDPGM 0, implicit %0" in gcnfuzz("schedule", "-", stdin=RUN + GOOD).stdout
+    assert (
+        gcnfuzz("shrink", "-", "-o", tmp_path / "out.mir", "--jobs", 1, stdin=piped).returncode == 0
+    )
+    assert "# invalid-mir: " in (tmp_path / "out.mir").read_text()
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (GOOD.encode(), r"f\.mir:1: .*give --cpu"),
-        (BUG[: BUG.index("V_ADD_U32_e32 %1") + 18].encode(), r"f\.mir:\d+: function f: "),
-        (BUG[: BUG.index("body")].encode(), "cut short"),
-        (b"", "empty"),
-        (BUG.encode("utf-16"), "UTF-16"),
-        (RUN.replace("amdgcn", "x86_64").encode() + GOOD.encode(), r"f\.mir:1: .*x86_64"),
-        ((RUN + GOOD.replace("COPY", "COPPY")).encode(), r"f\.mir:8: function f: unknown machine"),
-        (
-            (RUN + GOOD.replace("tracksRegLiveness", "trackRegLiveness")).encode(),
-            "trackRegLiveness",
-        ),
+        (b"", ":1: .*empty"),
+        (BUG.encode("utf-16"), ": .*UTF-16"),
+        (BUG[: BUG.index("-verify")], ":1: .*cut short"),
+        (BUG[: BUG.index("nounwind")], ":8: .*cut short"),
+        (BUG[: BUG.index("body")], ":14: .*cut short"),
+        (BUG[: BUG.index("(s32)")], ":19: unbalanced .*cut short"),
+        (BUG[: BUG.index("V_ADD_U32_e32 %1") + 16], ":21: .*cut short in function f"),
+        (BUG[: BUG.index("    %4:")], ":22: .*cut short in function f"),
+        (BUG[: BUG.index("cit %4")], ":24: .*cut short in function f"),
+        (BUG + "---\nname: g\n", ":27: .*cut short in function g"),
     ],
-    ids=["no-cpu", "cut-in-line", "cut-in-header", "empty", "utf-16", "x86", "opcode", "key"],
+    ids=["empty", "utf-16", "run", "ir", "header", "bracket", "line", "block", "end", "second"],
 )
-def test_bad_input_gets_one_line_and_status_2(tmp_path, content, message):
-    (tmp_path / "f.mir").write_bytes(content)
-    run = gcnfuzz("check", "f.mir", cwd=tmp_path)
-    assert (run.returncode, run.stdout) == (2, "")
-    assert len(run.stderr.splitlines()) == 1
-    assert re.search(message, run.stderr), run.stderr
+def test_a_file_that_is_cut_short_or_no_text(command, content, message):
+    with_script = ["shrink", "f.mir", "-o", "out.mir", "--test", "true"]
+    assert_all_refuse(command, content, message, (*COMMANDS, with_script))
+
+
+@pytest.mark.parametrize("flags", [(), ("-simplify-mir",)])
+def test_no_cut_of_llvms_output_that_loses_code_is_read(tmp_path, flags):
+    text = printed(KERNELS, *GFX942, "-stop-before=machine-scheduler", *flags)
+    end_of_code = text.rindex("...")
+    near_ends = {
+        m.start() + step
+        for m in re.finditer(r"^(\.\.\.|---)", text, re.M)
+        for step in range(-25, 12)
+    }
+    line_ends = {m.end() for m in re.finditer(r"^( {4}.*|[^ ].*|  bb.*)\n", text, re.M)}
+    for cut in sorted({*near_ends, *line_ends, *range(0, len(text), 101)} & {*range(len(text))}):
+        (tmp_path / "f.mir").write_text(text[:cut])
+        if cut == end_of_code or cut >= end_of_code + len("..."):
+            assert len(Source.read(str(tmp_path / "f.mir")).mir().functions) == 2
+        else:
+            with pytest.raises(InputError, match=r"f\.mir:\d+: .*cut short"):
+                Source.read(str(tmp_path / "f.mir"))
+
+
+def test_a_definition_without_code_in_a_typed_file_is_named(embedded, tmp_path):
+    ir = "--- |\n  define void @f() { ret void }\n  define void @g() { ret void }\n...\n"
+    (tmp_path / "f.mir").write_text(RUN + ir + GOOD)
+    results = checked(embedded, tmp_path / "f.mir")
+    assert results.status == 0 and "the IR defines g, but" in results.notices[0]
+    (tmp_path / "f.mir").write_text(RUN + ir + GOOD + "---\n")
+    assert "cut short" in checked(embedded, tmp_path / "f.mir").errors[0]
+
+
+@pytest.mark.parametrize(
+    ("llc", "flags"),
+    [
+        ("llc-22", ["-stop-after=virtregrewriter"]),
+        ("llc-22", ["-stop-after=virtregrewriter,2", "-simplify-mir"]),
+        ("llc-22", ["-stop-after=si-insert-waitcnts"]),
+        ("llc-22", ["-stop-after=prologepilog", "-O0"]),
+        ("llc-19", ["-stop-after=prologepilog"]),
+    ],
+)
+def test_mir_from_after_register_allocation(command, llc, flags):
+    text = RUN + printed(KERNELS, *GFX942, *flags, llc=llc)
+    first_def = re.search(r"renamable \S+ = ", text)[0]
+    message = f":{line_with(text, first_def)}: function k is past register allocation"
+    assert_all_refuse(command, text, message)
+
+
+def test_typed_code_is_past_allocation_only_if_nothing_else_fits(command):
+    physical = function_text("$vgpr4 = V_MOV_B32_e32 0, implicit $exec\nS_ENDPGM 0")
+    post_ra = RUN.replace("machine-scheduler", "postmisched")
+    assert_all_refuse(command, post_ra + physical, ":1: this test is past register allocation")
+    stray_use = physical.replace("_e32 0", "_e32 renamable $sgpr6")
+    stray_def = GOOD.replace("  S_ENDPGM", "  renamable $vgpr4 = COPY %0\n  S_ENDPGM")
+    for text in (physical, stray_use, stray_def):
+        Path("f.mir").write_text(RUN + text)
+        assert command("schedule", "f.mir").returncode == 0
+
+
+def test_mir_from_before_instruction_selection(command):
+    text = RUN + printed(KERNELS, *GFX942, "-global-isel", "-stop-after=legalizer")
+    assert_all_refuse(command, text, f":{line_with(text, ' G_')}: .*instruction selection")
+
+
+@pytest.mark.parametrize("target", ["x86_64", "aarch64", "thumbv7", "r600"])
+def test_another_targets_mir(command, target):
+    text = printed(PORTABLE, f"-mtriple={target}", "-stop-after=finalize-isel")
+    named = f": this is for the target {target}"
+    assert_all_refuse(command, text, f":{line_with(text, 'target triple')}{named}")
+    bare = text[text.index("---\nname") :]
+    assert_all_refuse(command, f"\n# RUN: llc -mtriple={target} %s\n{bare}", f":2{named}")
+    assert_all_refuse(command, bare, r":\d+: .*(no AMDGPU opcode|not an AMDGPU|= t2LDR)")
+
+
+def test_a_file_that_names_no_cpu(command):
+    comment = '# CHECK: attributes #0 = { "target-cpu"="gfx900" }\n'
+    needing_one = [arguments for arguments in COMMANDS if arguments[0] != "verify"]
+    assert_all_refuse(command, comment + GOOD, ":1: .*give --cpu", needing_one)
+    with pytest.raises(InputError, match="give --cpu"):
+        require_checkable("f.mir")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (GOOD.replace("COPY", "COPPY"), ":9: function f: unknown machine"),
+        (GOOD.replace("tracksReg", "trackReg"), ":5: .*trackRegLiveness"),
+    ],
+)
+def test_what_llvm_rejects_has_its_line(command, content, message):
+    comment = "# CHECK: %0:vgpr_32 = COPPY $vgpr0\n"
+    assert_all_refuse(command, RUN + comment + content, message, COMMANDS[:3])
+
+
+def test_an_llc_that_is_missing_or_lacks_amdgpu(command):
+    Path("f.mir").write_text(BUG)
+    Path("llc").write_text(f'#!/bin/sh\n{need_tool("llc-22")} "$@" | grep -v "amdgcn\\|r600"\n')
+    Path("llc").chmod(0o755)
+    causes = {"./no-llc": ": no such llc", "./llc": " was built without the AMDGPU target"}
+    for llc, cause in causes.items():
+        for arguments in (
+            ["check", "f.mir", "--llvm"],
+            ["shrink", "f.mir", "-o", "out.mir", "--llvm"],
+            ["schedule", "f.mir", "--against"],
+            ["run", "--llvm"],
+        ):
+            assert_refused(command(*arguments, llc), llc + cause)
+
+
+def test_schedule_uses_the_first_run_line_only(command):
+    Path("f.mir").write_text(RUN + RUN.replace("gfx942", "gfx9999") + GOOD)
+    run = command("schedule", "f.mir")
+    assert run.returncode == 0 and "scheduled for gfx942;" in run.stderr
 
 
 def test_run_lines_give_each_distinct_configuration_and_no_dangerous_flag():
@@ -75,20 +346,150 @@ def test_run_lines_give_each_distinct_configuration_and_no_dangerous_flag():
     assert lines.ignored == ["-load=evil.so", "-info-output-file=x", "-amdgpu-x=$(touch y)"]
 
 
-def test_defaults_come_from_the_settings_file(tmp_path):
-    (tmp_path / "f.mir").write_text((CORPUS / "iterative-ilp-undef-flags.mir").read_text())
-    settings = tmp_path / "gcnfuzz.toml"
-    settings.write_bytes(
-        f'\ufeffjobs = 1\r\n[check]\r\nllvm = "{need_tool("llc-22")}"\r\n'.encode()
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "@flags.rsp",
+        "-mcpu=@flags.rsp",
+        "-load-pass-plugin=a.so",
+        "-amdgpu-next-use-analysis-dump-distance-as-json=1",
+        "-amdgpu-module-splitting-log-dir=logs",
+        "-amdgpu-not-invented-yet=name.txt",
+        "-misched-only-func=%t",
+        "-view-misched-dags",
+    ],
+)
+def test_a_flag_that_may_touch_a_file_is_ignored_and_named(flag):
+    lines = read_run_lines(f"# RUN: llc -amdgpu-schedule-metric-bias 5 {flag} %s\n")
+    assert (lines.configs, lines.ignored) == (
+        [Config("", ("-amdgpu-schedule-metric-bias=5",))],
+        [flag],
     )
-    assert gcnfuzz("check", "f.mir", cwd=tmp_path).returncode == 1
-    assert gcnfuzz("check", "f.mir", "--llvm", "embedded", cwd=tmp_path).returncode == 0
-    settings.write_text("lvm = 1")
-    run = gcnfuzz("check", "f.mir", cwd=tmp_path)
-    assert (run.returncode, run.stderr) == (
-        2,
-        "error: gcnfuzz.toml: no command has an option `lvm`\n",
+
+
+def test_the_safe_flags_that_take_any_text_are_those_that_were_reviewed(embedded):
+    request = {
+        "ir": b"",
+        "triple": "amdgcn",
+        "flags": ["--help-hidden"],
+        "seconds": [5],
+        "memory": 0,
+    }
+    for manual in (printed("", "--help-hidden"), embedded._ask(request)[1].decode()):
+        textual = re.findall(r"^ +--?([\w-]+)\[?=<(?!u?int|u?long|number|value|N>)", manual, re.M)
+        assert "load" in textual or "info-output-file" in textual
+        assert {name for name in textual if is_safe(f"-{name}=1")} <= {
+            "mtriple", "march", "mcpu", "mattr", "amdgpu-sched-strategy", "misched-only-func",
+            "amdgpu-use-native", "amdgpu-next-use-analysis-config",
+        }  # fmt: skip
+
+
+def test_a_triple_cannot_add_to_the_run_line_that_we_write(command):
+    text = BUG.replace("--- |\n", '--- |\n  target triple = "amdgcn-%t;\n  touch x"\n')
+    assert_all_refuse(command, text, ":7: .* is not a target triple")
+
+
+def nested(depth):
+    return "[1 x " * depth + "i32" + "]" * depth
+
+
+def with_ir(lines):
+    return RUN + "--- |\n" + "".join(f"  {line}\n" for line in lines) + "...\n" + GOOD
+
+
+def named_types(depth):
+    return ["%t1 = type { i32 }", *(f"%t{n + 1} = type {{ %t{n} }}" for n in range(1, depth))]
+
+
+def with_code(code):
+    return RUN + GOOD.replace("  S_ENDPGM", code + "  S_ENDPGM")
+
+
+SIZES = {
+    "lines in a file": (limits.MOST_LINES, lambda n: RUN + GOOD + "\n" * (n - 1 - GOOD.count("\n"))),
+    "instructions in a function": (limits.MOST_INSTRUCTIONS, lambda n: with_code("  S_NOP 0\n" * (n - 2))),
+    "blocks in a function": (limits.MOST_BLOCKS, lambda n: with_code("".join(f"  bb.{b}:\n" for b in range(1, n)))),
+    "characters in an instruction": (limits.MOST_INSTRUCTION_CHARACTERS, lambda n: with_code("  S_NOP" + " " * (n - 8) + "0\n")),
+    "characters in RUN lines": (limits.MOST_RUN_CHARACTERS, lambda n: "# RUN:" + " " * (n - 6) + "\n" + GOOD),
+    "nested brackets": (limits.MOST_DEPTH, lambda n: with_ir([f"@g = external global {nested(n)}"])),
+    "nested types": (limits.MOST_DEPTH, lambda n: with_ir(named_types(n))),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("what", SIZES)
+def test_each_limit_is_where_the_manual_says(command, what):
+    limit, make = SIZES[what]
+    limits.require_within_limits(make(limit))
+    message = rf":\d+: over the limit of {limit:,} {what}"
+    assert_all_refuse(command, make(limit + 1), message, COMMANDS[:1])
+    assert (
+        f"| {limit:,} | {what[0].upper()}{what[1:]}"
+        in (CORPUS.parent / "docs/inputs.md").read_text()
     )
+
+
+def test_every_command_has_the_limits(command):
+    text = with_ir(["%a = type { %b }", "%b = type { %a }"])
+    assert_all_refuse(command, text, r":[34]: the type %[ab] contains itself")
+    assert_refused(command("check", "/dev/zero"), "/dev/zero: over the limit of 256 MiB")
+
+
+def test_the_model_follows_types_up_to_the_limit(command):
+    depth, pointer = limits.MOST_DEPTH, "ptr addrspace(1)"
+    definition = f"define void @f({pointer} %p) {{\n  %q = getelementptr %t{depth}, {pointer} %p, i32 1\n  ret void }}"
+    code = (
+        "  %1:vreg_64 = IMPLICIT_DEF\n  %2:vreg_64 = IMPLICIT_DEF\n"
+        "  GLOBAL_STORE_DWORD %1, %0, 0, 0, implicit $exec :: (store (s32) into %ir.p, addrspace 1)\n"
+        "  GLOBAL_STORE_DWORD %2, %0, 0, 0, implicit $exec :: (store (s32) into %ir.q, addrspace 1)\n"
+    )
+    text = with_ir([*named_types(depth), definition]).replace("  S_ENDPGM", code + "  S_ENDPGM")
+    Path("f.mir").write_text(text)
+    assert command("schedule", "f.mir").returncode == 0
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        b'\xef\xbb\xbfjobs = 1\r\n[check]\r\ncpu = "gfx906"\r\njson = true\r\n',
+        b"\tcpu\t=\t'gfx906'\t# Gr\xf6\xdfe\n\tcheck.json = true",
+        b'cpu = "gfx900"\ncheck = { cpu = "gfx906", json = true, known = "~/f.mir" }\n',
+    ],
+)
+def test_settings_as_people_save_them(command, monkeypatch, settings):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    Path("f.mir").write_text(BUG)
+    Path("gcnfuzz.toml").write_bytes(settings)
+    assert command("check", "f.mir").json["findings"][0]["config"] == "gfx906"
+
+
+def test_the_command_line_overrides_the_settings(command):
+    Path("f.mir").write_text((CORPUS / "iterative-ilp-undef-flags.mir").read_text())
+    Path("gcnfuzz.toml").write_text(f'llvm = "{need_tool("llc-22")}"')
+    assert command("check", "f.mir").returncode == 1
+    assert command("check", "f.mir", "--llvm", "embedded").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (b"# lvm = 1\nlvm = 1", ":2: no command has an option `lvm`"),
+        (b"jobs = 1\n[check]\njobs = 1", ":3: check has no option `jobs`"),
+        (b"\n[chek]", ":2: there is no command `chek`"),
+        (b'[run]\ntime = "soon"', ":2: time: `soon` is not a duration"),
+        (b"jobs = 0", ":1: jobs: .*1"),
+        (b"known = [[]]", ":1: known: expected a value"),
+        (b"\nllvm = llc\njobs = 1", ":2: Invalid value"),
+        (b'jobs = 1\nllvm = "bu', ":2: Unterminated string"),
+        ("jobs = 1".encode("utf-16"), ": .*UTF-16"),
+        (b"known = " + b"[" * 101, ":1: over the limit of 100 nested brackets"),
+        (b"known = " + b"[\n" * 5000, ": nested too deeply"),
+        (b"#" * 70_000, ": over the limit of 64 KiB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_settings_get_one_line(command, settings, message):
+    Path("gcnfuzz.toml").write_bytes(settings)
+    assert_refused(command("check", "f.mir"), rf"gcnfuzz\.toml{message}")
 
 
 def test_an_error_in_ir_names_its_line(llvm, tmp_path):
