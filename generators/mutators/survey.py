@@ -50,7 +50,8 @@ class _Access(NamedTuple):
 def is_boundary(instruction: Instruction) -> bool:
     """It errs towards yes."""
     return any(
-        part.opcode.startswith(("SCHED_BARRIER", "S_SET", "ADJCALLSTACK"))
+        part.opcode.startswith(("S_SET", "ADJCALLSTACK", "FAKE_USE"))
+        or (part.opcode == "SCHED_BARRIER" and part.operands[0].immediate == 0)
         or not traits_of(part.opcode).isdisjoint(("terminator", "call", "unknown"))
         or any(operand.is_def and operand.unit == "$exec" for operand in part.operands)
         for part in instruction.parts
