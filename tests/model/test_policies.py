@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from gcnfuzz.fuzz.divergence import difference
 from gcnfuzz.fuzz.inputs.run_lines import read_run_lines
-from gcnfuzz.generators import Feature, RandomChoices, draw_options, generate_function
+from gcnfuzz.generators import Feature
+from gcnfuzz.generators.strategies import functions
 from gcnfuzz.model import Config, InputError, Scheduled, read_module
 from gcnfuzz.model.scheduler import POLICIES, Model, NotModelled
 from gcnfuzz.model.scheduler.policies import (
@@ -125,10 +126,8 @@ def nameless(lines):
 @st.composite
 def cases(draw, configs, features=frozenset()):
     """With the reference's outcome."""
-    choices, config = RandomChoices(draw(st.integers(0, 2**32))), draw(st.sampled_from(configs))
-    options = draw_options(choices)
-    options = replace(options, nodes=min(options.nodes, 20), features=options.features | features)
-    module = generate_function(choices, config.target({}), options)
+    config = draw(st.sampled_from(configs))
+    module = draw(functions(cpu=config.cpu, always=features, min_size=5, max_size=20)).module
     try:
         return module, config, run(None, module, config)
     except NotModelled:

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from gcnfuzz.generators import RandomChoices, draw_options, generate_function, random_dag
-from gcnfuzz.model import Config, Scheduled
+from gcnfuzz.generators.strategies import dags, functions
+from gcnfuzz.model import Scheduled
 from gcnfuzz.model.scheduler import Limits, Model, NotModelled, Strategy, Unit, schedule_dag
 from gcnfuzz.properties import (
     DEEP,
@@ -21,7 +21,6 @@ from gcnfuzz.properties import (
 )
 
 REWRITE = "-amdgpu-disable-rewrite-mfma-form-sched-stage=false"
-choice_sources = st.integers(0, 2**32).map(RandomChoices)
 strategies = st.sampled_from(Strategy)
 
 
@@ -41,16 +40,11 @@ def findings(scheduler, module, config):
     return sorted((v.property, v.cause, v.stage) for v in verdicts if isinstance(v, Finding))
 
 
-@settings(max_examples=25)
-@given(choice_sources, st.sampled_from(("gfx908", "gfx942", "gfx1100", "gfx1250")), strategies)
-def test_the_properties_find_in_the_model_just_what_they_find_in_llvm(
-    embedded, choices, cpu, strategy
-):
-    config = Config(cpu, (REWRITE, f"-amdgpu-sched-strategy={strategy}"))
-    options = draw_options(choices)
-    module = generate_function(
-        choices, config.target({}), replace(options, nodes=min(options.nodes, 25))
-    )
+@settings(max_examples=40)
+@given(functions(cpu=("gfx908", "gfx942", "gfx1100", "gfx1250"), max_size=25), strategies)
+def test_the_properties_find_in_the_model_just_what_they_find_in_llvm(embedded, example, strategy):
+    module = example.module
+    config = replace(example.config, flags=(REWRITE, f"-amdgpu-sched-strategy={strategy}"))
     try:
         ours = findings(Model(), module, config)
     except NotModelled:
@@ -59,19 +53,19 @@ def test_the_properties_find_in_the_model_just_what_they_find_in_llvm(
 
 
 @st.composite
-def dags(draw):
-    choices = draw(choice_sources)
-    dag = random_dag(choices, draw(st.integers(1, 40)))
+def weighted_dags(draw):
+    dag = draw(dags())
     for attributes in dag.nodes.values():
-        unit = choices.pick(list(Unit))
-        attributes.update(latency=choices.pick((1, 1, 5, 80)), vgprs=choices.below(5), unit=unit)
+        attributes["latency"] = draw(st.sampled_from((1, 5, 80)))
+        attributes["vgprs"] = draw(st.integers(0, 4))
+        attributes["unit"] = draw(st.sampled_from(Unit))
     return dag
 
 
 limit_sets = st.builds(Limits, *[st.integers(0, 40)] * 4)
 
 
-@given(dags(), strategies, limit_sets)
+@given(weighted_dags(), strategies, limit_sets)
 def test_a_plain_schedule_is_a_topological_order_with_its_true_peak(dag, strategy, limits):
     schedule = schedule_dag(dag, strategy, limits)
     assert sorted(schedule.order) == sorted(dag)
@@ -88,7 +82,7 @@ def test_a_plain_schedule_is_a_topological_order_with_its_true_peak(dag, strateg
     assert schedule.peak == (0, max(live))
 
 
-@given(dags(), strategies, limit_sets)
+@given(weighted_dags(), strategies, limit_sets)
 def test_a_plain_schedule_does_not_depend_on_the_names_of_nodes(dag, strategy, limits):
     renamed = nx.relabel_nodes(dag, lambda node: f"n{-node}")
     expected = [f"n{-node}" for node in schedule_dag(dag, strategy, limits).order]
