@@ -3,6 +3,8 @@
 from contextlib import suppress
 from unittest.mock import patch
 
+from hypothesis import strategies as st
+
 from gcnfuzz.fuzz.llvm import embedded_runner
 from gcnfuzz.fuzz.llvm.traces import read_trace
 from gcnfuzz.model import Config, InputError, read_module
@@ -101,6 +103,18 @@ def check_trace(text):
     """A crash can cut a trace short or garble it, so nothing may be raised."""
     trace = read_trace(text, rewrites=len(text) % 2 == 0)
     assert len(trace.attempts) <= text.count("Region: ")
+
+
+@st.composite
+def damaged(draw, texts):
+    """One of the texts, with a few stretches cut out, repeated or overwritten."""
+    text = texts[draw(st.integers(0, len(texts) - 1))]
+    for _ in range(draw(st.integers(1, 4))):
+        start, source = (draw(st.integers(0, len(text))) for _ in range(2))
+        copies = st.integers(1, 200).map(lambda n, rest=text[source:]: rest[:n])
+        inserted = draw(st.text('%$:=,.(){}[]"`\n\t -#;|/*0a', max_size=3) | copies)
+        text = text[:start] + inserted + text[start + draw(st.integers(0, 30)) :]
+    return text
 
 
 def real_traces(embedded):

@@ -19,7 +19,7 @@ _LINKAGE = re.compile(
 )
 _COMDAT = re.compile(r" comdat(?:\([^()]*\))?(?= )")
 _FUNCTION_ALIAS = re.compile(
-    r'^[ \t]*+(@(?:"[^"\n]*"|[\w$.-]+)) = (?>[\w ]*?\balias (.*?) \()(.*)\), ptr .*', re.MULTILINE
+    r'^[ \t]*+(@(?:"[^"\n]*"|[\w$.-]+)) = (?>[\w ]*?\balias )(?>(.*?) \()(.*)\), ptr .*', re.M
 )
 _KEYWORDS = re.compile(r"(?<=[\s{)])(optnone|null_pointer_is_valid|amdgpu_kernel)(?=[\s{]|$)")
 

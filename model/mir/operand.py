@@ -38,7 +38,7 @@ class Operand:
         )
         self.text = text
         self.on_left = on_left
-        self.flags = frozenset(flags.split())
+        self.flags = _flag_set(flags)
         self.register: str = "" if register in _NO_STORAGE else register
         """Empty for anything but a real register."""
         self.subregister: str = subregister
@@ -49,7 +49,7 @@ class Operand:
         self.is_implicit = "implicit" in self.flags or "implicit-def" in self.flags
         self.plain: str = f"{register}.{subregister}" if subregister else register or text
         """The operand without flags, class or type."""
-        self.immediate = int(text) if _INTEGER.fullmatch(text) else None
+        self.immediate = int(text) if not match and _INTEGER.fullmatch(text) else None
         self.unit, self.lanes = self._locate()
         """Two operands overlap if they have the same unit and common lanes."""
 
@@ -82,6 +82,12 @@ class Operand:
         )
         words.append(name + (f":{register_class}" if register_class else "") + self.suffix)
         return parse_operand(" ".join(words), self.on_left)
+
+
+@lru_cache(maxsize=1 << 8)
+def _flag_set(text: str) -> frozenset[str]:
+    """Shared, as a set is as large as the rest of an operand."""
+    return frozenset(text.split())
 
 
 @lru_cache(maxsize=1 << 16)

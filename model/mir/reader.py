@@ -20,7 +20,7 @@ _CONTENT = re.compile(r"^[ \t]*+[^#\s]", re.MULTILINE)
 _COMMENT_LINE = re.compile(r"^[ \t]*+#.*\n?", re.MULTILINE)
 _NAME = re.compile(r"^name:[ \t]*+(\S(?:[ \t]*+(?!(?<=[ \t])#)[^ \t\n])*+)(.*)", re.MULTILINE)
 _QUOTED_NAME = re.compile(r"""('(?:[^']|'')*+'|"(?:[^"\\]|\\.)*+")(?:[ \t]++#.*|[ \t]*)""")
-_LABEL = re.compile(r'bb\.(\d{1,9})((?:"[^"]*"|[^:"])*):\s*')
+_LABEL = re.compile(r'bb\.(\d{1,9})(?!\d)((?:"[^"]*"|[^:"])*):\s*')
 _BUNDLE_BRACE = re.compile(r'("[^"]*"|`[^`]*`|!\{[^}]*\}?)|([{}])')
 _MARKS = ";/{}"
 _INSTRUCTION_STARTS = frozenset("%$" + string.ascii_uppercase)
@@ -32,7 +32,7 @@ def read_module(text: str) -> Module:
     functions: dict[str, Function] = {}
     for line, is_ir, content in _documents(text):
         if is_ir and (ir is not None or functions):
-            raise InputError("LLVM IR must be the first document of a MIR file", line)
+            raise InputError("LLVM IR must be the first document of a MIR file", line - 1)
         if is_ir:
             ir = _dedent(re.sub(r"(?m)^#.*\n?", "", content))
         elif _CONTENT.search(content):
@@ -72,12 +72,16 @@ def _read_function(text: str, line: int) -> Function:
             raise InputError("expected `body: |`", body_line)
         next_key = _key_pattern(body[1]).search(text, body.end())
         end = next_key.start() + 1 if next_key else len(text)
+        if again := _BODY.search(text, end - 1):
+            raise InputError("a second `body:` key", line + text.count("\n", 0, again.start()))
         header = text[1 : body.start() + 1] + text[end:]
         blocks = _read_blocks(text[body.end() : end], body_line)
     if "#" in header:
         header = _COMMENT_LINE.sub("", header)
     if "\t" in header or not header.startswith("name") or not header.endswith("\n"):
         header = _dedent(header.expandtabs())
+        if _DOCUMENT_MARKER.search("\n" + header):
+            raise InputError("`---` and `...` must be at the start of their lines", line)
     name = _NAME.search(header)
     if not name:
         raise InputError("expected a machine function, but there is no `name:` key", line)

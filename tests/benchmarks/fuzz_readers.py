@@ -22,9 +22,10 @@ with atheris.instrument_imports(include=["gcnfuzz"]):
     from gcnfuzz.fuzz.llvm import open_llvm
     from support import CORPUS
 
-STRETCHED_ONE_IN = 8
+STRETCHED_ONE_IN = 16
 STRETCH = 6_000
 """Characters. With the square of this, a regular expression takes tens of milliseconds."""
+LEAST_REPEATS = 500
 SUSPECT_SECONDS = 0.01
 MOST_GROWTH = 9
 """At four times the size, where linear time gives 4 and quadratic time 16."""
@@ -40,13 +41,18 @@ class Target:
         if text and random.randrange(STRETCHED_ONE_IN) == 0:
             start = random.randrange(len(text))
             end = start + random.choice((1, 1, 2, 3, 5, 8, random.randint(1, 100)))
-            self.stretch(text[:start], text[start:end], random.choice((text[end:], "")))
+            if random.randrange(3) == 0:
+                start, end = (text.rfind("\n", 0, at) + 1 for at in (start, end + 40))
+            self.stretch(text[:start], text[start:end] or " ", random.choice((text[end:], "")))
 
     def stretch(self, head, piece, tail):
-        count = STRETCH // len(piece)
+        count = max(STRETCH // len(piece), LEAST_REPEATS)
         if self.seconds(head + piece * count + tail) > SUSPECT_SECONDS:
-            # Other counts each time, or the reader's caches would answer.
-            small, large = (self.seconds(head + piece * n + tail) for n in (count + 1, 4 * count))
+            # The least of three, as a pause of the collector or of the machine is no growth.
+            small, large = (
+                min(self.seconds(head + piece * (count * times + n) + tail) for n in (1, 2, 3))
+                for times in (1, 4)
+            )
             if large > MOST_GROWTH * max(small, SUSPECT_SECONDS):
                 self.keep(f"slow-{piece.encode().hex()[:16]}", head + piece * count + tail)
 

@@ -3,11 +3,10 @@ import subprocess
 
 import pytest
 from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from gcnfuzz.model import Config, InputError, Scheduled, read_module
 from gcnfuzz.model.mir import parse_instruction, parse_memory_operand, renumber
-from readers import UNUSUAL, check_mir
+from readers import UNUSUAL, check_mir, damaged
 from support import CORPUS, function_text, module_of, need_shared, need_tool
 
 
@@ -109,13 +108,57 @@ def test_memory_operands(text, size, pointer, offset, space, is_ordered):
         ("bb.0:\n  S_NOP 0 :: (load (s32", 6, "unbalanced"),
         ("bb.0:\n  S_NOP 0, implicit %1.sub_32bit", 6, "not an AMDGPU subregister"),
         ("bb.0:\nbb.0:", 6, "defined twice"),
+        ("bb.0:\nbb.1234567890:", 6, "bad block label"),
         ("bb.0:\n  BUNDLE {\n  S_NOP 0\nbb.1:", 8, "never closed"),
+        ("bb.0:\n  BUNDLE { S_NOP 0 } { S_NOP 1 }", 6, "unexpected `{`"),
     ],
 )
 def test_errors_name_the_line(body, line, message):
     with pytest.raises(InputError, match=message) as raised:
         module_of(body)
     assert raised.value.line == line
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "message"),
+    [
+        ("name: f\nbody: |\n  bb.0:\nbody: |\n  bb.1:\n", 4, "second `body:`"),
+        ("name: f\n--- |", 2, "first document"),
+        ("  ---\n  name: f\n", 1, "start of their lines"),
+        ('name: "\\Uffffffff"\n', 1, "badly quoted"),
+        ('name: "\\ud800"\n', 1, "badly quoted"),
+        ("name: 'f': " + "[" * 2000, 1, "badly quoted"),
+    ],
+    ids=range(6),
+)
+def test_bad_documents_are_refused(text, line, message):
+    with pytest.raises(InputError, match=message) as raised:
+        read_module(text)
+    assert raised.value.line == line
+
+
+@pytest.mark.parametrize(
+    ("written", "name"), [("a#b c \t# d", "a#b c"), ("'it''s #1' # d", "it's #1"), ("f  ", "f")]
+)
+def test_a_name_ends_at_its_comment(written, name):
+    assert read_module(f"name: {written}\n").functions[0].name == name
+
+
+def test_huge_numbers_are_bad_input():
+    digits = "9" * 5000
+    (function,) = module_of(
+        f"%0:vreg_{digits} = COPY $vgpr0\nS_BRANCH %bb.{digits}", header=f"occupancy: {digits}\n"
+    ).functions
+    check_mir(str(function))
+    with pytest.raises(InputError, match="no AMDGPU register class"):
+        _ = function.classes
+    with pytest.raises(InputError, match="has no block"):
+        _ = function.successors
+
+
+def test_only_newlines_end_the_lines_of_ir():
+    ir = '@text = constant [5 x i8] c"a\u2028\x0c"\n'
+    assert read_module(str(read_module(f"--- |\n  {ir}"))).ir == ir
 
 
 def test_a_part_of_a_module_keeps_only_the_ir_that_it_needs():
@@ -127,11 +170,6 @@ def test_a_part_of_a_module_keeps_only_the_ir_that_it_needs():
 
 
 @settings(max_examples=400)
-@given(st.data())
-def test_damaged_text_is_read_or_refused(data):
-    text = data.draw(st.sampled_from([UNUSUAL, (CORPUS / "dead-lane-def-sunk.mir").read_text()]))
-    for _ in range(data.draw(st.integers(1, 4))):
-        start = data.draw(st.integers(0, len(text)))
-        inserted = data.draw(st.text('%$:=,.(){}[]"`\n -#;|0a', max_size=3))
-        text = text[:start] + inserted + text[start + data.draw(st.integers(0, 30)) :]
+@given(damaged([UNUSUAL, (CORPUS / "dead-lane-def-sunk.mir").read_text()]))
+def test_damaged_text_is_read_or_refused(text):
     check_mir(text)
