@@ -30,11 +30,12 @@ from gcnfuzz.model.scheduler.stages.run import Run, Undo
 from gcnfuzz.model.scheduler.subject import read_subject
 from gcnfuzz.properties import MEANING, Schedule, check_schedule, region_pressures
 
-# The model copies LLVM's bugs with exec masks, subregisters, wide scalar loads and barrier masks.
+# The model copies LLVM's bugs with exec masks, subregisters and wide scalar loads.
 FEATURES = {
     Feature.BRANCHES, Feature.LOOPS, Feature.REDEFINITIONS, Feature.SCALARS, Feature.LDS,
     Feature.GLOBAL_MEMORY, Feature.ATOMICS, Feature.BARRIERS, Feature.DEBUG_VALUES,
-    Feature.PHYSICAL_REGISTERS, Feature.VGPR_PRESSURE,
+    Feature.PHYSICAL_REGISTERS, Feature.VGPR_PRESSURE, Feature.MATRICES, Feature.BUFFERS,
+    Feature.CROSS_THREAD, Feature.INLINE_ASM, Feature.BUNDLES, Feature.BARRIER_MASKS,
 }  # fmt: skip
 INPUTS = functions(
     cpu=("gfx908", "gfx942", "gfx1100"),
@@ -179,7 +180,7 @@ def explore(examples, **options):
 
 
 def test_any_order_of_steps_keeps_the_invariants():
-    counts = explore(80)
+    counts = explore(120)
     for event in ("new orders", "reverts", "remats", "rollbacks", "rollbacks after scheduling"):
         assert counts[event] >= 5, counts
 
