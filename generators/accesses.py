@@ -1,10 +1,14 @@
 """Loads, stores and atomics. Memory operands always tell the truth about the access."""
 
+import re
+
 from . import operands
 from .builder import Builder, Value
 from .options import Feature
 
 SPACES = (Feature.GLOBAL_MEMORY, Feature.LDS, Feature.BUFFERS)
+IR_POINTERS = ("a", "b")
+"""Parameters of the IR function, and the roles of the registers that hold them."""
 _DWORDS = {1: "DWORD", 2: "DWORDX2", 4: "DWORDX4", 8: "DWORDX8", 16: "DWORDX16"}
 
 
@@ -17,7 +21,7 @@ def _access(b: Builder, space: Feature, words: int, data: str, index: Value | No
     size, offset = _DWORDS[words], 4 * words * b.choices.below(6)
     action, stored = ("STORE", f"{data}, ") if data else ("LOAD", "")
     lane = b.argument(b.choices.pick(("thread", "offset"))) if index is None else index
-    address_space, implicit = 1, "implicit $exec"
+    address_space, implicit, place = 1, "implicit $exec", ""
     if space is Feature.LDS:
         opcode, address_space = f"DS_{'WRITE' if data else 'READ'}_B{32 * words}_gfx9", 3
         code = f"{opcode} {operands.vector(b, lane)}, {stored}{offset}, 0"
@@ -26,6 +30,10 @@ def _access(b: Builder, space: Feature, words: int, data: str, index: Value | No
         opcode = f"BUFFER_{action}_{size}{'_VBUFFER' * is_gfx12}_OFFEN"
         address = f"{operands.vector(b, lane)}, {b.read(b.argument('buffer'))}"
         code = f"{opcode} {stored}{address}, {'$sgpr_null' if is_gfx12 else 0}, {offset}, 0, 0"
+    elif index is None and b.sometimes(Feature.IR_POINTERS, 80):
+        name = b.choices.pick(IR_POINTERS)
+        code = f"GLOBAL_{action}_{size} {b.read(b.argument(name))}, {stored}{offset}, 0"
+        place = f" {'into' if data else 'from'} %ir.{name}" + f" + {offset}" * (offset > 0)
     elif index is None:
         is_flat = b.choices.percent(15)
         opcode = f"{'FLAT' if is_flat else 'GLOBAL'}_{action}_{size}"
@@ -40,7 +48,7 @@ def _access(b: Builder, space: Feature, words: int, data: str, index: Value | No
     if not data and not quality and address_space == 1 and b.choices.percent(30):
         quality = "dereferenceable invariant "
     where = f", addrspace {address_space}" if address_space else ""
-    return f"{code}, {implicit} :: ({quality}{action.lower()} (s{32 * words}){where})"
+    return f"{code}, {implicit} :: ({quality}{action.lower()} (s{32 * words}){place}{where})"
 
 
 def load_words(b: Builder, words: int, index: Value | None = None) -> Value:
@@ -76,6 +84,19 @@ def store(b: Builder, x: Value, y: Value) -> Value:
     data = b.read(x) if words > 1 else operands.vector(b, x)
     b.emit(_access(b, b.choices.pick(spaces(b)), words, data, None if x is y else y))
     return x
+
+
+def bundled_load(b: Builder, *_: Value) -> Value:
+    """An access that is tied to its wait, as the passes for some hardware bugs leave it."""
+    code, result = _access(b, b.choices.pick(spaces(b)), 1, "", None), b.new("vgpr")
+    registers = dict.fromkeys(re.findall(r"%\d+|\$(?:exec|flat_scr)", code))
+    uses = "".join(f", implicit {register}" for register in registers)
+    b.emit(f"BUNDLE implicit-def {result.name}{uses} {{")
+    b.emit(f"{result.name}:vgpr_32 = {code}")
+    b.emit("S_NOP 0")
+    b.emit("}")
+    b.visible.append(result)
+    return result
 
 
 def atomic(b: Builder, x: Value, y: Value) -> Value:

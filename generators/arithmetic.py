@@ -3,6 +3,7 @@
 from . import operands
 from .builder import Builder, Value
 from .operands import scalar, source, vector
+from .options import Feature
 
 _INTEGER = (
     "V_ADD_U32_e32", "V_SUB_U32_e32", "V_AND_B32_e32", "V_OR_B32_e32", "V_XOR_B32_e32",
@@ -17,6 +18,10 @@ FLOAT_STATE = "implicit $mode, implicit $exec"
 
 def constant(b: Builder, *_: Value) -> Value:
     return b.define("vgpr", 1, f"V_MOV_B32_e32 {b.choices.below(100)}, implicit $exec")
+
+
+def constant_vector(b: Builder, *_: Value) -> Value:
+    return operands.constants(b, b.choices.pick((2, 4, 4)))
 
 
 def scalar_constant(b: Builder, *_: Value) -> Value:
@@ -80,7 +85,7 @@ def replace_word(b: Builder, x: Value, y: Value) -> Value:
         return build_vector(b, x, y)
     target, code = b.choices.pick(targets), integer_code(b, x, y)
     word = b.choices.below(target.words)
-    if target.must_be_read or (target.unread >> word & 1 and not b.wildly(50)):
+    if target.must_be_read or (target.unread >> word & 1 and not b.wildly(Feature.DEAD_CODE, 50)):
         return b.define("vgpr", 1, code)
     b.write(target, word, 1, code)
     return target
@@ -120,39 +125,6 @@ def across_threads(b: Builder, x: Value, y: Value) -> Value:
     b.write(
         result, 0, 1, f"V_MOV_B32_dpp {b.read(result)}, {shifted}, 273, 15, 15, 0, implicit $exec"
     )
-    return result
-
-
-def through_vcc(b: Builder, x: Value, y: Value) -> Value:
-    first, second = vector(b, x), vector(b, y)
-    b.emit(f"V_CMP_LT_I32_e32 {first}, {second}, implicit-def $vcc, implicit $exec")
-    return b.define(
-        "vgpr", 1, f"V_CNDMASK_B32_e32 {first}, {second}, implicit $vcc, implicit $exec"
-    )
-
-
-def through_scc(b: Builder, x: Value, y: Value) -> Value:
-    first, second = scalar(b, x), scalar(b, y)
-    b.emit(f"S_CMP_LT_U32 {first}, {b.choices.below(64)}, implicit-def $scc")
-    return b.define("sgpr", 1, f"S_CSELECT_B32 {first}, {second}, implicit $scc")
-
-
-def through_register(b: Builder, x: Value, y: Value) -> Value:
-    if b.choices.percent(30):
-        register, operand = "$m0", scalar(b, x)
-    else:
-        register, operand = f"$vgpr{b.choices.between(4, 6)}", vector(b, x)
-    other = vector(b, y)
-    b.emit(f"{register} = COPY {operand}")
-    return b.define("vgpr", 1, f"V_ADD_U32_e32 {register}, {other}, implicit $exec")
-
-
-def inline_asm(b: Builder, x: Value, _: Value) -> Value:
-    """Descriptors 10 and 9 are a def and a use that name no class, as class numbers vary."""
-    operand, result = vector(b, x), b.new("vgpr")
-    code = f'INLINEASM &"v_not_b32 $0, $1", {b.choices.below(2)}'
-    b.emit(f"{code}, 10, def {result.name}:vgpr_32, 9, {operand}")
-    b.visible.append(result)
     return result
 
 

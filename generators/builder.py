@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import accumulate
 
 from ..model.target import Cpu
 from .choices import Choices
 from .options import Feature, Options
+from .registers import class_name, subregister
+from .vocabulary import vocabulary
 
 Lines = list["str | Lines"]
 """A nested list is a gap, to be filled once later code is known."""
@@ -21,23 +22,10 @@ _ARGUMENTS = {
     "count": ("sgpr", 1, "$sgpr6"),
     "base": ("sgpr", 2, "$sgpr4_sgpr5"),
     "buffer": ("sgpr", 4, "$sgpr8_sgpr9_sgpr10_sgpr11"),
+    "image": ("sgpr", 8, "$sgpr12_sgpr13_sgpr14_sgpr15_sgpr16_sgpr17_sgpr18_sgpr19"),
+    "a": ("vgpr", 2, "$vgpr12_vgpr13"),
+    "b": ("vgpr", 2, "$vgpr14_vgpr15"),
 }
-_SCALAR_CLASSES = {1: "sreg_32_xm0_xexec", 2: "sgpr_64"}
-
-
-@cache
-def class_name(bank: str, words: int, is_aligned: bool) -> str:
-    if bank == "sgpr":
-        return _SCALAR_CLASSES.get(words, f"sgpr_{32 * words}")
-    if words == 1:
-        return f"{bank}_32"
-    prefix = "av" if bank == "av" else f"{bank[0]}reg"
-    return f"{prefix}_{32 * words}" + "_align2" * is_aligned
-
-
-@cache
-def subregister(first: int, words: int) -> str:
-    return "." + "_".join(f"sub{word}" for word in range(first, first + words))
 
 
 @dataclass(slots=True, eq=False)
@@ -53,6 +41,7 @@ class Value:
     unread: int
     """The words that were written and not read since, as bits."""
     is_accumulator: bool = False
+    has_one_def: bool = True
     must_be_read: bool = False
     """Its defs are joined only by a later read; without one LLVM calls the input invalid."""
 
@@ -77,6 +66,7 @@ class Builder:
         self.cpu = cpu
         self.options = options
         self.features = options.features
+        self.vocabulary = vocabulary(cpu, options.refused)
         self.position = 0
         """How many instructions there are so far."""
         self.visible: list[Value] = []
@@ -86,13 +76,13 @@ class Builder:
         self.lines = self.blocks[0].lines
         self._arguments: dict[str, Value] = {}
         self._prologue = self.gap()
-        self._is_aligned = "vgpr-align2" in cpu.features
+        self._is_aligned = cpu.aligns_vgprs
 
     def sometimes(self, feature: Feature, percent: int) -> bool:
         return feature in self.features and self.choices.percent(percent)
 
-    def wildly(self, percent: int) -> bool:
-        return self.options.wild and self.choices.percent(percent)
+    def wildly(self, feature: Feature, percent: int) -> bool:
+        return self.options.wild and self.sometimes(feature, percent)
 
     def emit(self, line: str) -> None:
         self.lines.append(line)
@@ -127,7 +117,7 @@ class Builder:
 
     def write(self, value: Value, first: int, words: int, code: str, flag: str = "") -> None:
         value.unread |= (1 << words) - 1 << first
-        value.last = self.position
+        value.last, value.has_one_def = self.position, False
         self.emit(f"{flag}{value.part(first, words)}:{value.register_class} = {code}")
 
     def read(self, value: Value, first: int = 0, words: int = 0) -> str:

@@ -1,12 +1,14 @@
 """Numbered cases: a seed and an index give one function, whatever else is generated."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from ..model import Config, InputError, Module
-from .choices import RandomChoices
+from .choices import Choices, RandomChoices
 from .functions import generate_function
-from .options import draw_options
+from .options import Options, draw_options
+from .steering import Steering
 
 BATCH_SIZE = 100
 """Cases of one batch share a CPU and flags, so that one LLVM process can take them all."""
@@ -14,35 +16,53 @@ BATCH_SIZE = 100
 _REWRITE = "-amdgpu-disable-rewrite-mfma-form-sched-stage=false"
 _TRACKERS = "-amdgpu-use-amdgpu-trackers"
 _COEXEC = "-amdgpu-sched-strategy=coexec"
+_WAVE64 = "-mattr=+wavefrontsize64"
 _FLAG_SETS: tuple[tuple[tuple[str, ...], int], ...] = (
-    ((), 8),
-    ((_REWRITE,), 6),
-    ((_TRACKERS,), 2),
-    (("-amdgpu-sched-strategy=max-ilp",), 1),
-    (("-amdgpu-sched-strategy=max-memory-clause",), 1),
-    ((_COEXEC,), 2),
-    (("-misched=gcn-iterative-ilp",), 1),
-    (("-misched=gcn-iterative-minreg",), 1),
-    (("-misched=gcn-iterative-max-occupancy-experimental",), 1),
+    ((), 18),
+    ((_REWRITE,), 20),
+    ((_TRACKERS,), 4),
+    ((_WAVE64,), 3),
+    (("-amdgpu-sched-strategy=max-ilp",), 3),
+    (("-amdgpu-sched-strategy=max-memory-clause",), 3),
+    ((_COEXEC,), 10),
+    (("-misched=gcn-iterative-ilp",), 3),
+    (("-misched=gcn-iterative-minreg",), 3),
+    (("-misched=gcn-iterative-max-occupancy-experimental",), 2),
+    (("-amdgpu-schedule-relaxed-occupancy",), 1),
+    (("-amdgpu-schedule-metric-bias=100",), 1),
+    (("-amdgpu-disable-unclustered-high-rp-reschedule",), 1),
 )
 
 
 def campaign_configs(cpu: str) -> list[Config]:
     """The flags worth trying on a CPU, each as often as it should be drawn."""
     target = Config(cpu).target({})
-    can_rewrite = target is not None and target.unified_vgprs
+    applies = {
+        _REWRITE: target is not None and target.unified_vgprs,
+        _COEXEC: cpu == "gfx1250",
+        _WAVE64: Config(cpu, (_WAVE64,)).target({}) not in (None, target),
+    }
     return [
         Config(cpu, flags)
         for flags, weight in _FLAG_SETS
-        if (_REWRITE not in flags or can_rewrite) and (_COEXEC not in flags or cpu == "gfx1250")
+        if all(applies.get(flag, True) for flag in flags)
         for _ in range(weight)
     ]
+
+
+class Case(NamedTuple):
+    module: Module
+    """Of one function."""
+    options: Options
 
 
 @dataclass(frozen=True, slots=True)
 class CaseSource:
     seed: int
     configs: Sequence[Config]
+    refused: Mapping[str, frozenset[str]] = field(default_factory=dict[str, frozenset[str]])
+    """For each CPU; see `Options`."""
+    steering: Steering = Steering()  # noqa: RUF009 - it is frozen
 
     def config(self, index: int) -> Config:
         return RandomChoices(f"{self.seed} batch {index // BATCH_SIZE}").pick(self.configs)
@@ -52,18 +72,30 @@ class CaseSource:
 
     def cases(self, indices: range) -> Module:
         """Some cases of one batch, as one module."""
+        return joined([case.module for case in self.drawn(indices)])
+
+    def drawn(self, indices: range) -> list[Case]:
         config = self.config(indices[0])
+        source = replace(self, steering=self.steering.under(config.flags))
+        return [
+            source.draw(RandomChoices(f"{self.seed} case {index}"), config, case_name(index))
+            for index in indices
+        ]
+
+    def draw(self, choices: Choices, config: Config, name: str) -> Case:
         cpu = config.target({})
         if cpu is None:
             raise InputError(f"cannot generate cases for {config.cpu}")
-        rewrites = config.rewrites_mfma and cpu.unified_vgprs
-        modules = []
-        for index in indices:
-            choices = RandomChoices(f"{self.seed} case {index}")
-            options = draw_options(choices, favour_spills=rewrites)
-            modules.append(generate_function(choices, cpu, options, case_name(index)))
-        ir = "".join(module.ir or "" for module in modules)
-        return Module(ir, [module.functions[0] for module in modules])
+        options = draw_options(choices, favour_spills=config.rewrites_mfma and cpu.unified_vgprs)
+        options = self.steering.bend(choices, options)
+        spelled = replace(options, refused=self.refused[cpu.name]) if self.refused else options
+        return Case(generate_function(choices, cpu, spelled, name), options)
+
+
+def joined(modules: Sequence[Module]) -> Module:
+    """Of generated functions with different names."""
+    ir = "".join(module.ir or "" for module in modules)
+    return Module(ir, [module.functions[0] for module in modules])
 
 
 def case_name(index: int) -> str:

@@ -37,3 +37,16 @@ class RandomChoices(Choices):
 
     def below(self, limit: int) -> int:
         return int(self._random() * limit)
+
+
+class ByteChoices(Choices):
+    """For a fuzzer that mutates bytes. Past their end, every answer is zero."""
+
+    def __init__(self, data: bytes) -> None:
+        self._bytes = iter(data)
+
+    def below(self, limit: int) -> int:
+        number, span = 0, 1
+        while span < limit:
+            number, span = number << 8 | next(self._bytes, 0), span << 8
+        return number * limit // span

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from . import arithmetic, markers, matrices, operands, pressure
 from .builder import Builder, Value
-from .dags import random_dag
+from .dags import draw_dag
 from .options import Feature
 from .regions import RegionWriter
 
@@ -31,10 +31,16 @@ class ControlFlow:
                 shapes += [self._uniform_loop] * 2 + [self._divergent_loop] * is_divergent
             if Feature.BRANCHES in b.features:
                 shapes += [self._uniform_branch] + [self._divergent_branch] * is_divergent * 2
+            shapes += [self._masked] * is_divergent
             if b.options.spills and self.regions.has_matrices and depth == 0:
                 shapes += [self._uniform_loop] * 4
         while nodes > 0:
             share = b.choices.between(1, nodes) if b.choices.percent(40) else nodes
+            share = (
+                min(share, b.choices.between(1, 2))
+                if b.sometimes(Feature.TINY_REGIONS, 40)
+                else share
+            )
             b.choices.pick(shapes)(share, depth + 1)
             nodes -= share
             if nodes:
@@ -42,12 +48,18 @@ class ControlFlow:
 
     def end_region(self) -> None:
         b = self._b
-        if not b.choices.percent(50):
-            markers.boundary(b)
-            return
+        markers.maybe_debug_value(b, 30)
         if b.choices.percent(50):
-            b.emit(f"S_BRANCH %bb.{len(b.blocks)}")
-        b.start_block()
+            if b.choices.percent(50):
+                b.emit(f"S_BRANCH %bb.{len(b.blocks)}")
+            b.start_block()
+        else:
+            markers.boundary(b)
+        markers.maybe_debug_value(b, 30)
+        if b.sometimes(Feature.TINY_REGIONS, 30):
+            # A region that is empty, or will be once its one def is rematerialized.
+            self.defer(1)
+            markers.boundary(b)
 
     def defer(self, most: int) -> None:
         if Feature.REMATERIALIZATION in self._b.features:
@@ -74,7 +86,7 @@ class ControlFlow:
         start = len(b.visible)
         if self._deferred and b.choices.percent(15):
             self.use_deferred(0, 1)
-        self.regions.write(random_dag(b.choices, nodes))
+        self.regions.write(draw_dag(b.choices, nodes))
         if b.choices.percent(40):
             self.regions.read_leftovers(start)
 
@@ -137,6 +149,16 @@ class ControlFlow:
         head.successors = _successors(first, join, 64)
         self._restore(saved)
         b.visible += [merged] if merged else []
+
+    def _masked(self, nodes: int, depth: int) -> None:
+        """A branch so short that only its changes of $exec are left."""
+        b = self._b
+        condition = operands.mask(b, operands.any_value(b))
+        state = "implicit-def $exec, implicit-def dead $scc, implicit $exec"
+        code = f"S_AND_SAVEEXEC_{self._mask} {b.read(condition)}, {state}"
+        saved = b.define("sgpr", condition.words, code, is_private=True)
+        self._arm(nodes, depth, None)
+        self._restore(saved)
 
     def _restore(self, threads: Value) -> None:
         code = f"S_OR_{self._mask} {self._exec}, {self._b.read(threads)}, implicit-def dead $scc"

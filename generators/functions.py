@@ -2,13 +2,19 @@
 
 from ..model import Module, read_function
 from ..model.target import Cpu
-from . import pressure
+from . import accesses, pressure
 from .builder import Builder
 from .choices import Choices
 from .control_flow import ControlFlow
-from .options import Options
+from .options import Feature, Options
+from .vocabulary import Family
 
 _WORKGROUP_SIZES = ("1,256", "64,64", "1,256", "512,512", "1,1024")
+_LIMITS = {
+    "amdgpu-num-vgpr": (32, 64, 100, 128),
+    "amdgpu-num-sgpr": (48, 64, 96),
+    "amdgpu-agpr-alloc": (0, 32, 128),
+}
 
 
 def generate_function(choices: Choices, cpu: Cpu, options: Options, name: str = "f") -> Module:
@@ -35,24 +41,35 @@ def generate_function(choices: Choices, cpu: Cpu, options: Options, name: str = 
     flow.regions.read_leftovers(0)
     b.emit("S_ENDPGM 0")
     pressure.aim(b, start, end)
-    convention, attributes, information = _properties(b)
-    header = f"name: {name}\ntracksRegLiveness: true\nmachineFunctionInfo: {{ {information} }}\n"
-    ir = f"define {convention}void @{name}() {attributes} {{ ret void }}\n"
-    return Module(ir, [read_function(f"{header}body: |\n{b.body()}")])
+    convention = "" if choices.percent(15) else "amdgpu_kernel "
+    if Feature.EXPORTS in b.features and b.vocabulary[Family.EXPORT]:
+        convention = "amdgpu_gs "
+    function = read_function(f"{_header(b, name, bool(convention))}body: |\n{b.body()}")
+    return Module(_definition(b, name, convention), [function])
 
 
-def _properties(b: Builder) -> tuple[str, str, str]:
-    """The calling convention, the IR attributes and the machine function's own fields."""
+def _definition(b: Builder, name: str, convention: str) -> str:
     choices = b.choices
     size = choices.pick(_WORKGROUP_SIZES[:3] if b.options.spills else _WORKGROUP_SIZES)
     attributes = f'"amdgpu-flat-work-group-size"="{size}"'
     if choices.percent(30):
         least = 1 if b.options.spills else choices.pick((1, 1, 2, 4))
         attributes += f' "amdgpu-waves-per-eu"="{least},{choices.between(least, b.cpu.max_waves)}"'
-    is_kernel = not choices.percent(15)
-    information = f"isEntryFunction: {str(is_kernel).lower()}"
+    for attribute, values in _LIMITS.items() if Feature.REGISTER_LIMITS in b.features else ():
+        attributes += f' "{attribute}"="{choices.pick(values)}"' * choices.percent(50)
+    pointers = accesses.IR_POINTERS if Feature.IR_POINTERS in b.features else ()
+    parameters = [f"ptr addrspace(1) {'noalias ' * choices.percent(60)}%{p}" for p in pointers]
+    return f"define {convention}void @{name}({', '.join(parameters)}) {attributes} {{ ret void }}\n"
+
+
+def _header(b: Builder, name: str, is_entry: bool) -> str:
+    choices = b.choices
+    information = f"isEntryFunction: {str(is_entry).lower()}"
     for field in ("memoryBound", "waveLimiter"):
         information += f", {field}: true" * choices.percent(6)
-    if is_kernel and choices.percent(8):
+    if is_entry and choices.percent(8):
         information += f", ldsSize: {choices.pick((4096, 16384, 32768))}"
-    return "amdgpu_kernel " * is_kernel, attributes, information
+    stack = "stack:\n  - { id: 0, size: 64, alignment: 16 }\n" * (Feature.STACK in b.features)
+    return (
+        f"name: {name}\ntracksRegLiveness: true\n{stack}machineFunctionInfo: {{ {information} }}\n"
+    )

@@ -10,9 +10,10 @@ _BOUNDARIES = (
     "S_SETPRIO 1",
     "S_SETREG_IMM32_B32 1, 2177, implicit-def $mode, implicit $mode",
 )
-MARKERS = frozenset(
-    {Feature.DEBUG_VALUES, Feature.BARRIERS, Feature.BARRIER_MASKS, Feature.INSTRUCTION_GROUPS}
-)
+MARKERS = frozenset({
+    Feature.DEBUG_VALUES, Feature.BARRIERS, Feature.BARRIER_MASKS, Feature.INSTRUCTION_GROUPS,
+    Feature.IGLP_OPT,
+})  # fmt: skip
 
 
 def boundary(b: Builder) -> None:
@@ -20,25 +21,23 @@ def boundary(b: Builder) -> None:
     b.emit(b.choices.pick(_BOUNDARIES))
 
 
-def debug_value(b: Builder) -> None:
-    if b.visible:
+def maybe_debug_value(b: Builder, percent: int) -> None:
+    if b.visible and b.sometimes(Feature.DEBUG_VALUES, percent):
         b.emit(f"DBG_VALUE {b.choices.pick(b.visible[-4:]).name}, $noreg")
 
 
 def maybe_mark(b: Builder) -> None:
-    if b.sometimes(Feature.DEBUG_VALUES, 20):
-        debug_value(b)
+    maybe_debug_value(b, 15)
     if b.sometimes(Feature.BARRIERS, 6):
         _workgroup_barrier(b)
     if b.sometimes(Feature.BARRIER_MASKS, 8):
         one_class = b.choices.percent(50)
         b.emit(f"SCHED_BARRIER {b.choices.pick(_CLASSES) if one_class else b.choices.below(2048)}")
-    elif b.sometimes(Feature.INSTRUCTION_GROUPS, 10):
-        if b.choices.percent(15):
-            b.emit(f"IGLP_OPT {b.choices.below(4)}")
-        else:
-            size, pipeline = b.choices.between(1, 4), b.choices.below(2)
-            b.emit(f"SCHED_GROUP_BARRIER {b.choices.pick(_CLASSES)}, {size}, {pipeline}")
+    elif b.sometimes(Feature.INSTRUCTION_GROUPS, 12):
+        size, pipeline = b.choices.between(1, 4), int(b.sometimes(Feature.PIPELINES, 50))
+        b.emit(f"SCHED_GROUP_BARRIER {b.choices.pick(_CLASSES)}, {size}, {pipeline}")
+    elif b.sometimes(Feature.IGLP_OPT, 6):
+        b.emit(f"IGLP_OPT {b.choices.below(4)}")
 
 
 def _workgroup_barrier(b: Builder) -> None:

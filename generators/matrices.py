@@ -5,9 +5,10 @@ from typing import NamedTuple
 from . import accesses, operands
 from .arithmetic import FLOAT_STATE
 from .builder import Builder, Value
+from .options import Feature
 
 
-class Form(NamedTuple):
+class Multiply(NamedTuple):
     code: str
     source_words: int
     sum_words: int
@@ -23,16 +24,16 @@ _MFMAS = (
 )
 _FORMS = {
     bank: [
-        Form(_MFMA.format(opcode=name + suffix), source, total, name.endswith("_mac"))
+        Multiply(_MFMA.format(opcode=name + suffix), source, total, name.endswith("_mac"))
         for name, source, total in _MFMAS
     ]
     for bank, suffix in (("agpr", ""), ("vgpr", "_vgprcd"))
 }
 _WMMA_SOURCES = " 8, {}, 8, {}, 8, {}, 0, 0, implicit $exec"
 _WMMA = {
-    "gfx1100": Form("V_WMMA_F32_16X16X16_F16_twoaddr_w32" + _WMMA_SOURCES, 8, 8, True),
-    "gfx1201": Form("V_WMMA_F32_16X16X16_F16_w32_twoaddr" + _WMMA_SOURCES, 4, 8, True),
-    "gfx1250": Form(
+    "gfx1100": Multiply("V_WMMA_F32_16X16X16_F16_twoaddr_w32" + _WMMA_SOURCES, 8, 8, True),
+    "gfx1201": Multiply("V_WMMA_F32_16X16X16_F16_w32_twoaddr" + _WMMA_SOURCES, 4, 8, True),
+    "gfx1250": Multiply(
         "V_WMMA_F32_16X16X64_FP8_FP8_w32_twoaddr {}, {}, 8, {}, 0, 0, 0, 0, implicit $exec",
         *(8, 8, True),
     ),
@@ -40,10 +41,10 @@ _WMMA = {
 
 
 def has_matrices(b: Builder) -> bool:
-    return b.cpu.has_agprs or b.cpu.name in _WMMA
+    return b.cpu.has_agprs or (b.cpu.name in _WMMA and b.cpu.wave_size == 32)
 
 
-def _form(b: Builder, total: Value | None) -> tuple[str, Form]:
+def _form(b: Builder, total: Value | None) -> tuple[str, Multiply]:
     if not b.cpu.has_agprs:
         return "vgpr", _WMMA[b.cpu.name]
     if total:
@@ -57,13 +58,9 @@ def _form(b: Builder, total: Value | None) -> tuple[str, Form]:
 def _initial_sum(b: Builder, bank: str, words: int) -> Value:
     if bank == "vgpr" and words == 4 and accesses.spaces(b) and b.choices.percent(40):
         return accesses.load_words(b, words)
-    if (
-        words == 4
-        and b.choices.percent(60)
-        and (built := operands.gather(b, words, [], bank)) in b.visible
-    ):
-        return built
-    if b.choices.percent(30):
+    if words == 4 and b.choices.percent(60):
+        return operands.constants(b, words, bank)
+    if b.wildly(Feature.UNDEFINED_READS, 50):
         return b.define(bank, words, "IMPLICIT_DEF")
     return b.define(bank, words, f"COPY {b.read(operands.opaque(b, 'vgpr', words))}")
 

@@ -2,6 +2,7 @@
 
 from .builder import Builder, Value
 from .options import Feature
+from .vocabulary import Family
 
 
 def any_value(b: Builder) -> Value:
@@ -49,7 +50,7 @@ def gather(b: Builder, words: int, sources: list[Value], bank: str = "vgpr") -> 
     """A wide register, built one word at a time in any order."""
     result = b.new(bank, words)
     order = b.choices.shuffled(range(words)) if b.choices.percent(50) else list(range(words))
-    if words > 1 and b.wildly(10):
+    if words > 1 and b.wildly(Feature.UNDEFINED_READS, 15):
         order = order[: b.choices.between(1, words - 1)]
     for count, word in enumerate(order):
         if count < len(sources):
@@ -65,6 +66,19 @@ def gather(b: Builder, words: int, sources: list[Value], bank: str = "vgpr") -> 
     return result
 
 
+def constants(b: Builder, words: int, bank: str = "vgpr") -> Value:
+    """A wide register that is filled by one kind of move, of one word or of two."""
+    moves = [("V_MOV_B32_e32" if bank == "vgpr" else "V_ACCVGPR_WRITE_B32_e64", 1)]
+    moves += [("V_MOV_B64_PSEUDO", 2)] * (bank == "vgpr")
+    moves += [(form.opcode, form.results[0].words) for form in b.vocabulary[Family.CONSTANT]]
+    (opcode, step), result = b.choices.pick(moves), b.new(bank, words)
+    for first in range(0, words, step):
+        code = f"{opcode} {b.choices.below(64)}, implicit $exec"
+        b.write(result, first, step, code, "undef " * (first == 0 and step < words))
+    b.visible.append(result)
+    return result
+
+
 def wide(
     b: Builder, value: Value, words: int, bank: str = "vgpr", may_be_physical: bool = True
 ) -> str:
@@ -75,7 +89,7 @@ def wide(
         and not (value.is_accumulator and bank == "vgpr")
     ):
         return b.read(value, words * b.choices.below(value.words // words), words)
-    if b.wildly(8):
+    if b.wildly(Feature.UNDEFINED_READS, 12):
         unset = b.new(bank, words)
         return f"undef {unset.name}:{unset.register_class}"
     if may_be_physical and words <= 4 and b.sometimes(Feature.PHYSICAL_REGISTERS, 10):

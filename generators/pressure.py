@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from . import accesses
+from . import accesses, tabled
 from .builder import Builder, Lines, Value
 from .operands import any_value, source
 from .options import Feature
+from .vocabulary import Family
 
 _WIDTHS = {"sgpr": (16, 8, 4, 2, 1)} | dict.fromkeys(
     ("vgpr", "agpr", "av"), (32, 16, 8, 4, 3, 2, 1)
@@ -58,7 +59,7 @@ def _add_ballast(b: Builder, bank: str, words: int, start: Mark, end: Mark) -> N
     while registers:
         count = b.choices.between(1, 8)
         group, registers = registers[:count], registers[count:]
-        if b.wildly(20):
+        if b.wildly(Feature.UNDEFINED_READS, 20):
             start.gap.extend(f"{v.name}:{v.register_class} = IMPLICIT_DEF" for v in group)
         else:
             defs = "".join(f", implicit-def {v.name}:{v.register_class}" for v in group)
@@ -83,6 +84,9 @@ def rematerializable(b: Builder) -> tuple[Value, Value]:
         value = b.define("vgpr", 2, f"V_MOV_B64_PSEUDO {b.choices.below(64)}, implicit $exec", True)
         return value, value
     operand = any_value(b)
+    if b.sometimes(Feature.ANY_OPCODE, 50):
+        drawn = b.choices.pick(b.vocabulary[Family.VECTOR])
+        return tabled.apply(b, drawn, operand, operand, is_private=True), operand
     opcode, state = b.choices.pick(
         (("V_NOT_B32_e32", ""), ("nofpexcept V_CVT_I32_F32_e32", "implicit $mode, "))
     )

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 
-import networkx as nx
-
-from . import accesses, arithmetic, markers, matrices
+from . import accesses, arithmetic, markers, matrices, physical, tabled
 from .builder import Builder, Value
-from .dags import random_order
+from .dags import Dag, random_order
 from .operands import any_value
 from .options import Feature
+from .vocabulary import Family
 
 Operation = Callable[[Builder, Value, Value], Value]
 
@@ -24,49 +23,71 @@ _WEIGHTS: tuple[tuple[Operation, Feature | None, int], ...] = (
     (arithmetic.replace_word, Feature.SUBREGISTERS, 2),
     (arithmetic.update, Feature.REDEFINITIONS, 5),
     (arithmetic.across_threads, Feature.CROSS_THREAD, 3),
-    (arithmetic.through_vcc, Feature.PHYSICAL_REGISTERS, 2),
-    (arithmetic.through_scc, Feature.PHYSICAL_REGISTERS, 1),
-    (arithmetic.through_register, Feature.PHYSICAL_REGISTERS, 2),
-    (arithmetic.inline_asm, Feature.INLINE_ASM, 3),
+    (physical.through_vcc, Feature.PHYSICAL_REGISTERS, 2),
+    (physical.through_scc, Feature.PHYSICAL_REGISTERS, 1),
+    (physical.through_register, Feature.PHYSICAL_REGISTERS, 2),
+    (physical.inline_asm, Feature.INLINE_ASM, 3),
+    (physical.call, Feature.CALLS, 2),
     (arithmetic.bundle, Feature.BUNDLES, 2),
     (accesses.atomic, Feature.ATOMICS, 1),
 )
+_TABLED: tuple[tuple[Family, set[Feature], int], ...] = (
+    (Family.VECTOR, {Feature.ANY_OPCODE}, 20),
+    (Family.SCALAR, {Feature.ANY_OPCODE, Feature.SCALARS}, 5),
+    (Family.HALF, {Feature.ANY_OPCODE, Feature.SUBREGISTERS}, 3),
+    (Family.ACROSS_THREADS, {Feature.ANY_OPCODE, Feature.CROSS_THREAD}, 3),
+    (Family.GLOBAL, {Feature.ANY_OPCODE, Feature.GLOBAL_MEMORY}, 5),
+    (Family.LDS, {Feature.ANY_OPCODE, Feature.LDS}, 5),
+    (Family.BUFFER, {Feature.ANY_OPCODE, Feature.BUFFERS}, 5),
+    (Family.ATOMIC, {Feature.ANY_OPCODE, Feature.ATOMICS}, 3),
+    (Family.INTO_LDS, {Feature.ANY_OPCODE, Feature.LDS, Feature.GLOBAL_MEMORY}, 2),
+    (Family.STACK, {Feature.STACK}, 6),
+    (Family.IMAGE, {Feature.IMAGES}, 5),
+    (Family.EXPORT, {Feature.EXPORTS}, 5),
+)
+_WRITERS = {family: tabled.operation(family) for family in Family} | {
+    Family.HALF: tabled.halves,
+    Family.EXPORT: tabled.export,
+}
 
 
 class RegionWriter:
     def __init__(self, b: Builder) -> None:
         self._b = b
-        self._inner = [
-            operation
-            for operation, feature, weight in _WEIGHTS
-            if feature is None or feature in b.features
-            for _ in range(weight)
-        ]
+        self._inner: list[Operation] = []
+        for operation, feature, weight in _WEIGHTS:
+            if feature is None or feature in b.features:
+                self._inner += [operation] * weight
+        for family, needs, weight in _TABLED:
+            if needs <= b.features and b.vocabulary[family]:
+                self._inner += [_WRITERS[family]] * weight
         self._sources: list[Operation] = [arithmetic.constant, arithmetic.integer]
         if Feature.SCALARS in b.features:
             self._sources += [arithmetic.scalar_constant, accesses.scalar_load]
+        if Feature.SUBREGISTERS in b.features:
+            self._sources += [arithmetic.constant_vector]
         self._has_memory = bool(accesses.spaces(b))
         if self._has_memory:
             self._sources += [accesses.load] * 5
+            self._sources += [accesses.bundled_load] * 2 * (Feature.BUNDLES in b.features)
             self._inner += [accesses.store] * 4 + [accesses.dependent_load] * 2
         self.has_matrices = Feature.MATRICES in b.features and matrices.has_matrices(b)
         if self.has_matrices:
             self._inner += [matrices.multiply] * 3
         self._has_markers = not markers.MARKERS.isdisjoint(b.features)
 
-    def write(self, graph: nx.DiGraph) -> None:
+    def write(self, dag: Dag) -> None:
         b = self._b
         results: dict[int, Value] = {}
-        attributes = graph.nodes
-        for node in random_order(b.choices, graph):
+        for number in random_order(b.choices, dag):
             if self._has_markers:
                 markers.maybe_mark(b)
-            inputs = [results[source] for source in graph.predecessors(node)]
-            results[node] = self._node(attributes[node].get("kind"), inputs)
+            sources, kind = dag[number]
+            results[number] = self._node(kind, [results[source] for source in sources])
         if self._has_markers:
             markers.maybe_mark(b)
 
-    def _node(self, kind: str | None, inputs: list[Value]) -> Value:
+    def _node(self, kind: str, inputs: list[Value]) -> Value:
         b = self._b
         if kind == "matrix" and self.has_matrices:
             total = next((value for value in inputs if value.is_accumulator), None)
@@ -92,7 +113,7 @@ class RegionWriter:
         while index < len(b.visible):
             value = b.visible[index]
             index += 1
-            if not value.unread or (not value.must_be_read and b.wildly(25)):
+            if not value.unread or self._may_stay_unread(value):
                 continue
             is_storable = value.words == 1 or (value.bank == "vgpr" and value.words in (2, 4))
             if value.is_accumulator and b.choices.percent(90):
@@ -109,6 +130,13 @@ class RegionWriter:
                 if len(group) >= b.choices.between(1, 6):
                     self._sink(group)
         self._sink(group)
+
+    def _may_stay_unread(self, value: Value) -> bool:
+        """Compiled code often leaves part of a wide load unread."""
+        b = self._b
+        if value.has_one_def and value.was_read and b.sometimes(Feature.UNREAD_LANES, 70):
+            return True
+        return not value.must_be_read and b.wildly(Feature.DEAD_CODE, 30)
 
     def _sink(self, group: list[str]) -> None:
         if group:

@@ -25,7 +25,7 @@ from .options import CPUS, Feature, Options, draw_options
 
 __all__ = ["Example", "dags", "functions", "regions"]
 
-_CONTROL_FLOW = frozenset({Feature.BRANCHES, Feature.LOOPS, Feature.DIVERGENCE})
+_CONTROL_FLOW = frozenset({Feature.BRANCHES, Feature.LOOPS, Feature.DIVERGENCE, Feature.CALLS})
 _STREAMS = 64
 _MOST_REPEATS = 1000
 

@@ -58,6 +58,11 @@ class Cpu:
         """Whether VGPRs and AGPRs share one file."""
         return "gfx90a-insts" in self.features
 
+    @property
+    def aligns_vgprs(self) -> bool:
+        """Whether a wide vector register must start at an even number."""
+        return "vgpr-align2" in self.features
+
     def vector_registers(self, arch_vgprs: int, agprs: int) -> int:
         """The count that decides occupancy."""
         if self.unified_vgprs and agprs:

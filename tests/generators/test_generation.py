@@ -2,9 +2,10 @@ import subprocess
 import sys
 from collections import Counter
 
-import networkx as nx
 import pytest
 
+from gcnfuzz.fuzz.llvm import Dialect
+from gcnfuzz.fuzz.search import case_source
 from gcnfuzz.generators import (
     CPUS,
     SHAPES,
@@ -14,11 +15,12 @@ from gcnfuzz.generators import (
     RandomChoices,
     campaign_configs,
     generate_function,
+    samples,
 )
 from gcnfuzz.model import Config, Failed, Module
 from gcnfuzz.model.mir import renumber
 from gcnfuzz.model.target import find_cpu
-from gcnfuzz.properties import region_pressures
+from gcnfuzz.properties import realism_of, region_pressures
 
 
 def module_with(features, count, cpu="gfx942", **options):
@@ -37,25 +39,47 @@ def rejections(llvm, module, config):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_shapes_are_dags_of_the_asked_size(shape):
-    graphs = [shape(RandomChoices(size), size) for size in range(1, 60)]
-    assert [len(graph) for graph in graphs] == list(range(1, 60))
-    assert all(source < target for graph in graphs for source, target in graph.edges)
-    assert all(map(nx.is_directed_acyclic_graph, graphs))
-    assert graphs[-1].number_of_edges() > 30
+    dags = [shape(RandomChoices(size), size) for size in range(1, 60)]
+    assert [len(dag) for dag in dags] == list(range(1, 60))
+    assert all(
+        0 <= source < n for dag in dags for n, node in enumerate(dag) for source in node.inputs
+    )
+    assert sum(len(node.inputs) for node in dags[-1]) > 30
 
 
 @pytest.mark.parametrize("cpu", CPUS)
 @pytest.mark.parametrize("build", ["embedded", "llc22", "llc19"])
 def test_cases_are_valid_input(request, build, cpu):
     llvm = request.getfixturevalue(build)
-    configs = [
-        config for config in campaign_configs(cpu) if len(config.flags) == 0 or config.rewrites_mfma
-    ]
     if not llvm.accepts(Config(cpu)):
         assert build == "llc19" and cpu in ("gfx950", "gfx1250")
         return
-    module = CaseSource(CPUS.index(cpu), configs).cases(range(100))
-    assert rejections(llvm, module, Config(cpu)) == []
+    source = case_source(CPUS.index(cpu), cpu, (), llvm)
+    assert rejections(llvm, source.cases(range(100)), Config(cpu)) == []
+    assert len(source.refused[cpu]) < len(samples(find_cpu(cpu))) / 5
+
+
+def test_the_embedded_llvm_reads_the_whole_vocabulary(embedded):
+    dialect = Dialect(embedded)
+    for cpu in CPUS:
+        lines = samples(find_cpu(cpu))
+        assert len(lines) > 500
+        assert dialect.refused(Config(cpu), lines) == set()
+
+
+def test_what_an_llvm_does_not_read_is_found_out(llc19):
+    lines = {
+        "V_NOT_B32_e32": "%0:vgpr_32 = V_NOT_B32_e32 1, implicit $exec",
+        "V_NEWER": "%1:vgpr_32 = V_NEWER 1, implicit $exec",
+        "V_MOV_B32_e32": "%2:sgpr_32 = V_MOV_B32_e32 1, implicit $exec",
+        "S_MOV_B32": "%3:sgpr_32 = S_MOV_B32 1",
+    }
+    assert Dialect(llc19).refused(Config("gfx908"), lines) == {"V_NEWER", "V_MOV_B32_e32"}
+
+
+def test_opcodes_are_drawn_widely():
+    module = module_with(Feature, 100)
+    assert len({i.opcode for f in module.functions for i in f.instructions()}) > 400
 
 
 @pytest.mark.parametrize("wild", [False, True])
@@ -79,6 +103,19 @@ def test_realistic_cases_have_no_dead_code(embedded):
     assert dead_defs(wild=True) != []
 
 
+def test_a_case_is_realistic_unless_it_is_wild():
+    source = CaseSource(3, [config for cpu in CPUS for config in campaign_configs(cpu)])
+    cases = [
+        case for start in range(0, 1000, 100) for case in source.drawn(range(start, start + 50))
+    ]
+    counts = Counter(
+        (case.options.wild, any(realism_of(case.module.functions[0]))) for case in cases
+    )
+    assert counts[False, True] == 0
+    assert counts[False, False] > 300
+    assert counts[True, True] > 50
+
+
 @pytest.mark.parametrize(
     ("features", "marks"),
     [
@@ -86,6 +123,9 @@ def test_realistic_cases_have_no_dead_code(embedded):
         ([Feature.BRANCHES, Feature.LOOPS, Feature.DIVERGENCE], ["S_CBRANCH_EXECZ", "S_CBRANCH_EXECNZ"]),
         ([Feature.SUBREGISTERS], ["undef %", ".sub3"]),
         ([Feature.LDS, Feature.GLOBAL_MEMORY], ["DS_WRITE", "GLOBAL_LOAD", "FLAT_STORE"]),
+        ([Feature.DIVERGENCE, Feature.CALLS, Feature.STACK], ["SAVEEXEC", "SI_CALL", "%stack.0"]),
+        ([Feature.GLOBAL_MEMORY, Feature.IR_POINTERS, Feature.BUNDLES], ["noalias %a", "%ir.b", "BUNDLE"]),
+        ([Feature.IGLP_OPT, Feature.INSTRUCTION_GROUPS], ["IGLP_OPT 1", "SCHED_GROUP_BARRIER"]),
         ([Feature.MATRICES], ["_vgprcd_e64", "areg_128"]),
         ([Feature.BARRIER_MASKS, Feature.DEBUG_VALUES], ["SCHED_BARRIER 2", "DBG_VALUE"]),
     ],

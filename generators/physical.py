@@ -1,0 +1,53 @@
+"""Operations that pass values through physical registers, or hide what they do."""
+
+from .builder import Builder, Value
+from .operands import scalar, vector
+
+
+def through_vcc(b: Builder, x: Value, y: Value) -> Value:
+    first, second = vector(b, x), vector(b, y)
+    b.emit(f"V_CMP_LT_I32_e32 {first}, {second}, implicit-def $vcc, implicit $exec")
+    return b.define(
+        "vgpr", 1, f"V_CNDMASK_B32_e32 {first}, {second}, implicit $vcc, implicit $exec"
+    )
+
+
+def through_scc(b: Builder, x: Value, y: Value) -> Value:
+    first, second = scalar(b, x), scalar(b, y)
+    b.emit(f"S_CMP_LT_U32 {first}, {b.choices.below(64)}, implicit-def $scc")
+    return b.define("sgpr", 1, f"S_CSELECT_B32 {first}, {second}, implicit $scc")
+
+
+def through_register(b: Builder, x: Value, y: Value) -> Value:
+    if b.choices.percent(30):
+        register, operand = "$m0", scalar(b, x)
+    else:
+        register, operand = f"$vgpr{b.choices.between(4, 6)}", vector(b, x)
+    other = vector(b, y)
+    b.emit(f"{register} = COPY {operand}")
+    return b.define("vgpr", 1, f"V_ADD_U32_e32 {register}, {other}, implicit $exec")
+
+
+def inline_asm(b: Builder, x: Value, _: Value) -> Value:
+    """Descriptors 10, 9 and 12 are a def, a use and a clobber that name no class, as class numbers
+    vary."""
+    operand, result = vector(b, x), b.new("vgpr")
+    code = f'INLINEASM &"v_not_b32 $0, $1", {b.choices.pick((0, 1, 0, 1, 8, 24))}'
+    clobber = ", 12, implicit-def dead early-clobber $vgpr7" * b.choices.percent(25)
+    b.emit(f"{code}, 10, def {result.name}:vgpr_32, 9, {operand}{clobber}")
+    b.visible.append(result)
+    return result
+
+
+def call(b: Builder, x: Value, _: Value) -> Value:
+    """A boundary with a register mask, which takes one word and returns one or two."""
+    b.emit(f"$vgpr0 = COPY {vector(b, x)}")
+    words = b.choices.between(1, 2)
+    results = "".join(f", implicit-def $vgpr{word}" for word in range(words))
+    callee = b.read(b.argument("base"))
+    b.emit(f"dead $sgpr30_sgpr31 = SI_CALL {callee}, 0, csr_amdgpu, implicit $vgpr0{results}")
+    result = b.new("vgpr", words)
+    for word in range(words):
+        b.write(result, word, 1, f"COPY $vgpr{word}", "undef " * (word < words - 1))
+    b.visible.append(result)
+    return result
