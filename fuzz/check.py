@@ -1,6 +1,6 @@
 """Checks users' files: `check` schedules them, and `verify` judges a given pair."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ..model import Config, Function, InputError, Module, Scheduled
@@ -9,57 +9,56 @@ from ..properties import (
     MEANING,
     Finding,
     LeftOut,
-    Property,
     Schedule,
     Verdict,
     check_schedule,
 )
 from .inputs import Overrides, Source
-from .judge import judge
+from .judging import Judge, Reproducer, Triage
 from .llvm import Llvm
-from .results import Open, Reported, Results
-from .triage import Reproducer, Triage
+from .results import Open, Results
 
 _VERIFY_SCHEDULER = "-verify-misched"
 
 
-def check_file(
-    llvm: Llvm, path: str, overrides: Overrides, properties: Sequence[Property], results: Results
-) -> None:
+def check_file(judge: Judge, path: str, overrides: Overrides, results: Results) -> list[Reproducer]:
     """Adds to the results, bad input included, so that other files are still checked."""
-    found = list(reproducers(llvm, path, overrides, properties, results))
-    results.findings += [Reported.of(reproducer, path) for reproducer in found]
-
-
-def reproducers(
-    llvm: Llvm, path: str, overrides: Overrides, properties: Sequence[Property], results: Results
-) -> Iterator[Reproducer]:
-    """The file's findings. All else goes into the results."""
-    source = None
     try:
         source = Source.read(path)
-        for module, config in source.configurations(llvm, overrides, results.errors):
-            found = list(
-                _check_module(llvm, source, module, config, overrides, properties, results)
-            )
-            yield from found
-            if source.ir is not None and not found:
-                _check_full_compile(llvm, source, config, overrides, results)
     except InputError as error:
-        results.errors.append(str(error.in_file(path)))
-    if source:
-        results.notices += [f"{path}: {notice}" for notice in dict.fromkeys(source.notices)]
+        results.errors.append(str(error))
+        return []
+    return check_source(judge, source, overrides, results)
+
+
+def check_source(
+    judge: Judge, source: Source, overrides: Overrides, results: Results
+) -> list[Reproducer]:
+    """What is returned replays from MIR, which a finding of a full compile does not."""
+    reproducers: list[Reproducer] = []
+    try:
+        for module, config in source.configurations(judge.llvm, overrides, results.errors):
+            found = list(_check_module(judge, source, module, config, overrides, results))
+            reproducers += found
+            for reproducer in found:
+                results.report(reproducer, source.path)
+            if source.ir is not None and not found:
+                _check_full_compile(judge, source, config, overrides, results)
+    except InputError as error:
+        results.errors.append(str(error.in_file(source.path)))
+    results.notices += [f"{source.path}: {notice}" for notice in dict.fromkeys(source.notices)]
+    return reproducers
 
 
 def _check_module(
-    llvm: Llvm, source: Source, module: Module, config: Config, overrides: Overrides,
-    properties: Sequence[Property], results: Results,
+    judge: Judge, source: Source, module: Module, config: Config, overrides: Overrides,
+    results: Results,
 ) -> Iterator[Reproducer]:  # fmt: skip
     # That flag changes schedules, so one from a RUN line gets a second run, which can only crash.
     plain = config.without(_VERIFY_SCHEDULER) if overrides.flags is None else config
-    judgements = judge(llvm, module, plain, properties)
-    second = judge(llvm, module, config, ()) if plain != config else judgements
-    triage = Triage(llvm, properties)
+    judgements = judge.fully(module, plain)
+    second = judge.only().fully(module, config) if plain != config else judgements
+    triage = Triage(judge)
     for judgement, verified in zip(judgements, second, strict=True):
         function = judgement.function
         if judgement.rejection:
@@ -84,14 +83,26 @@ def _check_module(
 
 
 def _check_full_compile(
-    llvm: Llvm, source: Source, config: Config, overrides: Overrides, results: Results
+    judge: Judge, source: Source, config: Config, overrides: Overrides, results: Results
 ) -> None:
     """More alias analysis frees the scheduler to do more, and so to get more wrong."""
-    before, after = source.full_compile(llvm, config.without(_VERIFY_SCHEDULER), overrides)
-    outputs = {function.name: function for function in after.functions}
-    for function in (function for function in before.functions if function.name in outputs):
-        verdicts = verify(before, function, outputs[function.name], config)
-        results.add(source.path, function, list(map(_in_full_compile, verdicts)), config)
+
+    def verdicts_of(llvm: Llvm) -> dict[Function, list[Verdict]]:
+        before, after = source.full_compile(llvm, config.without(_VERIFY_SCHEDULER), overrides)
+        outputs = {function.name: function for function in after.functions}
+        functions = (function for function in before.functions if function.name in outputs)
+        return {f: verify(before, f, outputs[f.name], config) for f in functions}
+
+    new = verdicts_of(judge.llvm)
+    old = verdicts_of(judge.baseline.llvm) if judge.baseline and any(new.values()) else {}
+    inherited = {
+        (function.name, v.property) for function, verdicts in old.items() for v in verdicts
+    }
+    for function, verdicts in new.items():
+        own = [
+            _in_full_compile(v) for v in verdicts if (function.name, v.property) not in inherited
+        ]
+        results.add(source.path, function, own, config)
 
 
 def _in_full_compile(verdict: Verdict) -> Verdict:

@@ -4,20 +4,16 @@ from pathlib import Path
 
 from ..generators import case_name
 from ..model import InputError
-from .campaign import case_source, case_text
 from .llvm import open_llvm
+from .search import case_source, case_text
 
 
 def write_cases(
     folder: Path, seed: int, count: int, llvm: str, cpu: str | None, flags: tuple[str, ...] | None
 ) -> None:
-    """The cases of a campaign with this seed on this LLVM. No other file is overwritten."""
-    if llvm == "embedded" and flags is None:
-        # It has every CPU and flag that we draw, and need not be installed for this.
-        source = case_source(seed, cpu, flags)
-    else:
-        with open_llvm(llvm) as scheduler:
-            source = case_source(seed, cpu, flags, scheduler)
+    """The cases of a blind campaign with this seed on this LLVM. No other file is overwritten."""
+    with open_llvm(llvm) as scheduler:
+        source = case_source(seed, cpu, flags, scheduler)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for index in range(count):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ..model import Failed, Function, InputError, Module, Outcome, Scheduled
 from ..properties import Property, Schedule, check_schedule
 from .inputs import Overrides, Source
-from .judge import failure_verdicts
+from .judging import failure_verdicts
 from .llvm import Limits, open_scheduler
 from .results import Results
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..model import Config, Function, Module
 from ..properties import Finding, LeftOut, Undecided, Verdict
-from .triage import Reproducer
+from .judging import Reproducer
 
 
 class Exit(IntEnum):
@@ -29,7 +29,15 @@ class Reported:
     stage: str = ""
     config: str = ""
     known: bool = False
+    known_as: str = ""
+    """The entry that excuses it."""
+    realistic: bool = False
+    """Whether an input with no dead code and no undefined reads shows it."""
     hits: int = 1
+    first_case: int = 0
+    """How many cases a campaign had checked when it found this."""
+    reduced: str | None = None
+    """The path of a reduced case, where `path` is the user's own file."""
     witness: str | None = None
     """MIR of a better schedule."""
 
@@ -45,8 +53,12 @@ class Reported:
             reproducer.module.functions[-1].name,
             str(finding.stage),
             str(reproducer.config),
+            realistic=reproducer.is_realistic,
             witness=str(finding.witness) if finding.witness else None,
         )
+
+    def mark_known(self, entry: str) -> None:
+        self.known, self.known_as = bool(entry), entry
 
     def fails(self) -> bool:
         return self.kind != "note" and not self.known
@@ -79,8 +91,10 @@ class Results:
         """With the findings as they are, where no LLVM is there to confirm them."""
         self.add_open(path, function, verdicts)
         for finding in (verdict for verdict in verdicts if isinstance(verdict, Finding)):
-            found = Reproducer(finding, Module(None, [function]), config, "")
-            self.findings.append(Reported.of(found, path))
+            self.report(Reproducer(finding, Module(None, [function]), config), path)
+
+    def report(self, found: Reproducer, path: str) -> None:
+        self.findings.append(Reported.of(found, path))
 
     def add_open(self, path: str, function: Function, verdicts: Sequence[Verdict]) -> None:
         """What is undecided or left out."""

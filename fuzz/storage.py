@@ -1,6 +1,10 @@
 """Writes files so that a reader, or a crash, never sees half of one."""
 
+import hashlib
+import itertools
 import os
+import re
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,3 +34,16 @@ def refuse_to_overwrite(path: str, output: Path) -> None:
         raise InputError("the output is the input file: choose another -o", path=path)
     if output.exists() and not output.is_file():
         raise InputError("not a plain file: choose another -o", path=str(output))
+
+
+def file_stem(title: str) -> str:
+    """Readable, safe in a shell, and different for different titles."""
+    words = "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:48].rstrip("-")
+    return f"{words}-{hashlib.sha256(title.encode()).hexdigest()[:8]}"
+
+
+def new_folder() -> Path:
+    """For a command that was given no `--out`."""
+    stem = f"gcnfuzz-out/{time.strftime('%Y%m%d-%H%M%S')}"
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return next(folder for folder in map(Path, names) if not folder.exists())

@@ -43,7 +43,7 @@ class Pick(NamedTuple):
     """The instruction's position in the region before the attempt, without debug instructions."""
     at_top: bool
     reason: str = ""
-    """The last heuristic that it won by. Only the model says."""
+    """The last heuristic that it won by, in the scheduler's own words."""
 
 
 class Decision(NamedTuple):

@@ -1,6 +1,7 @@
 """The judge: what must hold between a function and its schedule."""
 
 from .checking import DEEP, MEANING, METAMORPHIC, QUICK, SEARCHES, Property, check_schedule
+from .costs import Costs, compared_costs
 from .effects import Effects, Role, effects_of
 from .invariants.metamorphic import without_debug_instructions
 from .liveness import Lanes, Liveness
@@ -8,7 +9,7 @@ from .pressure import Counts, RegionPressure, region_pressures
 from .realism import Definitions, Realism, is_removable, realism_of, undefined_reads
 from .regions import is_boundary
 from .schedule import Schedule
-from .stages import failing_stage
+from .stages import failing_stage, faulty_registers
 from .verdicts import Finding, Kind, LeftOut, Undecided, Verdict
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "METAMORPHIC",
     "QUICK",
     "SEARCHES",
+    "Costs",
     "Counts",
     "Definitions",
     "Effects",
@@ -33,8 +35,10 @@ __all__ = [
     "Undecided",
     "Verdict",
     "check_schedule",
+    "compared_costs",
     "effects_of",
     "failing_stage",
+    "faulty_registers",
     "is_boundary",
     "is_removable",
     "realism_of",

@@ -91,10 +91,10 @@ class Definitions:
         return 0 if "undef" in operand.flags else lanes
 
     def run(self, instruction: Instruction) -> None:
-        for operand in instruction.operands:
-            if operand.is_def and not operand.is_virtual and "dead" in operand.flags:
+        for operand in (o for o in instruction.operands if o.is_def and o.unit):
+            if not operand.is_virtual and "dead" in operand.flags:
                 self.defined[operand.unit] = self.defined.get(operand.unit, 0) & ~operand.lanes
-            elif operand.is_def and operand.unit:
+            else:
                 kept = 0 if operand.is_virtual and "undef" in operand.flags else -1
                 lanes = self.defined.get(operand.unit, 0) & kept
                 self.defined[operand.unit] = lanes | self.lanes_of(operand)

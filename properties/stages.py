@@ -64,12 +64,17 @@ def failing_stage(failure: Failed) -> str:
     trace = failure.trace
     if not trace:
         return ""
-    report = _FIRST_REPORT.search(failure.log)
-    if failure.kind == "crash" or not report:
+    if failure.kind == "crash" or not _FIRST_REPORT.search(failure.log):
         return trace.last_stage if failure.log or failure.kind == "crash" else ""
+    return _last_to_touch(trace, faulty_registers(failure.log))
+
+
+def faulty_registers(log: str) -> set[str]:
+    """Those that the verifier's first report is about."""
+    if not (report := _FIRST_REPORT.search(log)):
+        return set()
     named = re.search(r"v\. register: (%\d+)|operand \d+: +[^%\n]*(%\d+)", report[1])
-    registers = {named[1] or named[2]} if named else set(_REGISTER.findall(report[1]))
-    return _last_to_touch(trace, registers)
+    return {named[1] or named[2]} if named else set(_REGISTER.findall(report[1]))
 
 
 def _last_to_touch(trace: Trace, registers: set[str]) -> str:

@@ -2,6 +2,7 @@
 
 from gcnfuzz.fuzz.check import check_file
 from gcnfuzz.fuzz.inputs import Overrides
+from gcnfuzz.fuzz.judging import Judge
 from gcnfuzz.fuzz.results import Results
 from gcnfuzz.properties import DEEP, QUICK
 from support import CORPUS, function_text
@@ -13,5 +14,5 @@ GOOD = function_text("%0:vgpr_32 = COPY $vgpr0\nS_ENDPGM 0, implicit %0")
 
 def checked(llvm, path, **overrides):
     results = Results()
-    check_file(llvm, str(path), Overrides(**overrides), (*QUICK, *DEEP), results)
+    check_file(Judge(llvm, QUICK + DEEP), str(path), Overrides(**overrides), results)
     return results

@@ -1,7 +1,17 @@
 """Campaigns: generated cases on all cores, with the findings kept in a folder."""
 
 from .coordinator import Budget, run_campaign
-from .settings import Settings, case_source, case_text
-from .state import State
+from .settings import Engine, Settings
+from .state import Oddity, State
+from .store import accept_findings, read_state
 
-__all__ = ["Budget", "Settings", "State", "case_source", "case_text", "run_campaign"]
+__all__ = [
+    "Budget",
+    "Engine",
+    "Oddity",
+    "Settings",
+    "State",
+    "accept_findings",
+    "read_state",
+    "run_campaign",
+]

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ..search import Job
+from ..storage import file_stem
 from .state import Oddity, State
-from .store import Store, file_stem
+from .store import CORPUS, Store
 from .work import BatchResult, Confirmed, Hit
 
-_ALWAYS_CONFIRMED = 3
-_REPEATS_TO_SHRINK = (1 << 8, 1 << 12, 1 << 16)
+_SAMPLED = frozenset(4**power for power in range(20))
+_REPEATS_TO_SHRINK = (4**3, 4**5, 4**7)
 _MOST_ODDITIES = 20
 
 
@@ -19,10 +21,7 @@ class Sample:
     count: int
     """Its place among the hits of its key."""
     confirmed: Confirmed | None = None
-    is_shrunk: bool = False
     shrunk: Confirmed | None = None
-    unconfirmed_case: str = ""
-    """As MIR, for a hit that did not come back: it may be a bug that shows only sometimes."""
 
 
 class Ledger:
@@ -30,74 +29,87 @@ class Ledger:
         self.state = state
         self._store = store
         self._seen = Counter(state.hits)
-        self._being_shrunk = set(state.shrunk)
-        self.known: set[str] = set()
+        self._shrunk = {name: name in state.shrunk_when_realistic for name in state.shrunk}
+        """Also those that are being shrunk, and whether from a realistic input."""
 
     def choose_samples(self, result: BatchResult) -> list[Sample]:
-        """The first few hits of a key, and then ever rarer ones, in case a second bug shares it."""
+        """The first hit of a key, and then ever rarer ones, in case a second bug shares it."""
         samples = []
         for hit in result.hits:
             self._seen[hit.key] += 1
-            count = self._seen[hit.key]
-            if count <= _ALWAYS_CONFIRMED or count.bit_count() == 1:
-                samples.append(Sample(hit, count))
+            if self._seen[hit.key] in _SAMPLED:
+                samples.append(Sample(hit, self._seen[hit.key]))
         return samples
 
     def should_shrink(self, sample: Sample) -> bool:
-        """Each new signature once, and a few repeats to see that they are the same bug."""
-        if not sample.confirmed or sample.confirmed.reported.kind == "note":
+        """A new signature, its first realistic input, and a few repeats that may be another bug."""
+        if not sample.confirmed or (found := sample.confirmed.reported).kind == "note":
             return False
-        signature = sample.confirmed.reported.signature
-        is_new = signature not in self.known and signature not in self._being_shrunk
-        self._being_shrunk.add(signature)
-        return is_new or sample.count in _REPEATS_TO_SHRINK
+        was_realistic = self._shrunk.get(found.signature)
+        is_news = was_realistic is None or found.realistic > was_realistic
+        if not (is_news and not found.known) and sample.count not in _REPEATS_TO_SHRINK:
+            return False
+        self._shrunk[found.signature] = found.realistic or bool(was_realistic)
+        return True
 
-    def add(self, result: BatchResult, samples: Sequence[Sample]) -> None:
+    def add(self, job: Job, result: BatchResult, samples: Sequence[Sample]) -> None:
         """Works on a copy, so that Ctrl-C or a full disk cannot leave half a batch counted."""
         state, sampled = self.state.copy(), {sample.hit: sample for sample in samples}
+        state.cases += result.checked
         for hit in result.hits:
-            state.hits[hit.key] = state.hits.get(hit.key, 0) + 1
-            sample = sampled.get(hit)
-            if sample and sample.confirmed:
-                state.signatures[hit.key] = self._keep(state, sample.confirmed, sample.shrunk)
-            elif sample:
-                self._oddity(state, "unconfirmed", hit.key, sample.unconfirmed_case).count += 1
-            signature = None if sample and not sample.confirmed else state.signatures.get(hit.key)
-            if signature:
-                next(f for f in state.findings if f.signature == signature).hits += 1
-            else:
-                state.unconfirmed += 1
+            self._count(state, hit, sampled.get(hit))
         for category, reason, text in result.oddities:
             self._oddity(state, category, reason, text).count += 1
+        for name, text in state.feedback.learn(result.experience, job).items():
+            self._store.write(f"{CORPUS}/{name}.mir", text)
         state.left_out = dict(Counter(state.left_out) + result.left_out)
-        state.cases += result.checked
-        state.deep_cases += result.checked * result.is_deep
+        state.reach = result.reach.added_to(state.reach)
+        state.deep_cases += result.checked * job.is_deep
         state.compared_cases += result.compared
         state.instructions += result.instructions
-        state.next_case = result.indices.stop
+        state.next_case = max(state.next_case, job.indices.stop)
+        state.explored += job.explored
+        since = state.seconds - (state.timeline[-1][0] if state.timeline else -1)
+        if len(state.findings) > len(self.state.findings) or since >= max(1, state.seconds / 50):
+            state.timeline.append((state.seconds, state.cases))
         self.state = state
 
-    def mark_known(self) -> None:
-        for finding in self.state.findings:
-            finding.known = finding.signature in self.known
+    def _count(self, state: State, hit: Hit, sample: Sample | None) -> None:
+        state.hits[hit.key] = state.hits.get(hit.key, 0) + 1
+        if sample and sample.confirmed:
+            state.signatures[hit.key] = self._keep(state, sample.confirmed, sample.shrunk)
+        elif sample:
+            # It may be a bug that shows only sometimes.
+            self._oddity(state, "unconfirmed", hit.key, hit.text).count += 1
+        signature = None if sample and not sample.confirmed else state.signatures.get(hit.key)
+        if signature:
+            next(f for f in state.findings if f.signature == signature).hits += 1
+        else:
+            state.unconfirmed += 1
 
     def _keep(self, state: State, raw: Confirmed, shrunk: Confirmed | None) -> str:
-        """The signature of the finding that the hit belongs to."""
-        confirmed, findings = shrunk or raw, state.findings
+        """The signature of the hit's finding, in which a realistic input replaces a wild one."""
+        confirmed, given = shrunk or raw, raw.reported.signature
         if shrunk:
-            state.shrunk.setdefault(raw.reported.signature, shrunk.reported.signature)
-        elif earlier := state.shrunk.get(raw.reported.signature):
+            state.shrunk.setdefault(given, shrunk.reported.signature)
+            state.shrunk_when_realistic += [given] * raw.reported.realistic
+        elif earlier := state.shrunk.get(given):
             return earlier
-        signature = confirmed.reported.signature
-        if all(finding.signature != signature for finding in findings):
-            stem = f"findings/{file_stem(signature)}"
-            self._store.write(f"{stem}.mir", confirmed.text)
-            self._store.write(f"{stem}.log", confirmed.log)
-            known = signature in self.known
-            findings.append(
-                replace(confirmed.reported, path=f"{stem}.mir", hits=0, known=known, witness=None)
-            )
-        return signature
+        found = replace(confirmed.reported, hits=0, first_case=state.cases, witness=None)
+        old = next((f for f in state.findings if f.signature == found.signature), None)
+        if old and old.realistic >= found.realistic:
+            return found.signature
+        # Under a name of its own, since the saved state may still name the old one.
+        stem = f"findings/{file_stem(found.signature)}{'-realistic' * bool(old)}"
+        for suffix, text in confirmed.files.items():
+            self._store.write(stem + suffix, text)
+        found.path = f"{stem}.mir"
+        if old:
+            found.hits, found.first_case = old.hits, old.first_case
+            state.findings[state.findings.index(old)] = found
+        else:
+            state.findings.append(found)
+        return found.signature
 
     def _oddity(self, state: State, category: str, reason: str, text: str) -> Oddity:
         """One example of each is kept, up to a number that keeps the folder small."""

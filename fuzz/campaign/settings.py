@@ -2,53 +2,49 @@
 
 import math
 from dataclasses import dataclass
+from enum import StrEnum, auto
 
-from ...generators import CPUS, CaseSource, campaign_configs
-from ...model import Config, InputError
-from ..inputs import run_line
-from ..llvm import Limits, Llvm
+from ...model import InputError
+from ..judging import Setup
 
 # Measured: a deep batch costs about this many times what the checks on every case cost.
 _DEEP_COST = 7
+_ATHERIS_PART = 0.1
+"""Of the deep share. docs/search.md says why it is small."""
+
+
+class Engine(StrEnum):
+    MIXED = auto()
+    BLIND = auto()
+    ATHERIS = auto()
 
 
 @dataclass(frozen=True, slots=True)
 class Settings:
+    setup: Setup = Setup()  # noqa: RUF009 - it is frozen
     seed: int | None = None
     """None takes the seed of the campaign that is resumed, or else a random one."""
-    llvm: str = "embedded"
     cpu: str | None = None
     flags: tuple[str, ...] | None = None
     deep: float = 0.3
-    properties: tuple[str, ...] = ()
-    limits: Limits = Limits()  # noqa: RUF009 - it is frozen
-    against: str | None = None
-    """A scheduler that must agree on every case."""
+    engine: Engine = Engine.MIXED
+    corpus: tuple[str, ...] = ()
+    """The user's kernels, whose mutants take the place of generated cases."""
+    shard: tuple[int, int] = (1, 1)
+
+    def __post_init__(self) -> None:
+        if self.corpus and self.engine is Engine.ATHERIS:
+            raise InputError(
+                "--corpus does not go with --engine atheris, which generates its cases"
+            )
 
     def is_deep(self, batch: int) -> bool:
         """By number and not by the clock, so that a seed gives the same findings on any machine."""
         rate = 1.0 if self.deep == 1 else min(1.0, self.deep / (1 - self.deep) / _DEEP_COST)
         return math.ceil((batch + 1) * rate) > math.ceil(batch * rate)
 
-
-def case_source(
-    seed: int, cpu: str | None, flags: tuple[str, ...] | None, *llvms: Llvm
-) -> CaseSource:
-    """What the user names, the LLVMs must have. Of the rest, we use what they all have."""
-    if cpu is not None and cpu not in CPUS:
-        raise InputError(f"the generator does not cover {cpu}: choose from {', '.join(CPUS)}")
-
-    def is_accepted(config: Config) -> bool:
-        return all(llvm.accepts(config) for llvm in llvms)
-
-    cpus = [cpu] if cpu else [name for name in CPUS if is_accepted(Config(name))]
-    for llvm in llvms:
-        llvm.require(Config(cpus[0] if cpus else CPUS[0], flags or ()))
-    if flags is not None:
-        return CaseSource(seed, [Config(name, flags) for name in cpus])
-    configs = [config for name in cpus for config in campaign_configs(name)]
-    return CaseSource(seed, [c for c in configs if is_accepted(Config(cpus[0], c.flags))])
-
-
-def case_text(source: CaseSource, index: int) -> str:
-    return run_line(source.config(index)) + str(source.case(index))
+    @property
+    def atheris_share(self) -> float:
+        if self.engine is Engine.ATHERIS:
+            return 1
+        return self.deep * _ATHERIS_PART if self.engine is Engine.MIXED and not self.corpus else 0

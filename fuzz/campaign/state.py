@@ -1,10 +1,15 @@
 """Everything that a campaign has learnt, as it is kept in `campaign.json`."""
 
-from copy import copy
-from dataclasses import dataclass, field, replace
+import pickle
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+from ..judging import Setup
+from ..llvm import Limits
 from ..results import Exit, Reported
+from ..search import Feedback
 
 FORMAT = 1
 
@@ -31,38 +36,57 @@ class State:
     """With the second scheduler, or else with the model."""
     instructions: int = 0
     seconds: float = 0
+    timeline: list[tuple[float, int]] = field(default_factory=list)
+    """Seconds and cases, at each new finding and ever more rarely in between."""
     findings: list[Reported] = field(default_factory=list)
     """With paths relative to the campaign's folder."""
+    notices: list[str] = field(default_factory=list)
+    reach: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """For each stage and event: the traced cases that had it, and those that could have."""
+    unconfirmed: int = 0
+    """Hits that did not come back in a second run."""
+    oddities: list[Oddity] = field(default_factory=list)
+    left_out: dict[str, int] = field(default_factory=dict)
     hits: dict[str, int] = field(default_factory=dict)
     """By key; see `Hit`."""
     signatures: dict[str, str] = field(default_factory=dict)
     """For each key, what its latest sample turned out to be."""
     shrunk: dict[str, str] = field(default_factory=dict)
     """From a signature to what it became in shrinking, which may find that a flag is not needed."""
-    unconfirmed: int = 0
-    """Hits that did not come back in a second run."""
-    oddities: list[Oddity] = field(default_factory=list)
-    left_out: dict[str, int] = field(default_factory=dict)
+    shrunk_when_realistic: list[str] = field(default_factory=list)
+    explored: list[str] = field(default_factory=list)
+    """The names of Atheris's inputs that were checked."""
+    feedback: Feedback = field(default_factory=Feedback)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "State":
         state = cls(**data)
         state.findings = [Reported(**row) for row in data["findings"]]
         state.oddities = [Oddity(**row) for row in data["oddities"]]
+        state.feedback = Feedback(**data["feedback"])
         return state
 
     def copy(self) -> "State":
-        return replace(
-            self,
-            findings=list(map(copy, self.findings)),
-            hits=dict(self.hits),
-            signatures=dict(self.signatures),
-            shrunk=dict(self.shrunk),
-            oddities=list(map(copy, self.oddities)),
-        )
+        return pickle.loads(pickle.dumps(self))  # Ten times as fast as deepcopy.
 
     def count(self, category: str) -> int:
         return sum(oddity.count for oddity in self.oddities if oddity.category == category)
+
+    @property
+    def setup(self) -> Setup:
+        llvm, against, expects_same, properties, limits = (
+            self.settings[name] for name in Setup.__dataclass_fields__
+        )
+        return Setup(llvm, against, expects_same, tuple(properties), Limits(**limits))
+
+    def check_command(self, finding: Reported, file: Path) -> str:
+        """For a shell."""
+        words = ["gcnfuzz", "check", *self.setup.options()]
+        words += ["--against", "model"] * (
+            finding.property == "agreement" and not self.setup.against
+        )
+        words += ["--no-reduce"] * ("--against" in words)
+        return shlex.join([*words, f"./{file}" if str(file).startswith("-") else str(file)])
 
     @property
     def status(self) -> Exit:

@@ -1,22 +1,52 @@
 """A campaign's folder. Each file is replaced whole, and `campaign.json` last."""
 
 import fcntl
-import hashlib
 import json
 import os
-import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
 from ...model import InputError
+from ..known import accept
 from ..storage import PARTIAL, write_whole
 from .state import FORMAT, State
+
+CORPUS = "corpus"
 
 _STATE_FILE = "campaign.json"
 
 
+def read_state(folder: Path) -> State:
+    file = folder / _STATE_FILE
+    try:
+        data: dict[str, Any] = json.loads(file.read_text(encoding="utf-8-sig"))
+        if data["format"] > FORMAT:
+            raise InputError("written by a newer gcnfuzz", path=str(file))
+        return State.from_json(data)
+    except OSError as error:
+        raise InputError(f"not a campaign: {error.strerror}", path=str(file)) from None
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise InputError(
+            f"not a campaign of gcnfuzz, or damaged: {error}", path=str(file)
+        ) from None
+
+
+def accept_findings(folder: Path, state: State, path: str) -> None:
+    """Adds the campaign's new findings to a known-findings file."""
+    new = [
+        finding for finding in state.findings if finding.fails() and finding.kind != "divergence"
+    ]
+    accept(path, {f.signature: (folder / f.path).read_text(encoding="utf-8") for f in new})
+    for finding in new:
+        finding.mark_known(finding.signature)
+    with Store(folder) as store:
+        store.save(state)
+
+
 class Store:
+    """Holds the folder's lock."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         try:
@@ -39,31 +69,19 @@ class Store:
 
     def load(self) -> State | None:
         """None for an empty folder."""
-        file = self.folder / _STATE_FILE
-        if not file.exists():
-            if any(entry.name != _STATE_FILE + PARTIAL for entry in self.folder.iterdir()):
-                raise InputError(
-                    "not empty, and not a campaign: choose another --out", path=str(self.folder)
-                )
-            return None
-        try:
-            data: dict[str, Any] = json.loads(file.read_text(encoding="utf-8-sig"))
-            if data["format"] > FORMAT:
-                raise InputError("written by a newer gcnfuzz", path=str(file))
-            return State.from_json(data)
-        except (ValueError, KeyError, TypeError) as error:
-            raise InputError(
-                f"not a campaign of gcnfuzz, or damaged: {error}", path=str(file)
-            ) from None
+        if (self.folder / _STATE_FILE).exists():
+            return read_state(self.folder)
+        if any(entry.name != _STATE_FILE + PARTIAL for entry in self.folder.iterdir()):
+            message = "not empty, and not a campaign: choose another --out"
+            raise InputError(message, path=str(self.folder))
+        return None
 
     def save(self, state: State) -> None:
+        """Cases leave the corpus only once the state no longer names them."""
         self.write(_STATE_FILE, json.dumps(asdict(state), indent=1) + "\n")
+        for file in (self.folder / CORPUS).glob("case_*.mir"):
+            if file.stem not in state.feedback.kept:
+                file.unlink()
 
     def write(self, relative: str, text: str) -> None:
         write_whole(self.folder / relative, text)
-
-
-def file_stem(title: str) -> str:
-    """Readable, safe in a shell, and different for different titles."""
-    words = "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:48].rstrip("-")
-    return f"{words}-{hashlib.sha256(title.encode()).hexdigest()[:8]}"

@@ -1,33 +1,42 @@
-"""What a campaign's worker processes do. Each task depends only on its arguments."""
+"""What a campaign's workers do. Each task depends only on its arguments."""
 
-import os
-import signal
+import threading
+import time
 import traceback
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from functools import cache
 
-from ...generators import BATCH_SIZE, CaseSource
-from ...model import Config, Module, Scheduled
+from ...model import Config, Function, InputError, Module, Scheduled, read_module
 from ...properties import DEEP, QUICK, SEARCHES, Finding, LeftOut, Property, Undecided
-from ..agreement import AGREEMENT, Agreement
-from ..inputs import run_line
-from ..judge import Judgement, judge, judge_quickly
-from ..known import signatures_of
-from ..llvm import Llvm, open_llvm, processes
-from ..llvm.embedded.confine import die_with
-from ..plugins import load_properties
+from ..judging import COMPARISONS, Baseline, Judgement, Reproducer, Setup, Triage
+from ..known import Entry, KnownList
+from ..llvm import logs, open_scheduler
 from ..results import Reported
+from ..search import Batch, Experience, Group, Reach
 from ..shrink import Shrinker, lit_test
-from ..triage import Reproducer, Triage, symptom
-from .settings import Settings
 
-_SEARCHED_PER_BATCH = 10
+_SEARCHED_ONE_IN, _MODELLED_ONE_IN = 10, 4
+_MOST_MODELLED = 1000
+"""Instructions."""
 
 
 @dataclass(frozen=True, slots=True)
+class Rules:
+    """What every task of a campaign is told."""
+
+    setup: Setup
+    version: str
+    known: tuple[Entry, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Hit:
-    case: int
+    text: str
+    """The case, as MIR."""
+    config: Config
+    name: str
     finding: Finding
     key: str
     """Hits with one key are presumed to be one bug, until a sample shows otherwise."""
@@ -35,161 +44,175 @@ class Hit:
 
 @dataclass(slots=True)
 class BatchResult:
-    indices: range
     checked: int = 0
     instructions: int = 0
-    is_deep: bool = False
     compared: int = 0
     hits: list[Hit] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter[str])
     oddities: list[tuple[str, str, str]] = field(default_factory=list)
     """The category (undecided, rejected or error), the reason and the case as MIR."""
+    reach: Reach = field(default_factory=Reach)
+    experience: Experience = field(default_factory=Experience)
 
 
 @dataclass(frozen=True, slots=True)
 class Confirmed:
     reported: Reported
-    text: str
-    log: str
+    files: dict[str, str]
+    """By suffix."""
+    reproducer: Reproducer
 
 
-def start_worker(parent: int) -> None:
-    def leave(*_: object) -> None:
-        processes.kill_all()
-        os._exit(1)
+class _Tools:
+    """They live as long as the worker, whose end ends their processes."""
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, leave)
-    die_with(parent, signal.SIGTERM)
+    def __init__(self, rules: Rules) -> None:
+        self.setup = setup = rules.setup
+        self._stack = ExitStack()
+        self.quick = self._stack.enter_context(setup.open(QUICK))
+        if self.quick.llvm.version != rules.version:
+            raise InputError(f"a worker has {self.quick.llvm.version}, and not {rules.version}")
+        self.deep = self.quick.plus(*DEEP)
+        self.with_model: tuple[Property, ...] = ()
+        # The model predicts the embedded LLVM only.
+        if setup.llvm == "embedded" and not setup.against:
+            self.with_model = (self._agrees_with_model(),)
+        self.everything = self.deep.plus(*SEARCHES, *self.with_model)
+        self.known = KnownList(self.deep)
+
+    def _agrees_with_model(self) -> Property:
+        model = open_scheduler("model", self.setup.limits)
+        return Baseline(model, self.setup.llvm, is_asked=False).agreement
+
+    def limit(self, is_screening: bool) -> None:
+        limits = self.setup.limits.for_screening() if is_screening else self.setup.limits
+        self.quick.llvm.limits = limits
+        if self.quick.baseline:
+            self.quick.baseline.llvm.limits = limits
+
+    def close(self) -> None:
+        self._stack.close()
 
 
-@cache
-def _tools(settings: Settings) -> tuple[Llvm, tuple[Property, ...]]:
-    """The LLVM, and the properties that the user added."""
-    own = load_properties(settings.properties)
-    if settings.against:
-        own = (*own, Agreement(settings.llvm, settings.against, settings.limits))
-    return open_llvm(settings.llvm, settings.limits), own
+_THREAD = threading.local()
 
 
-@cache
-def _deep_properties(settings: Settings) -> tuple[Property, ...]:
-    """The model predicts the embedded LLVM only."""
-    properties = (*QUICK, *DEEP, *_tools(settings)[1])
-    if settings.llvm == "embedded" and not settings.against:
-        return (*properties, Agreement(settings.llvm, "model", settings.limits, is_asked=False))
-    return properties
+def _tools(rules: Rules, is_screening: bool = False) -> _Tools:
+    """A cluster's worker has several threads, and serves one campaign after another."""
+    if getattr(_THREAD, "key", None) != (key := (rules.setup, rules.version)):
+        if hasattr(_THREAD, "tools"):
+            _THREAD.tools.close()
+        _THREAD.tools, _THREAD.key = _Tools(rules), key
+    _THREAD.tools.limit(is_screening)
+    return _THREAD.tools
 
 
-def run_batch(settings: Settings, source: CaseSource, indices: range) -> BatchResult:
-    llvm, _ = _tools(settings)
-    llvm.limits = settings.limits.for_screening()
-    module, config = source.cases(indices), source.config(indices[0])
-    result = BatchResult(indices, is_deep=settings.is_deep(indices[0] // BATCH_SIZE))
-    try:
-        judgements = list(zip(indices, _judge(settings, module, config, indices), strict=True))
-    except Exception:
-        judgements = _judge_one_by_one(settings, module, config, result)
-    properties = _deep_properties(settings) if result.is_deep else _tools(settings)[1]
-    is_compared = any(check.__name__ == AGREEMENT for check in properties)
-    for index, judgement in judgements:
-        _record(result, index, judgement, module, config, is_compared)
+def run_batch(rules: Rules, batch: Batch, is_deep: bool) -> BatchResult:
+    tools, result = _tools(rules, is_screening=True), BatchResult()
+    for group in batch.groups():
+        try:
+            judgements = _judge(tools, group, group.module, is_deep)
+        except InputError:
+            raise
+        except Exception:
+            judgements = _judge_one_by_one(tools, group, is_deep, result)
+        for judgement in judgements:
+            _record(result, judgement, group, is_deep)
+            checks = (*tools.quick.properties, *_extras(tools, group, judgement.function) * is_deep)
+            result.compared += _is_compared(judgement, checks)
     return result
 
 
-def _judge(settings: Settings, module: Module, config: Config, indices: range) -> list[Judgement]:
-    llvm, own = _tools(settings)
-    if not settings.is_deep(indices[0] // BATCH_SIZE):
-        return judge_quickly(llvm, module, config, (*QUICK, *own))
-    searched = {
-        f.name
-        for i, f in zip(indices, module.functions, strict=True)
-        if i % BATCH_SIZE < _SEARCHED_PER_BATCH
-    }
-    return judge(llvm, module, config, _deep_properties(settings), searched=searched)
+def _judge(tools: _Tools, group: Group, module: Module, is_deep: bool) -> list[Judgement]:
+    if not is_deep:
+        return tools.quick.quickly(module, group.config)
+    return tools.deep.fully(module, group.config, lambda function: _extras(tools, group, function))
+
+
+def _extras(tools: _Tools, group: Group, function: Function) -> tuple[Property, ...]:
+    """These give only notes, and cost more than all else, so few cases get them."""
+    number = group.numbers[function.name]
+    is_modelled = number % _MODELLED_ONE_IN == 0 and function.size <= _MOST_MODELLED
+    return SEARCHES * (number % _SEARCHED_ONE_IN == 0) + tools.with_model * is_modelled
 
 
 def _judge_one_by_one(
-    settings: Settings, module: Module, config: Config, result: BatchResult
-) -> list[tuple[int, Judgement]]:
+    tools: _Tools, group: Group, is_deep: bool, result: BatchResult
+) -> list[Judgement]:
     """A fault of ours on one case must not end the night's run, or go unseen."""
     judgements = []
-    for index, function in zip(result.indices, module.functions, strict=True):
-        alone = module.with_functions([function])
+    for function in group.module.functions:
         try:
-            judgements.append((index, _judge(settings, alone, config, range(index, index + 1))[0]))
+            judgements += _judge(tools, group, group.module.with_functions([function]), is_deep)
         except Exception as error:
             comment = "".join(f"# {line}\n" for line in traceback.format_exc().splitlines())
             reason = f"{type(error).__name__}: {error}"
-            result.oddities.append(("error", reason, f"{run_line(config)}{comment}{alone}"))
+            result.oddities.append(("error", reason, comment + group.text(function)))
     return judgements
 
 
-def _record(
-    result: BatchResult,
-    index: int,
-    judgement: Judgement,
-    module: Module,
-    config: Config,
-    is_compared: bool,
-) -> None:
-    def odd(category: str, reason: str) -> None:
-        text = run_line(config) + str(module.with_functions([judgement.function]))
-        result.oddities.append((category, reason, text))
-
+def _record(result: BatchResult, judgement: Judgement, group: Group, is_deep: bool) -> None:
+    function, config = judgement.function, group.config
     if judgement.rejection:
-        odd("rejected", judgement.rejection.message)
+        result.oddities.append(("rejected", judgement.rejection.message, group.text(function)))
         return
     result.checked += 1
-    result.instructions += judgement.function.size
-    result.compared += is_compared and _has_agreement_verdict(judgement)
+    result.instructions += function.size
+    if is_deep and (trace := judgement.outcome.trace):
+        strategy = config.strategy(group.module.attributes(function))
+        result.reach.add(trace, strategy, config.rewrites_mfma)
+        result.experience.note_trace(trace, strategy, group, function)
     for verdict in judgement.verdicts:
         if isinstance(verdict, Undecided):
-            odd("undecided", f"{verdict.property}: {verdict.reason}")
+            reason = f"{verdict.property}: {verdict.reason}"
+            result.oddities.append(("undecided", reason, group.text(function)))
         elif isinstance(verdict, LeftOut):
             result.left_out[f"{verdict.property}: {verdict.reason}"] += 1
         else:
-            key = " ".join([*symptom(verdict), *config.flags])
-            result.hits.append(Hit(index, replace(verdict, witness=None), key))
+            alone = group.module.with_functions([function])
+            found = Reproducer.of(replace(verdict, witness=None), judgement, alone, config)
+            key = found.signature + ", realistic" * found.is_realistic
+            result.hits.append(Hit(group.text(function), config, function.name, found.finding, key))
+            if verdict.kind != "divergence" and verdict.property not in COMPARISONS:
+                result.experience.note_hit(key, group, function, verdict.cause == logs.OVER_LIMIT)
 
 
-def _has_agreement_verdict(judgement: Judgement) -> bool:
+def _is_compared(judgement: Judgement, checks: Sequence[Property]) -> bool:
     is_open = any(
-        v.property == AGREEMENT and not isinstance(v, Finding) for v in judgement.verdicts
+        v.property in COMPARISONS and not isinstance(v, Finding) for v in judgement.verdicts
     )
-    return isinstance(judgement.outcome, Scheduled) and not is_open
+    is_asked = any(check.__name__ in COMPARISONS for check in checks)
+    return is_asked and isinstance(judgement.outcome, Scheduled) and not is_open
 
 
-def confirm_hit(settings: Settings, source: CaseSource, hit: Hit) -> Confirmed | None:
-    return _confirmed(_reproducer(settings, source, hit))
+def confirm_hit(rules: Rules, batch: Batch, hit: Hit) -> Confirmed | None:
+    """The batch is made again only if the case passes alone."""
+    triage, alone = Triage(_tools(rules).everything), read_module(hit.text)
+    found = triage.confirm(alone, alone.functions[0], hit.config, hit.finding)
+    for group in () if found else batch.groups():
+        if (function := _named(group.module, hit.name)) and len(group.module.functions) > 1:
+            found = triage.confirm(group.module, function, hit.config, hit.finding)
+    return found and _confirmed(rules, found)
 
 
-def shrink_hit(
-    settings: Settings, source: CaseSource, hit: Hit, deadline: float
-) -> Confirmed | None:
-    llvm, _ = _tools(settings)
-    found = _reproducer(settings, source, hit)
-    shrinker = Shrinker(settings.llvm, settings.limits, deadline=deadline)
-    return _confirmed(found and shrinker.shrink(llvm, found, _deep_properties(settings)))
+def _named(module: Module, name: str) -> Function | None:
+    return next((function for function in module.functions if function.name == name), None)
 
 
-def _reproducer(settings: Settings, source: CaseSource, hit: Hit) -> Reproducer | None:
-    llvm, _ = _tools(settings)
-    llvm.limits = settings.limits
-    triage, config = Triage(llvm, (*_deep_properties(settings), *SEARCHES)), source.config(hit.case)
-    alone = source.case(hit.case)
-    found = triage.confirm(alone, alone.functions[0], config, hit.finding)
-    if not found and hit.case % BATCH_SIZE:
-        batch = source.cases(range(hit.case - hit.case % BATCH_SIZE, hit.case + 1))
-        found = triage.confirm(batch, batch.functions[-1], config, hit.finding)
-    return found
+def shrink_hit(rules: Rules, found: Reproducer, seconds: float) -> Confirmed:
+    shrinker = Shrinker(rules.setup, deadline=time.monotonic() + seconds)
+    return _confirmed(rules, shrinker.shrink(_tools(rules).everything, found))
 
 
-def _confirmed(found: Reproducer | None) -> Confirmed | None:
-    return found and Confirmed(Reported.of(found, ""), lit_test(found), found.log)
+def _confirmed(rules: Rules, found: Reproducer) -> Confirmed:
+    reported = Reported.of(found, "")
+    reported.mark_known(_tools(rules).known.name_for(found.signature, rules.known))
+    files = {".mir": lit_test(found), ".log": found.log}
+    return Confirmed(reported, files | ({".out": str(found.output)} if found.output else {}), found)
 
 
-def known_signatures(settings: Settings, path: str) -> set[str]:
-    llvm, own = _tools(settings)
-    llvm.limits = settings.limits
-    return signatures_of(llvm, path, own)
+def review_known(rules: Rules, findings: Sequence[Reported]) -> tuple[list[str], list[str]]:
+    """For a run that starts: which entry excuses each earlier finding, and which are gone."""
+    known = _tools(rules).known
+    names = [known.name_for(finding.signature, rules.known) for finding in findings]
+    return names, known.notices(rules.known)

@@ -1,4 +1,4 @@
-"""The `gcnfuzz` command. Commands import what they need when they run, to keep `--help` quick."""
+"""The `gcnfuzz` command."""
 
 from .app import main
 

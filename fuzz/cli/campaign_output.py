@@ -1,29 +1,23 @@
 """What `run` shows while it works, and when it is done."""
 
-import itertools
-import shlex
-import time
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ..agreement import AGREEMENT
 from ..campaign import Budget, State
-from ..llvm import Limits
+from ..results import Reported
 from .check_output import plural
 from .status_line import StatusLine
 
+_INTERNAL = (
+    "format", "next_case", "hits", "signatures", "shrunk", "shrunk_when_realistic", "explored",
+    "feedback",
+)  # fmt: skip
 _ODDITIES = {
     "undecided": "undecided, which is not a pass",
     "rejected": "not checked, as this LLVM rejects the input",
     "error": "not checked, through a fault of gcnfuzz",
 }
-
-
-def new_folder() -> Path:
-    stem = f"gcnfuzz-out/{time.strftime('%Y%m%d-%H%M%S')}"
-    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    return next(folder for folder in map(Path, names) if not folder.exists())
 
 
 class Progress(StatusLine):
@@ -50,19 +44,27 @@ def _rate(state: State) -> str:
     return f"{state.cases / max(state.seconds, 0.1):,.0f}"
 
 
-def _check_command(state: State, path: Path, property_name: str) -> str:
-    settings, words = state.settings, ["gcnfuzz", "check"]
-    limits, usual = Limits(**settings["limits"]), Limits()
-    words += ["--llvm", settings["llvm"]] if settings["llvm"] != "embedded" else []
-    words += ["--against", settings["against"] or "model"] if property_name == AGREEMENT else []
-    words += ["--timeout", f"{limits.seconds:g}s"] if limits.seconds != usual.seconds else []
-    words += ["--memory", str(limits.megabytes)] if limits.megabytes != usual.megabytes else []
-    words += [word for name in settings["properties"] for word in ("--property", name)]
-    return shlex.join([*words, f"./{path}" if str(path).startswith("-") else str(path)])
+def _reach_table(state: State) -> list[str]:
+    width = max(map(len, state.reach), default=0)
+    rows = [
+        f"  {row:<{width}}  {seen / possible:6.1%} of {possible:,}"
+        for row, (seen, possible) in state.reach.items()
+    ]
+    return ["Traced cases in which a stage ran or an event occurred:", *rows] if rows else []
+
+
+def _describe(state: State, finding: Reported, folder: Path) -> list[str]:
+    facts = [
+        plural(finding.hits, "hit"),
+        "realistic" if finding.realistic else "only on wild input",
+    ]
+    facts += [finding.known_as] if finding.known_as not in ("", finding.signature) else []
+    command = state.check_command(finding, folder / finding.path)
+    return [f"  {finding.signature} ({', '.join(facts)})", f"    {command}"]
 
 
 def summary(state: State, folder: Path) -> str:
-    lines = []
+    lines = _reach_table(state)
     groups = {
         "Notes": [f for f in state.findings if f.kind == "note"],
         "Known findings": [f for f in state.findings if f.known and f.kind != "note"],
@@ -71,9 +73,8 @@ def summary(state: State, folder: Path) -> str:
     for title, findings in groups.items():
         lines += ["", f"{title}:"] if findings else []
         for finding in sorted(findings, key=lambda finding: (finding.kind, -finding.hits)):
-            lines.append(f"  {finding.signature} ({plural(finding.hits, 'hit')})")
-            lines.append(f"    {_check_command(state, folder / finding.path, finding.property)}")
-    lines.append("")
+            lines += _describe(state, finding, folder)
+    lines += ["", *state.notices]
     for category, meaning in _ODDITIES.items():
         if count := state.count(category):
             lines.append(f"{plural(count, 'case')} {meaning}: see {folder / category}")
@@ -83,6 +84,8 @@ def summary(state: State, folder: Path) -> str:
         other = state.settings["against"] or "the model"
         share = f"{state.compared_cases / state.cases:.0%}"
         lines.append(f"{plural(state.compared_cases, 'case')} ({share}) compared with {other}.")
+    if state.explored:
+        lines.append(f"{plural(len(state.explored), 'case')} came from Atheris.")
     if state.unconfirmed:
         hits = plural(state.unconfirmed, "hit")
         lines.append(f"{hits} did not come back in a second run: see {folder / 'unconfirmed'}")
@@ -103,6 +106,10 @@ def campaign_json(state: State, folder: Path) -> dict[str, Any]:
         findings=[replace(item, path=str(folder / item.path)) for item in state.findings],
         oddities=[replace(item, path=str(folder / item.path)) for item in state.oddities],
     )
-    internal = ("hits", "signatures", "shrunk", "next_case", "format")
-    fields = {name: value for name, value in asdict(located).items() if name not in internal}
-    return {**fields, "undecided": state.count("undecided"), "folder": str(folder)}
+    fields = {name: value for name, value in asdict(located).items() if name not in _INTERNAL}
+    return {
+        **fields,
+        "atheris_cases": len(state.explored),
+        "undecided": state.count("undecided"),
+        "folder": str(folder),
+    }

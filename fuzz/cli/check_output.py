@@ -14,6 +14,8 @@ def describe(results: Results) -> str:
         lines.append(f"{finding.path}: {finding.function}: {label}: {finding.message}")
         context = [finding.property, finding.stage, finding.config]
         lines.append(f"    {', '.join(filter(None, context))}")
+        if finding.reduced:
+            lines.append(f"    reduced: {finding.reduced}")
         if finding.witness:
             lines.append("    --json gives the better schedule")
     for item in results.undecided:

@@ -2,9 +2,13 @@
 
 import math
 import re
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from ..inputs import Overrides
+    from ..judging import Setup
 
 _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 
@@ -18,6 +22,35 @@ def duration(text: str | float) -> float:
     return seconds
 
 
+def shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        message = f"`{text}` is not a part such as 1/4; they count from 1"
+        raise typer.BadParameter(message, param_hint="--shard")
+    return int(match[1]), int(match[2])
+
+
+def overrides_of(cpu: str | None, flags: str | None) -> "Overrides":
+    from ..inputs import Overrides, parse_flags
+
+    return Overrides(cpu, None if flags is None else parse_flags(flags))
+
+
+def setup_of(
+    llvm: str, policy: str | None, against: str | None = None, expects_same: bool = False,
+    properties: list[str] | None = None, timeout: float = 5, memory: int = 1024,
+) -> "Setup":  # fmt: skip
+    from ..judging import Setup
+    from ..llvm import Limits
+
+    if policy is not None and llvm not in ("embedded", "model"):
+        raise typer.BadParameter(
+            "a policy runs on the model: leave out --llvm", param_hint="--policy"
+        )
+    tested = llvm if policy is None else f"model:{policy}"
+    return Setup(tested, against, expects_same, tuple(properties or ()), Limits(timeout, memory))
+
+
 LlvmOption = Annotated[
     str,
     typer.Option(
@@ -29,8 +62,11 @@ AgainstOption = Annotated[
     typer.Option(
         "--against",
         metavar="embedded|model[:POLICY]|PATH",
-        help="A second scheduler, which must give the same output.",
+        help="An older build: report only what --llvm brings in. A model must match exactly.",
     ),
+]
+ExpectSameOption = Annotated[
+    bool, typer.Option("--expect-same", help="With --against: any changed schedule is a finding.")
 ]
 PolicyOption = Annotated[
     str | None,
@@ -53,8 +89,14 @@ MemoryOption = Annotated[
 KnownOption = Annotated[
     list[str] | None,
     typer.Option(
-        "--known", metavar="PATH", help="Reproducers of known findings: a file or a folder."
+        "--known",
+        metavar="PATH",
+        help="A known-findings file, reproducers, or `built-in`. Repeatable.",
     ),
+]
+AcceptOption = Annotated[
+    str | None,
+    typer.Option(metavar="FILE.yaml", help="Add the new findings to this known-findings file."),
 ]
 PropertyOption = Annotated[
     list[str] | None,

@@ -1,17 +1,17 @@
 """Users' files: finding, reading and repairing them, and their RUN lines."""
 
 from .configurations import Overrides
-from .files import find_files, read_bytes
+from .files import as_text, find_files, read_bytes
 from .flags import parse_flags
 from .run_lines import run_line
-from .sources import Source, require_checkable
+from .sources import Source
 
 __all__ = [
     "Overrides",
     "Source",
+    "as_text",
     "find_files",
     "parse_flags",
     "read_bytes",
-    "require_checkable",
     "run_line",
 ]

@@ -35,8 +35,11 @@ class Source:
 
     @classmethod
     def read(cls, path: str) -> "Source":
+        return cls.of(path, read_bytes(path))
+
+    @classmethod
+    def of(cls, path: str, content: bytes) -> "Source":
         """Refuses a file that is over a limit, is for another target, or is cut short."""
-        content = read_bytes(path)
         if content.startswith(_BITCODE):
             return cls(path, "", content)
         try:
@@ -63,6 +66,15 @@ class Source:
             if fault := first_fault(function):
                 line = line_of(self.text, function, fault[0].text)
                 raise InputError(f"function {function.name}: {fault[1]}", line)
+
+    def require_checkable(self) -> None:
+        """Refuses what `check` would refuse whatever the LLVM, given no options."""
+        try:
+            if self.ir is None:
+                self.mir()
+            self.configs(Overrides())
+        except InputError as error:
+            raise error.in_file(self.path) from None
 
     def configs(self, overrides: Overrides) -> list[Config]:
         """Each distinct one. That of bitcode may still lack its CPU."""
@@ -140,17 +152,6 @@ class Source:
         triple = "" if IR_TRIPLE.search(self.text) else f'target triple = "{config.triple}" '
         text = repairs.with_named_functions(self.text, self.notices)
         return (triple + retargeted(text, config, overrides)).encode()
-
-
-def require_checkable(path: str) -> None:
-    """Refuses what `check` would refuse whatever the LLVM, given no options."""
-    try:
-        source = Source.read(path)
-        if source.ir is None:
-            source.mir()
-        source.configs(Overrides())
-    except InputError as error:
-        raise error.in_file(path) from None
 
 
 def _looks_like_ir(text: str) -> bool:

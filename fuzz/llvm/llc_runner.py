@@ -1,6 +1,7 @@
 """Any llc as a scheduler."""
 
 import difflib
+import hashlib
 import re
 import shutil
 from functools import cache
@@ -29,7 +30,8 @@ def _banner(name: str, path: str, memory_bytes: int) -> str:
 
 
 class Llc(Llvm):
-    group_size = 50
+    has_our_tables = False
+    group_size = 100
 
     def __init__(self, command: str, limits: Limits) -> None:
         super().__init__(limits)
@@ -46,6 +48,12 @@ class Llc(Llvm):
         if not re.search(r"^\s*amdg(cn|pu)\s", banner, re.MULTILINE):
             raise InputError(f"{command} was built without the AMDGPU target")
         self.version = f"LLVM {version[1]}" + (" with assertions" if self.has_trace else "")
+
+    @property
+    def identity(self) -> str:
+        with Path(self.path).open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        return f"{self.version}, llc with SHA-256 {digest}"
 
     def close(self) -> None:
         """No process outlives the call that started it."""

@@ -72,6 +72,8 @@ class Llvm(ABC):
     name: str
     version: str
     has_trace: bool
+    has_our_tables = True
+    """Whether it has every CPU, flag and opcode that we know of, and need not be asked."""
     group_size: int
     """The most functions for one process, which weighs its start-up against what a crash loses."""
 
@@ -85,6 +87,11 @@ class Llvm(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def identity(self) -> str:
+        """Differs between two builds of one version."""
+        return self.version
 
     @abstractmethod
     def close(self) -> None: ...

@@ -25,6 +25,7 @@ _STAGES = {
 _EVENT = re.compile(
     r"\n(?:SU\(\d+\): +(?P<unit>.*)"
     r"|Scheduling SU\((?P<pick>\d{1,9}\) .*\n(?:Top|Bottom))"
+    r"|(?:Picking: +Cand SU\(\d+\)|  Reason:) (?P<reason>[\w-]+)"
     r"|Starting scheduling stage: (?P<start>.*)"
     r"|Ending scheduling stage: (?P<end>.*)"
     r"|\*+ MI Scheduling \*+\n.*:%bb\.(?P<block>\d{1,9})"
@@ -48,14 +49,17 @@ def read_trace(text: str, rewrites: bool) -> Trace:
     trace.initial = dumps[0] if dumps else []
     trace.final = dumps[-1] if len(dumps) > 1 else []
     attempt, order = Attempt("", 0), Lines()
-    remat = Rematerialization()
+    remat, reason = Rematerialization(), ""
     for event in _EVENT.finditer(text):
         kind = event.lastgroup or ""
         value = event[kind]
         if kind == "unit":
             order.append(plain_line(value))
         elif kind == "pick":
-            attempt.picks.append(Pick(int(value.partition(")")[0]), value.endswith("Top")))
+            attempt.picks.append(Pick(int(value.partition(")")[0]), value.endswith("Top"), reason))
+            reason = ""
+        elif kind == "reason":
+            reason = value
         elif kind == "start":
             trace.last_stage = _STAGES.get(value, value)
         elif kind == "end":

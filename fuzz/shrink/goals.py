@@ -3,15 +3,15 @@
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Protocol
 
 from ...model import Config, Failed, Function, InputError, Module
-from ...properties import Finding, Property, Verdict
-from ..judge import MOST_TRACED, failure_verdicts, judge, needs_reruns
+from ...properties import Finding, Verdict
+from ..judging import Judge, Reproducer, Triage, failure_verdicts, symptom
 from ..llvm import Llvm, processes
-from ..triage import Reproducer, Triage, symptom
 from .case import Case
 from .passes.surroundings import is_stub, renamed
 
@@ -53,10 +53,10 @@ def _with_ir(module: Module) -> Module:
 
 
 class SameFinding:
-    def __init__(self, original: Reproducer, properties: Sequence[Property]) -> None:
+    def __init__(self, original: Reproducer, judge: Judge) -> None:
         self.latest = original
         """The last case that was confirmed."""
-        self._properties = [p for p in properties if p.__name__ == original.finding.property]
+        self._judge = judge.only(original.finding.property)
 
     def first_hit(self, llvm: Llvm, candidates: Sequence[Case]) -> int | None:
         for positions, module, config in _groups(candidates):
@@ -67,11 +67,11 @@ class SameFinding:
         return None
 
     def _hits(self, llvm: Llvm, module: Module, config: Config) -> Iterator[Function]:
-        if not self._properties:
+        judge = replace(self._judge, llvm=llvm)
+        if not judge.properties and not judge.baseline:
             return llvm.failing_with(module, config, lambda f: self._shows(failure_verdicts(f)))
-        is_deep = needs_reruns(self._properties)
-        most_traced = MOST_TRACED if is_deep else -1
-        judgements = judge(llvm, module, config, self._properties, is_deep, most_traced=most_traced)
+        judge = judge if judge.needs_reruns else replace(judge, most_traced=-1)
+        judgements = judge.fully(module, config)
         return (judgement.function for judgement in judgements if self._shows(judgement.verdicts))
 
     def _shows(self, verdicts: Sequence[Verdict]) -> bool:
@@ -84,7 +84,9 @@ class SameFinding:
         return found is not None
 
     def reproduce(self, llvm: Llvm, case: Case) -> Reproducer | None:
-        return Triage(llvm, self._properties).same_bug(case.module, case.config, self.latest)
+        return Triage(replace(self._judge, llvm=llvm)).same_bug(
+            case.module, case.config, self.latest
+        )
 
 
 class Script:

@@ -7,10 +7,11 @@ from itertools import combinations
 from ...model import Function, Instruction
 from ...properties import effects_of, is_boundary
 from ..inputs import run_line
-from ..triage import Reproducer
+from ..judging import Reproducer
 
 _REGISTER = re.compile(r"(%(?!bb\.|stack\.|ir\.)\w+)(\.\w+)?(?::\w+)?")
 _FLAGS = re.compile(r"\b(?:dead|killed|undef|early-clobber|internal) ")
+_DIRECTIVE_COLON = re.compile(r"(RUN|REQUIRES|XFAIL|UNSUPPORTED|DEFINE|CHECK[\w{}-]*):")
 _ANY = "{{.*}}"
 
 
@@ -28,7 +29,8 @@ def lit_test(found: Reproducer) -> str:
         if len(checks) > 2:
             lines.append("# The checks ask for the input's code: update them along with the fix.")
         lines += ["", f"# CHECK-LABEL: name: {name}", *(f"# CHECK: {check}" for check in checks)]
-    return "\n".join([*lines, "", str(found.module)])
+    # A comment or a string of the user's IR must not become a directive.
+    return "\n".join([*lines, "", _DIRECTIVE_COLON.sub(r"\1\\3A", str(found.module))])
 
 
 def _checks(found: Reproducer) -> list[str]:

@@ -2,19 +2,18 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...model import Config, Failed, InputError, Module, read_module
-from ...properties import Property
-from ..check import reproducers
+from ..check import check_file
 from ..inputs import Overrides, Source
-from ..llvm import Limits, Llvm, logs, open_llvm
+from ..judging import Judge, Reproducer, Setup, Triage
+from ..llvm import Llvm, logs, open_llvm
 from ..results import Reported, Results
 from ..storage import refuse_to_overwrite, write_whole
-from ..triage import Reproducer
 from .case import Case
 from .goals import Goal, SameFinding, Script
 from .lit import lit_test
@@ -27,8 +26,7 @@ _KIND_ORDER = ("wrong-code", "crash", "invalid-mir", "invariant", "divergence", 
 
 @dataclass(frozen=True, slots=True)
 class Shrinker:
-    llvm: str = "embedded"
-    limits: Limits = Limits()  # noqa: RUF009 - it is frozen
+    setup: Setup = Setup()  # noqa: RUF009 - it is frozen
     jobs: int = 1
     allows_wild: bool = False
     """Lets a case that has no dead code gain some."""
@@ -38,8 +36,8 @@ class Shrinker:
     @contextmanager
     def runners(self) -> Iterator[list[Llvm]]:
         with ExitStack() as stack:
-            limits = self.limits.for_screening()
-            yield [stack.enter_context(open_llvm(self.llvm, limits)) for _ in range(self.jobs)]
+            name, limits = self.setup.llvm, self.setup.limits.for_screening()
+            yield [stack.enter_context(open_llvm(name, limits)) for _ in range(self.jobs)]
 
     def reduce(self, case: Case, goal: Goal, on_progress: Callable[[Case], None]) -> Case:
         functions = list(map(ready_for_edits, case.module.functions))
@@ -54,20 +52,19 @@ class Shrinker:
 
     def shrink(
         self,
-        llvm: Llvm,
+        judge: Judge,
         found: Reproducer,
-        properties: Sequence[Property],
         on_progress: Callable[[Reproducer], None] = lambda _: None,
     ) -> Reproducer:
         """The smallest input that we can find for the same finding."""
-        goal = SameFinding(found, properties)
+        goal = SameFinding(found, judge)
         is_wrong_code = found.finding.kind == "wrong-code"
         case = Case(found.module, found.config, needs_memory_operands=is_wrong_code)
         best = self.reduce(case, goal, lambda _: on_progress(goal.latest))
-        if found.finding.message != logs.OVER_LIMIT:
-            return goal.latest
         # The search ran under a shorter time limit.
-        return goal.reproduce(llvm, best) or found
+        is_hang = found.finding.message == logs.OVER_LIMIT
+        smallest = goal.reproduce(judge.llvm, best) if is_hang else goal.latest
+        return Triage(judge).explained(smallest) if smallest else found
 
 
 def shrink_file(
@@ -75,14 +72,13 @@ def shrink_file(
     path: str,
     output: Path,
     overrides: Overrides,
-    properties: Sequence[Property],
     on_progress: Callable[[Module], None],
 ) -> Results:
     """The output always holds the best result so far."""
     refuse_to_overwrite(path, output)
     results = Results()
-    with open_llvm(shrinker.llvm, shrinker.limits) as llvm:
-        found = _failure_of(llvm, path, overrides, properties, results)
+    with shrinker.setup.open() as judge:
+        found = _failure_of(judge, path, overrides, results)
 
         def save(smaller: Reproducer) -> None:
             write_whole(output, lit_test(smaller))
@@ -90,14 +86,12 @@ def shrink_file(
             on_progress(smaller.module)
 
         save(found)
-        save(shrinker.shrink(llvm, found, properties, save))
+        save(shrinker.shrink(judge, found, save))
     return results
 
 
-def _failure_of(
-    llvm: Llvm, path: str, overrides: Overrides, properties: Sequence[Property], results: Results
-) -> Reproducer:
-    found = list(reproducers(llvm, path, overrides, properties, results))
+def _failure_of(judge: Judge, path: str, overrides: Overrides, results: Results) -> Reproducer:
+    llvm, found = judge.llvm, check_file(judge, path, overrides, results)
     if not found:
         if results.errors:
             raise InputError(results.errors[0])
@@ -110,7 +104,7 @@ def _failure_of(
         )
     worst = min(found, key=lambda one: _KIND_ORDER.index(one.finding.kind))
     # Finding and confirming it were two tries already.
-    if not SameFinding(worst, properties).confirms(llvm, Case(worst.module, worst.config)):
+    if not SameFinding(worst, judge).confirms(llvm, Case(worst.module, worst.config)):
         raise InputError(f"fails only sometimes, so it cannot be shrunk: {worst.remark}", path=path)
     results.errors, results.undecided, results.left_out = [], [], {}
     return worst
@@ -134,7 +128,7 @@ def shrink_file_by_script(
     except InputError as error:
         raise error.in_file(path) from None
     header = "".join(re.findall(r"(?m)^# *(?:RUN|REQUIRES):.*\n", source.text))
-    with open_llvm(shrinker.llvm, shrinker.limits) as llvm:
+    with open_llvm(shrinker.setup.llvm, shrinker.setup.limits) as llvm:
         config = _config_that_reads(llvm, source, module, overrides)
         if not config:
             results.notices.append(

@@ -75,6 +75,15 @@ class Instruction:
             return (self,)
         return self.members if self.opcode == "BUNDLE" else (self.bundled_with(()), *self.members)
 
+    def unbundled(self) -> list["Instruction"]:
+        """The parts, as they must be written outside a bundle."""
+
+        def plain(operand: Operand) -> Operand:
+            is_internal = "internal" in operand.flags
+            return operand.replace(flags=operand.flags - {"internal"}) if is_internal else operand
+
+        return [part.map_operands(plain) for part in self.parts] if self.members else [self]
+
     def bundled_with(self, members: Sequence["Instruction"]) -> "Instruction":
         fields = self.text, self.opcode, self.flags, self.operands, self.attachments, self.memory
         return Instruction(*fields, tuple(members))

@@ -25,7 +25,7 @@ from kernels.compile import (
 
 from gcnfuzz.fuzz.check import verify
 from gcnfuzz.fuzz.inputs.repairs import repair_instructions
-from gcnfuzz.fuzz.judge import judge, judge_quickly
+from gcnfuzz.fuzz.judging import Judge
 from gcnfuzz.fuzz.llvm import open_llvm
 from gcnfuzz.model import Config, read_module
 from gcnfuzz.properties import DEEP, QUICK, Finding, Undecided
@@ -59,9 +59,9 @@ def check(llvm, name, ir, config):
     module = repair_instructions(before, [])
     if llvm.has_trace and sum(function.size for function in module.functions) > MOST_TRACED:
         counts["untraced files"] += 1
-        replays = judge_quickly(llvm, module, config, QUICK)
+        replays = Judge(llvm, QUICK).quickly(module, config)
     else:
-        replays = judge(llvm, module, config, QUICK + DEEP)
+        replays = Judge(llvm, QUICK + DEEP).fully(module, config)
     for function, output, replay in zip(before.functions, after.functions, replays, strict=True):
         counts.update(functions=1, instructions=function.size)
         problems = [("rejected", replay.rejection.message)] if replay.rejection else []

@@ -18,8 +18,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from gcnfuzz.fuzz.campaign import case_source
 from gcnfuzz.fuzz.llvm import open_llvm
+from gcnfuzz.fuzz.search import case_source
 from support import COMMAND
 
 PR_SET_CHILD_SUBREAPER = 36

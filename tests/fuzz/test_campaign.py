@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from gcnfuzz.fuzz.campaign import case_source
-from gcnfuzz.fuzz.triage import Triage
+from gcnfuzz.fuzz.judging import Judge, Triage
+from gcnfuzz.fuzz.search import case_source
 from gcnfuzz.model import Config, Module, read_module
 from gcnfuzz.properties import Finding
 from support import COMMAND, CORPUS, gcnfuzz, module_of, need_tool
@@ -168,7 +168,7 @@ def test_of_a_batch_only_the_needed_neighbour_is_kept(embedded):
     batch = Module(ir, [*others[:5], pair.functions[0], *others[5:], pair.functions[1]])
     failure = embedded.schedule(batch, Config("gfx90a"))[-1]
     finding = Finding("crash", failure.message, failure.message, "no_crash")
-    found = Triage(embedded, ()).confirm(batch, batch.functions[-1], Config("gfx90a"), finding)
+    found = Triage(Judge(embedded)).confirm(batch, batch.functions[-1], Config("gfx90a"), finding)
     assert [function.name for function in found.module.functions] == ["f", "g"]
     assert "other" not in str(found.module)
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from checking import BUG, GOOD, RUN, checked
 
-from gcnfuzz.fuzz.known import record_key, recorded_signatures
+from gcnfuzz.fuzz.known.entries import read_known, recorded_signatures
 from gcnfuzz.model import Config, read_module
 from support import CORPUS, function_text, gcnfuzz, need_shared
 
@@ -39,7 +39,8 @@ def test_the_corpus_fails_and_passes_as_its_headers_say(request, file, build, ki
     assert {finding.kind for finding in results.findings} == kinds
     if build == "embedded":
         signatures = sorted({finding.signature for finding in results.findings})
-        assert recorded_signatures().get(record_key(str(file))) == signatures, "run `make tables`"
+        (entry,) = read_known([str(file)])
+        assert recorded_signatures()[entry.digest][build] == signatures, "run `make tables`"
 
 
 def test_the_corpus_holds_every_reference_bug():

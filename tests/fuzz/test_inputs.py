@@ -13,9 +13,10 @@ import pytest
 from checking import BUG, GOOD, RUN, checked
 
 from gcnfuzz.fuzz.cli import main
-from gcnfuzz.fuzz.inputs import Source, find_files, limits, require_checkable
+from gcnfuzz.fuzz.inputs import Source, find_files, limits
 from gcnfuzz.fuzz.inputs.flags import is_safe
 from gcnfuzz.fuzz.inputs.run_lines import read_run_lines
+from gcnfuzz.fuzz.known import read_known
 from gcnfuzz.model import Config, InputError
 from support import CORPUS, Run, function_text, gcnfuzz, need_tool
 
@@ -79,7 +80,7 @@ def assert_all_refuse(command, content, message, commands=COMMANDS):
     assert [file.name for file in Path().iterdir()] == ["f.mir"]
     if commands is COMMANDS:
         with pytest.raises(InputError, match=rf"f\.mir{message}"):
-            require_checkable("f.mir")
+            read_known(["f.mir"])
 
 
 @cache
@@ -295,7 +296,7 @@ def test_a_file_that_names_no_cpu(command):
     needing_one = [arguments for arguments in COMMANDS if arguments[0] != "verify"]
     assert_all_refuse(command, comment + GOOD, ":1: .*give --cpu", needing_one)
     with pytest.raises(InputError, match="give --cpu"):
-        require_checkable("f.mir")
+        read_known(["f.mir"])
 
 
 @pytest.mark.parametrize(

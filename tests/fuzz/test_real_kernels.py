@@ -8,6 +8,7 @@ from kernels.compile import OPENCL_NAMES, TRITON_NAMES, OpenCl, Triton, around_s
 
 from gcnfuzz.fuzz.check import check_file, verify_files
 from gcnfuzz.fuzz.inputs import Overrides
+from gcnfuzz.fuzz.judging import Judge
 from gcnfuzz.fuzz.results import Results
 from gcnfuzz.model import Config, Scheduled, read_module
 from gcnfuzz.properties import DEEP, QUICK
@@ -48,7 +49,7 @@ def saved(tmp_path):
 
 def check(llvm, path, cpu=None):
     results = Results()
-    check_file(llvm, path, Overrides(cpu), QUICK + DEEP, results)
+    check_file(Judge(llvm, QUICK + DEEP), path, Overrides(cpu), results)
     return results
 
 

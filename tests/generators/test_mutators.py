@@ -8,7 +8,7 @@ from kernels.compile import OpenCl, Triton
 
 from gcnfuzz.fuzz.inputs.repairs import repair_instructions
 from gcnfuzz.fuzz.inputs.run_lines import read_run_lines
-from gcnfuzz.fuzz.judge import judge_quickly
+from gcnfuzz.fuzz.judging import Judge
 from gcnfuzz.generators import CaseSource, RandomChoices
 from gcnfuzz.generators.mutators import MUTATIONS, apply_mutations, mutate
 from gcnfuzz.model import Config, Failed, Module, Scheduled, read_function, read_module
@@ -74,7 +74,7 @@ def test_mutants_of_kernels_are_valid_and_raise_no_false_alarm(embedded, cpu, de
             module = mutated(module, config, generation, donors)
         assert_valid(embedded, module, config)
         assert [
-            v for j in judge_quickly(embedded, module, config, MEANING) for v in j.verdicts
+            v for j in Judge(embedded, MEANING).quickly(module, config) for v in j.verdicts
         ] == []
 
 

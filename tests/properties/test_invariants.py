@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from gcnfuzz.fuzz.check import verify
-from gcnfuzz.fuzz.judge import judge
+from gcnfuzz.fuzz.judging import Judge
 from gcnfuzz.generators import CaseSource
 from gcnfuzz.model import Config, Failed, Function, Scheduled, read_module
 from gcnfuzz.model.target import find_cpu
@@ -154,7 +154,7 @@ def test_an_incomplete_rollback_is_caught(traced):
 
 
 def test_a_release_build_says_what_it_leaves_out(llc22):
-    (judgement,) = judge(llc22, module_of("S_NOP 0\nS_ENDPGM 0"), GFX942, DEEP)
+    (judgement,) = Judge(llc22, DEEP).fully(module_of("S_NOP 0\nS_ENDPGM 0"), GFX942)
     assert [(type(v), v.property) for v in judgement.verdicts] == [(LeftOut, "rollback"), (LeftOut, "pressure_targets")]  # fmt: skip
 
 
@@ -267,5 +267,7 @@ def test_z3_finds_a_better_order_or_shows_that_there_is_none():
 )  # fmt: skip
 def test_a_finding_names_the_stage_that_caused_it(embedded, file, flags, stage):
     module = read_module((CORPUS / f"{file}.mir").read_text())
-    (judgement,) = judge(embedded, module, Config("gfx942", tuple(flags.split())), (*QUICK, *DEEP))
+    (judgement,) = Judge(embedded, QUICK + DEEP).fully(
+        module, Config("gfx942", tuple(flags.split()))
+    )
     assert [finding.stage for finding in judgement.findings] == [stage]

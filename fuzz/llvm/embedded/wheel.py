@@ -395,7 +395,7 @@ class TargetTables:
                 if 0 <= (real := encode(number, family)) < count
             }
             for number, name in enumerate(self.opcode_names)
-            if encode(number, 0) >= 0
+            if encode(number, 0) >= 0 and "pseudo" in self.opcode(number)["traits"]
         }
 
     def agpr_form(self, number: int) -> int:

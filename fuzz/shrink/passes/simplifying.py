@@ -170,13 +170,11 @@ def open_bundles(case: Case) -> Edits:
         blocks = [
             block.with_instructions(
                 [
-                    part.map_operands(
-                        lambda o: (
-                            o.replace(flags=o.flags - {"internal"}) if "internal" in o.flags else o
-                        )
-                    )
+                    part
                     for at, instruction in enumerate(block.instructions)
-                    for part in (instruction.parts if (index, at) in chosen else [instruction])
+                    for part in (
+                        instruction.unbundled() if (index, at) in chosen else [instruction]
+                    )
                 ]
             )
             for index, block in enumerate(function.blocks)

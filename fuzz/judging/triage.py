@@ -1,14 +1,13 @@
 """Confirms a finding on its own, and works out what it needs and what to call it."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ..model import Config, Failed, Function, Module
-from ..model.trace import Stage
-from ..properties import Finding, Property
-from .judge import Judgement, judge, needs_reruns
-from .llvm import Llvm
+from ...model import Config, Failed, Function, Module, Scheduled, flag_name
+from ...model.trace import Stage
+from ...properties import Finding, faulty_registers, realism_of
+from .ingredients import is_unexplained, without_each_ingredient
+from .judge import Judge, Judgement
 
 _VARYING = re.compile(r"0x[0-9a-f]+|[%$]\w+|\b\d+\b(?= machine code)")
 _ADDRESS = re.compile(r"0x[0-9a-f]{8,}")
@@ -24,9 +23,22 @@ class Reproducer:
     """The function that fails comes last, after any neighbours that it needs."""
     config: Config
     """With only the flags that are needed."""
-    log: str
+    log: str = ""
     output: Function | None = None
     """What the scheduler made of the function, if it got that far."""
+    ingredient: str = ""
+    """What a signal or a hang cannot do without."""
+
+    @classmethod
+    def of(
+        cls, finding: Finding, judgement: Judgement, module: Module, config: Config
+    ) -> "Reproducer":
+        outcome = judgement.outcome
+        if isinstance(outcome, Failed):
+            return cls(finding, module, config, _ADDRESS.sub("0x...", outcome.log))
+        log = f"{finding.message}\n\nThe scheduler's output:\n{outcome.function}"
+        log += f"\nA better schedule:\n{finding.witness}" if finding.witness else ""
+        return cls(finding, module, config, log, outcome.function)
 
     @property
     def stage_family(self) -> str:
@@ -37,13 +49,29 @@ class Reproducer:
 
     @property
     def signature(self) -> str:
-        """Equal for hits of one bug."""
-        needs = [self.stage_family, *sorted(self.config.flags)]
+        """Equal for hits of one bug. Features of the target count no more than the CPU does."""
+        flags = sorted(flag for flag in self.config.flags if flag_name(flag) != "mattr")
+        if self.ingredient:
+            return f"crash: a signal or a hang [{', '.join([self.ingredient, *flags])}]"
+        needs = [self.stage_family or self._sign_of_changed_code, *flags]
         if len(self.module.functions) > 1:
             needs.append("after another function")
         context = ", ".join(filter(None, needs))
         cause = f"{self.finding.kind}: {symptom(self.finding)[1]}"
         return f"{cause} [{context}]" if context else cause
+
+    @property
+    def _sign_of_changed_code(self) -> str:
+        """With no trace, this is what tells a fault of rematerialization from one of reordering."""
+        named = faulty_registers(self.log) if self.finding.kind == "invalid-mir" else set[str]()
+        function = self.module.functions[-1]
+        count = max(len(function.classes), len(function.table("registers"))) if named else 0
+        return "a new register" if any(int(name[1:]) >= count for name in named) else ""
+
+    @property
+    def is_realistic(self) -> bool:
+        """Whether it has no dead code and reads nothing undefined."""
+        return not any(any(realism_of(function)) for function in self.module.functions)
 
     @property
     def remark(self) -> str:
@@ -57,26 +85,35 @@ def symptom(finding: Finding) -> tuple[str, str]:
 
 
 class Triage:
-    def __init__(self, llvm: Llvm, properties: Sequence[Property]) -> None:
-        self._llvm = llvm
-        self._properties = properties
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
 
     def confirm(
         self, module: Module, function: Function, config: Config, finding: Finding
     ) -> Reproducer | None:
         """None if the failure does not come back, alone or after the functions before it."""
         alone = module.with_functions([function])
-        found = self.reproduce(alone, config, finding, accepts_other=True)
+        found = self._reproduce(alone, config, finding, accepts_other=True)
         if not found and (earlier := module.functions[: module.functions.index(function)]):
             found = self._with_neighbours(module, earlier, function, config, finding)
-        if found:
-            for flag in found.config.flags:
-                found = self.same_bug(found.module, found.config.without(flag), found) or found
+        return found and self.explained(self.with_needed_flags(found))
+
+    def with_needed_flags(self, found: Reproducer) -> Reproducer:
+        for flag in found.config.flags:
+            found = self.same_bug(found.module, found.config.without(flag), found) or found
+        return found
+
+    def explained(self, found: Reproducer) -> Reproducer:
+        for name, module in (
+            without_each_ingredient(found.module) if is_unexplained(found.finding) else ()
+        ):
+            if isinstance(self._judge.llvm.schedule(module, found.config)[-1], Scheduled):
+                return replace(found, ingredient=name)
         return found
 
     def same_bug(self, module: Module, config: Config, original: Reproducer) -> Reproducer | None:
         """The same message from another stage is another bug. A stage may show only now."""
-        found = self.reproduce(module, config, original.finding)
+        found = self._reproduce(module, config, original.finding)
         return found if found and original.stage_family in ("", found.stage_family) else None
 
     def _with_neighbours(
@@ -84,7 +121,7 @@ class Triage:
         finding: Finding,
     ) -> Reproducer | None:  # fmt: skip
         def attempt(neighbours: list[Function]) -> Reproducer | None:
-            return self.reproduce(module.with_functions([*neighbours, function]), config, finding)
+            return self._reproduce(module.with_functions([*neighbours, function]), config, finding)
 
         found = attempt(earlier)
         size = len(earlier)
@@ -96,22 +133,11 @@ class Triage:
                     earlier, found = rest, smaller
         return found
 
-    def reproduce(
+    def _reproduce(
         self, module: Module, config: Config, finding: Finding, accepts_other: bool = False
     ) -> Reproducer | None:
         """Corrupted memory can fail in one way in a batch and in another way alone."""
-        properties = [check for check in self._properties if check.__name__ == finding.property]
-        judgement = judge(self._llvm, module, config, properties, needs_reruns(properties))[-1]
+        judgement = self._judge.only(finding.property).last(module, config)
         same = [other for other in judgement.findings if symptom(other) == symptom(finding)]
         found = same or (judgement.findings if accepts_other else [])
-        if not found:
-            return None
-        output = None if isinstance(judgement.outcome, Failed) else judgement.outcome.function
-        return Reproducer(found[0], module, config, _log(judgement, found[0]), output)
-
-
-def _log(judgement: Judgement, finding: Finding) -> str:
-    if isinstance(judgement.outcome, Failed):
-        return _ADDRESS.sub("0x...", judgement.outcome.log)
-    log = f"{finding.message}\n\nThe scheduler's output:\n{judgement.outcome.function}"
-    return log + (f"\nA better schedule:\n{finding.witness}" if finding.witness else "")
+        return Reproducer.of(found[0], judgement, module, config) if found else None

@@ -1,0 +1,1 @@
+"""One module for each command. Each imports what it needs when it runs, to keep `--help` quick."""

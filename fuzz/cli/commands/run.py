@@ -1,0 +1,90 @@
+"""`gcnfuzz run`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ..finish import finish
+from ..options import (
+    AcceptOption,
+    AgainstOption,
+    CpuOption,
+    ExpectSameOption,
+    FlagsOption,
+    JobsOption,
+    JsonOption,
+    KnownOption,
+    LlvmOption,
+    MemoryOption,
+    PolicyOption,
+    PropertyOption,
+    TimeoutOption,
+    duration,
+    overrides_of,
+    setup_of,
+    shard,
+)
+
+
+def run(
+    time: Annotated[
+        float | None,
+        typer.Option(parser=duration, metavar="60s", help="How long to run. The default, 60s."),
+    ] = None,
+    cases: Annotated[
+        int | None, typer.Option(min=1, help="How many cases to check in all.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Random by default.")] = None,
+    jobs: JobsOption = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The campaign's folder; the same one resumes it."),
+    ] = None,
+    deep: Annotated[
+        float,
+        typer.Option(min=0, max=1, metavar="SHARE", help="The share of time for costly checks."),
+    ] = 0.3,
+    engine: Annotated[
+        Literal["mixed", "blind", "atheris"],
+        typer.Option(help="Feedback with some Atheris, no feedback, or Atheris alone."),
+    ] = "mixed",
+    corpus: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DIR", help="Mutate these kernels instead of generating cases."),
+    ] = None,
+    part: Annotated[
+        str, typer.Option("--shard", metavar="I/N", help="Do the Ith of N parts of the work.")
+    ] = "1/1",
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    llvm: LlvmOption = "embedded",
+    against: AgainstOption = None,
+    expects_same: ExpectSameOption = False,
+    policy: PolicyOption = None,
+    cpu: CpuOption = None,
+    flags: FlagsOption = None,
+    known: KnownOption = None,
+    accept: AcceptOption = None,
+    properties: PropertyOption = None,
+    timeout: TimeoutOption = 5,
+    memory: MemoryOption = 1024,
+    as_json: JsonOption = False,
+) -> None:
+    """Run a campaign on generated functions."""
+    from ...campaign import Budget, Engine, Settings, accept_findings, run_campaign
+    from ...known import BUILT_IN, read_known
+    from ...storage import new_folder
+    from ..campaign_output import Progress, campaign_json, summary
+
+    setup = setup_of(llvm, policy, against, expects_same, properties, timeout, memory)
+    given, kernels = overrides_of(cpu, flags).flags, tuple(corpus or ())
+    settings = Settings(setup, seed, cpu, given, deep, Engine(engine), kernels, shard(part))
+    budget = Budget(cases, 60 if time is None and cases is None else time, jobs, cluster)
+    entries, folder = read_known(known or [BUILT_IN], accept), out or new_folder()
+    with Progress(budget) as progress:
+        state = run_campaign(settings, folder, budget, entries, progress.show)
+    if accept:
+        accept_findings(folder, state, accept)
+    finish(campaign_json(state, folder) if as_json else summary(state, folder), state.status)

@@ -1,0 +1,65 @@
+"""`gcnfuzz schedule`."""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..finish import finish, printable
+from ..options import (
+    AgainstOption,
+    CpuOption,
+    FlagsOption,
+    JsonOption,
+    PolicyOption,
+    overrides_of,
+    setup_of,
+)
+
+
+def schedule(
+    path: Annotated[str, typer.Argument(metavar="FILE")],
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="OUT", help="Standard output by default."),
+    ] = None,
+    explains: Annotated[
+        bool, typer.Option("--explain", help="Show each stage's decisions and their reasons.")
+    ] = False,
+    policy: PolicyOption = None,
+    against: AgainstOption = None,
+    cpu: CpuOption = None,
+    flags: FlagsOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write the model's output as MIR. Runs no LLVM, unless --against names one."""
+    from ...judging import Baseline
+    from ...llvm import Limits, open_scheduler
+    from ...prediction import predict_file
+    from ...storage import refuse_to_overwrite, write_whole
+    from ..check_output import describe
+    from ..schedule_output import explain
+
+    model = setup_of("model", policy).llvm
+    overrides = overrides_of(cpu, flags)
+    file = None if output == Path("-") else output
+    if file:
+        refuse_to_overwrite(path, file)
+    with open_scheduler(against, Limits()) if against else nullcontext() as other:
+        checks = [Baseline(other, model).agreement] if other else []
+        prediction = predict_file(path, overrides, model, checks)
+    results, text = prediction.results, prediction.output and str(prediction.output)
+    if file and text:
+        write_whole(file, text)
+    explanation = explain(prediction.outcomes) if explains else ""
+    if as_json:
+        extra = {"explanation": explanation, "mir": None if file else text}
+        finish(results.as_json() | extra, results.status)
+    report = describe(results) if results.status or against else "\n".join(results.notices)
+    if text and not file and not explains:
+        sys.stdout.write(text)
+        print(printable(report), file=sys.stderr, end="\n" * bool(report))
+        report = ""
+    finish("\n".join(filter(None, (explanation, report))), results.status)

@@ -1,0 +1,63 @@
+"""`gcnfuzz shrink`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..finish import finish
+from ..options import (
+    AgainstOption,
+    CpuOption,
+    ExpectSameOption,
+    FlagsOption,
+    JobsOption,
+    JsonOption,
+    LlvmOption,
+    MemoryOption,
+    PolicyOption,
+    PropertyOption,
+    TimeoutOption,
+    overrides_of,
+    setup_of,
+)
+
+
+def shrink(
+    path: Annotated[str, typer.Argument(metavar="FILE")],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="OUT", help="The lit test.")],
+    test: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SCRIPT", help="Keep a file when this exits with 0, as llvm-reduce does."
+        ),
+    ] = None,
+    wild: Annotated[
+        bool, typer.Option("--wild", help="Allow dead code, which may give a smaller test.")
+    ] = False,
+    jobs: JobsOption = None,
+    llvm: LlvmOption = "embedded",
+    against: AgainstOption = None,
+    expects_same: ExpectSameOption = False,
+    policy: PolicyOption = None,
+    cpu: CpuOption = None,
+    flags: FlagsOption = None,
+    properties: PropertyOption = None,
+    timeout: TimeoutOption = 5,
+    memory: MemoryOption = 1024,
+    as_json: JsonOption = False,
+) -> None:
+    """Reduce a failing file to a lit test that fails in the same way."""
+    from ...llvm.processes import cores
+    from ...shrink import Shrinker, shrink_file, shrink_file_by_script
+    from ..shrink_output import ShrinkProgress
+
+    overrides = overrides_of(cpu, flags)
+    setup = setup_of(llvm, policy, against, expects_same, properties, timeout, memory)
+    shrinker = Shrinker(setup, jobs or cores(), wild)
+    with ShrinkProgress(output) as progress:
+        if test:
+            results = shrink_file_by_script(shrinker, path, output, overrides, test, progress.show)
+        else:
+            results = shrink_file(shrinker, path, output, overrides, progress.show)
+    finish(results.as_json() if as_json else progress.summary(results), 0)

@@ -1,0 +1,19 @@
+"""From a module to verdicts, and from a finding to a named reproducer."""
+
+from .baseline import COMPARISONS, Baseline
+from .judge import MOST_TRACED, Judge, Judgement, failure_verdicts
+from .setup import Setup
+from .triage import Reproducer, Triage, symptom
+
+__all__ = [
+    "COMPARISONS",
+    "MOST_TRACED",
+    "Baseline",
+    "Judge",
+    "Judgement",
+    "Reproducer",
+    "Setup",
+    "Triage",
+    "failure_verdicts",
+    "symptom",
+]

@@ -1,0 +1,6 @@
+"""Known findings: reproducers whose signatures a run does not fail on."""
+
+from .entries import BUILT_IN, Entry, KnownList, read_known
+from .file import accept
+
+__all__ = ["BUILT_IN", "Entry", "KnownList", "accept", "read_known"]

@@ -1,0 +1,23 @@
+"""Writes corpus/signatures.json: `make tables`."""
+
+import json
+
+from ..judging import Setup
+from .entries import BUILT_IN, RECORD, KnownList, read_known
+
+BUILDS = ("embedded", "llc-19", "llc-22")
+
+
+def write_record() -> None:
+    entries = read_known([BUILT_IN])
+    record = {entry.digest: dict[str, list[str]]() for entry in entries}
+    for build in BUILDS:
+        with Setup(build).open() as judge:
+            known = KnownList(judge)
+            for entry in entries:
+                record[entry.digest][build] = sorted(known.found_signatures(entry))
+    RECORD.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    write_record()

@@ -1,0 +1,24 @@
+"""Which cases a campaign tries: generated, mutated or found by Atheris, and steered by feedback."""
+
+from .batches import Batch, Group, Job
+from .explorer import Explorer
+from .feedback import Experience, Feedback
+from .generated import case_source, case_text
+from .kernels import load_kernels
+from .reach import Reach
+from .supply import Share, Supply
+
+__all__ = [
+    "Batch",
+    "Experience",
+    "Explorer",
+    "Feedback",
+    "Group",
+    "Job",
+    "Reach",
+    "Share",
+    "Supply",
+    "case_source",
+    "case_text",
+    "load_kernels",
+]
