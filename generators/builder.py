@@ -88,6 +88,10 @@ class Builder:
         self.lines.append(line)
         self.position += 1
 
+    @property
+    def last_line(self) -> str:
+        return self.lines[-1] if self.lines and isinstance(self.lines[-1], str) else ""
+
     def gap(self) -> Lines:
         gap: Lines = []
         self.lines.append(gap)

@@ -19,7 +19,7 @@ _COEXEC = "-amdgpu-sched-strategy=coexec"
 _WAVE64 = "-mattr=+wavefrontsize64"
 _FLAG_SETS: tuple[tuple[tuple[str, ...], int], ...] = (
     ((), 18),
-    ((_REWRITE,), 20),
+    ((_REWRITE,), 24),
     ((_TRACKERS,), 4),
     ((_WAVE64,), 3),
     (("-amdgpu-sched-strategy=max-ilp",), 3),

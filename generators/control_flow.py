@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from . import arithmetic, markers, matrices, operands, pressure
 from .builder import Builder, Value
-from .dags import draw_dag
+from .dags import draw_dag, gemm
 from .options import Feature
 from .regions import RegionWriter
 
@@ -18,6 +18,8 @@ class ControlFlow:
         self.regions = RegionWriter(b)
         self._deferred: list[tuple[Value, Value]] = []
         """Rematerializable defs that wait for their one use."""
+        self._is_matrix_bound = b.options.spills and self.regions.has_matrices
+        """As kernels are that run out of VGPRs: a hot loop of loads and multiplies."""
         bits = b.cpu.wave_size
         self._mask, self._exec = f"B{bits}", "$exec" if bits == 64 else "$exec_lo"
 
@@ -32,8 +34,8 @@ class ControlFlow:
             if Feature.BRANCHES in b.features:
                 shapes += [self._uniform_branch] + [self._divergent_branch] * is_divergent * 2
             shapes += [self._masked] * is_divergent
-            if b.options.spills and self.regions.has_matrices and depth == 0:
-                shapes += [self._uniform_loop] * 4
+            if self._is_matrix_bound and depth == 0:
+                shapes += [self._uniform_loop] * 8
         while nodes > 0:
             share = b.choices.between(1, nodes) if b.choices.percent(40) else nodes
             share = (
@@ -86,8 +88,9 @@ class ControlFlow:
         start = len(b.visible)
         if self._deferred and b.choices.percent(15):
             self.use_deferred(0, 1)
-        self.regions.write(draw_dag(b.choices, nodes))
-        if b.choices.percent(40):
+        is_gemm = self._is_matrix_bound and b.choices.percent(70)
+        self.regions.write(gemm(b.choices, nodes + 3) if is_gemm else draw_dag(b.choices, nodes))
+        if b.choices.percent(10 if is_gemm else 40):
             self.regions.read_leftovers(start)
 
     def _arm(self, nodes: int, depth: int, merged: Value | None) -> None:

@@ -72,10 +72,18 @@ def start_sum(b: Builder) -> Value:
     return total
 
 
+def _start(b: Builder, x: Value, bank: str, words: int) -> str:
+    """Only inline assembly would give a sum straight from an instruction that is not a copy."""
+    operand = operands.wide(b, x, words, bank)
+    if b.last_line.startswith("S_NOP") and not b.sometimes(Feature.INLINE_ASM, 50):
+        return b.read(b.define(bank, words, f"COPY {operand}", is_private=True))
+    return operand
+
+
 def multiply(b: Builder, x: Value, y: Value, total: Value | None = None) -> Value:
     """Adds to the given sum, to a visible one, or to a new one."""
     sums = [value for value in b.visible if value.is_accumulator]
-    if total is None and sums and b.choices.percent(75):
+    if total is None and sums and b.choices.percent(92 if b.options.spills else 75):
         total = b.choices.pick(sums)
     bank, form = _form(b, total)
     if total is None and (form.is_tied or b.choices.percent(50)):
@@ -89,7 +97,7 @@ def multiply(b: Builder, x: Value, y: Value, total: Value | None = None) -> Valu
         for value in (x, y)
     ]
     if total is None:
-        start = operands.wide(b, x, form.sum_words, bank) if b.choices.percent(60) else "0"
+        start = _start(b, x, bank, form.sum_words) if b.choices.percent(60) else "0"
     else:
         start = b.read(total)
     code = form.code.format(*sources, start)

@@ -88,7 +88,8 @@ def wide(
         and value.words >= words
         and not (value.is_accumulator and bank == "vgpr")
     ):
-        return b.read(value, words * b.choices.below(value.words // words), words)
+        step = words + words % 2  # A wide operand may have to start at an even register.
+        return b.read(value, step * b.choices.below((value.words - words) // step + 1), words)
     if b.wildly(Feature.UNDEFINED_READS, 12):
         unset = b.new(bank, words)
         return f"undef {unset.name}:{unset.register_class}"

@@ -102,10 +102,10 @@ class Options:
 def draw_options(choices: Choices, favour_spills: bool = False) -> Options:
     """Each case has a random subset of the features, so that no feature crowds out another."""
     features = {feature for feature, share in _PERCENT_OF_CASES.items() if choices.percent(share)}
-    spills = choices.percent(60 if favour_spills else 8)
+    spills = choices.percent(70 if favour_spills else 8)
     if spills and favour_spills:
         features |= {Feature.MATRICES, Feature.VGPR_PRESSURE}
-    nodes = choices.between(2, choices.pick((12, 30, 30, 45, 70)))
+    nodes = choices.between(2, choices.pick((10, 24, 24, 36, 60)))
     return Options.of(features, nodes, spills)
 
 

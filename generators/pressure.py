@@ -44,7 +44,7 @@ def aim(b: Builder, start: Mark, end: Mark) -> None:
 def _vector_target(b: Builder, present: int) -> int:
     limit = b.cpu.arch_vgprs
     if b.options.spills:
-        return limit + b.choices.between(1, b.choices.pick((8, 24, 48)))
+        return limit + b.choices.between(6, b.choices.pick((16, 24, 48)))
     steps = [most for most, _ in b.cpu.vgpr_steps if present - 6 <= most <= limit] or [limit]
     step = steps[min(b.choices.below(len(steps)), b.choices.below(len(steps)))]
     return step + b.choices.between(-3, 7)

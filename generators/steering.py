@@ -10,11 +10,11 @@ from .options import Feature, Options
 class Avoided:
     """A shape of case that keeps hitting one bug."""
 
-    flags: tuple[str, ...]
+    flag_sets: frozenset[tuple[str, ...]]
     features: frozenset[Feature]
     dropped: Feature
     percent: int
-    """Of the cases with these flags and features, how many lose the one feature. Never all."""
+    """Of the cases with such flags and these features, how many lose the one feature. Never all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ class Steering:
     def under(self, flags: tuple[str, ...]) -> "Steering":
         return replace(
             self,
-            avoided=tuple(shape for shape in self.avoided if shape.flags == flags),
+            avoided=tuple(shape for shape in self.avoided if flags in shape.flag_sets),
             favoured=tuple(entry for entry in self.favoured if entry.flags == flags),
         )
 

@@ -171,10 +171,12 @@ def _record(result: BatchResult, judgement: Judgement, group: Group, is_deep: bo
         else:
             alone = group.module.with_functions([function])
             found = Reproducer.of(replace(verdict, witness=None), judgement, alone, config)
-            key = found.signature + ", realistic" * found.is_realistic
+            profile = ", realistic" * found.is_realistic
+            key = found.signature + profile
             result.hits.append(Hit(group.text(function), config, function.name, found.finding, key))
-            if verdict.kind != "divergence" and verdict.property not in COMPARISONS:
-                result.experience.note_hit(key, group, function, verdict.cause == logs.OVER_LIMIT)
+            if verdict.property not in COMPARISONS:
+                symptom = replace(found, config=Config()).signature + profile
+                result.experience.note_hit(symptom, group, function, verdict.cause == logs.OVER_LIMIT)
 
 
 def _is_compared(judgement: Judgement, checks: Sequence[Property]) -> bool:

@@ -10,6 +10,9 @@ from .traces import read_trace
 
 OVER_LIMIT = "exceeded the time or memory limit"
 
+_END_OF_TRACE = 10_000
+"""Characters that hold the last steps before a crash, its message and its stack."""
+
 _REFUSAL = re.compile(
     r"Unknown command line argument '.*?'|for the -+\S+ option: .*"
     r"|'.*' is not a recognized (?:processor|feature) for this target"
@@ -32,7 +35,7 @@ _DIAGNOSTIC = re.compile(
     r"(?P<message>.*)(?:\n(?P<source>.*)\n\s*[~^]+$)?",
     re.MULTILINE,
 )
-_FAILURE_START = re.compile(r"^# (?:After|Before) |^\*\*\* Bad machine code", re.MULTILINE)
+_FAILURE_START = re.compile(r"\n(?:# (?:After|Before) |\*\*\* Bad machine code)")
 _OUT_OF_MEMORY = re.compile(r"out of memory|bad_alloc|Allocation failed")
 
 
@@ -86,9 +89,9 @@ def read_failure(status: int, log: str, traced: Config | None) -> Failed:
     """`traced` is the configuration if the log holds a trace."""
     trace = None
     if traced:
-        start = _FAILURE_START.search(log)
+        start = _FAILURE_START.search(log) if "*** Bad machine code" in log else None
         trace = read_trace(log[: start.start()] if start else log, traced.rewrites_mfma)
-        log = log[start.start() :] if start else log
+        log = log[start.start() :] if start else log[-_END_OF_TRACE:]
     if verifier := _VERIFIER_MESSAGE.search(log):
         # A stage may call the verifier itself, and then there is no banner.
         if _OUTPUT_BANNER.search(log) or (_is_in_scheduler(log) and not _INPUT_BANNER.search(log)):

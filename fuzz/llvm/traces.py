@@ -38,16 +38,18 @@ _EVENT = re.compile(
     r"|\[PreRARemat\] Retrying .*\(original was (?P<occupancies>\d{1,9}(?:, target was \d{1,9})?)"
     r"|\[PreRARemat\] (?P<rollback>==== ROLLBACK))"
 )
-_DUMP = re.compile(r"^# Machine code for function .*?^# End machine code", re.MULTILINE | re.DOTALL)
+_DUMP_START, _DUMP_END = "# Machine code for function ", "\n# End machine code"
 _DUMP_LINE = re.compile(r"^(?:\d+B)?\t?(?:(bb\.\d+)|  (?!successors:|liveins:|\})([^\s;].*))", re.M)
 
 
 def read_trace(text: str, rewrites: bool) -> Trace:
     """`rewrites` says if the MFMA rewrite is enabled, as that stage does not announce itself."""
     trace = Trace()
-    dumps = [_blocks(dump) for dump in _DUMP.findall(text)]
-    trace.initial = dumps[0] if dumps else []
-    trace.final = dumps[-1] if len(dumps) > 1 else []
+    dumps = [part.partition(_DUMP_END) for part in text.split(_DUMP_START)[1:]]
+    whole = [dump for dump, end, _ in dumps if end]
+    trace.initial = _blocks(whole[0]) if whole else []
+    trace.final = _blocks(whole[-1]) if len(whole) > 1 else []
+    latest: dict[int, Attempt] = {}
     attempt, order = Attempt("", 0), Lines()
     remat, reason = Rematerialization(), ""
     for event in _EVENT.finditer(text):
@@ -77,10 +79,10 @@ def read_trace(text: str, rewrites: bool) -> Trace:
         elif kind == "region":
             attempt.region = int(value)
             trace.attempts.append(attempt)
+            latest[attempt.region] = attempt
         elif kind in ("revert", "revert_last"):
             region = int(value) if kind == "revert" else attempt.region
-            reverted = next((a for a in reversed(trace.attempts) if a.region == region), attempt)
-            reverted.is_reverted = True
+            latest.get(region, attempt).is_reverted = True
         elif kind == "remat":
             remat.registers.append(value)
             trace.rematerialization = remat

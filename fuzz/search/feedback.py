@@ -18,7 +18,7 @@ _EPOCH_BATCHES = (10, 1000)
 """The least and the most. Between them, an epoch is a quarter of what came before."""
 _FAVOURED, _FAVOURED_PERCENT = 60, 25
 _LEAST_HITS = 5
-_TOLERATED_RATE = 1 / 5000
+_TOLERATED_RATE = 1 / 10_000
 """Of all cases, for one bug."""
 _COST_OF_A_HANG = 16
 _IN_NEARLY_ALL = 0.85
@@ -38,7 +38,7 @@ class Experience:
     """Of one batch."""
 
     hits: list[tuple[str, int, dict[str, Any]]] = field(default_factory=list)
-    """The key, the cost and the case's options."""
+    """The symptom, the cost and the case's options."""
     counts: dict[str, int] = field(default_factory=dict)
     smallest: dict[str, _Traced] = field(default_factory=dict)
     """Both by feature of the trace."""
@@ -74,7 +74,7 @@ class Feedback:
     batches: int = 0
     cases: int = 0
     shapes: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """For each key of hits: its flags, their number and cost, and how many had each feature."""
+    """For each symptom: the flags that it came under, its hits and their cost, and how many had each feature."""
     coverage: dict[str, tuple[int, str]] = field(default_factory=dict)
     """For each feature of traces: the cases that had it, and the name of the smallest."""
     kept: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -86,8 +86,8 @@ class Feedback:
         """The cases that join the corpus, by name."""
         self.cases += len(job.indices)
         for key, cost, record in experience.hits:
-            empty = {"flags": record["flags"], "hits": 0, "cost": 0, "features": {}}
-            shape = self.shapes.setdefault(" ".join([key, *record["flags"]]), empty)
+            shape = self.shapes.setdefault(key, {"flags": [], "hits": 0, "cost": 0, "features": {}})
+            shape["flags"] += [record["flags"]] * (record["flags"] not in shape["flags"])
             shape["hits"] += 1
             shape["cost"] += cost
             for feature in record["features"]:
@@ -106,7 +106,7 @@ class Feedback:
             return None
         plan = self.plans[ahead]
         avoided = (
-            Avoided(tuple(flags), _features(names), Feature(dropped), percent)
+            Avoided(frozenset(map(tuple, flags)), _features(names), Feature(dropped), percent)
             for flags, names, dropped, percent in plan.get("avoided", ())
         )
         favoured = (
@@ -133,7 +133,7 @@ class Feedback:
         rarest = (self.kept[owner] for _, owner in sorted(self.coverage.values()))
         return [record for record in rarest if "features" in record][:_FAVOURED]
 
-    def _avoided(self) -> Iterator[tuple[list[str], list[str], str, int]]:
+    def _avoided(self) -> Iterator[tuple[list[list[str]], list[str], str, int]]:
         """The further a bug's hits are over the tolerated rate, the fewer cases keep its shape."""
         for shape in (shape for shape in self.shapes.values() if shape["hits"] >= _LEAST_HITS):
             common = [
@@ -145,7 +145,7 @@ class Feedback:
             if common and kept < 1:
                 rarest = min(common, key=lambda name: share_of_cases([Feature(name)]))
                 chance = min(1 - kept, _MOST_CHANGED / share_of_cases(_features(common)))
-                yield shape["flags"], common, rarest, int(100 * chance)
+                yield list(shape["flags"]), common, rarest, int(100 * chance)
 
 
 def _features(names: list[str]) -> frozenset[Feature]:
