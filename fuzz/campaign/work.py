@@ -172,11 +172,13 @@ def _record(result: BatchResult, judgement: Judgement, group: Group, is_deep: bo
             alone = group.module.with_functions([function])
             found = Reproducer.of(replace(verdict, witness=None), judgement, alone, config)
             profile = ", realistic" * found.is_realistic
-            key = found.signature + profile
+            key = ", ".join([found.signature, *found.suspects]) + profile
             result.hits.append(Hit(group.text(function), config, function.name, found.finding, key))
             if verdict.property not in COMPARISONS:
                 symptom = replace(found, config=Config()).signature + profile
-                result.experience.note_hit(symptom, group, function, verdict.cause == logs.OVER_LIMIT)
+                result.experience.note_hit(
+                    symptom, group, function, verdict.cause == logs.OVER_LIMIT
+                )
 
 
 def _is_compared(judgement: Judgement, checks: Sequence[Property]) -> bool:

@@ -3,7 +3,7 @@
 from .baseline import COMPARISONS, Baseline
 from .judge import MOST_TRACED, Judge, Judgement, failure_verdicts
 from .setup import Setup
-from .triage import Reproducer, Triage, symptom
+from .triage import Reproducer, Triage, broader, symptom
 
 __all__ = [
     "COMPARISONS",
@@ -14,6 +14,7 @@ __all__ = [
     "Reproducer",
     "Setup",
     "Triage",
+    "broader",
     "failure_verdicts",
     "symptom",
 ]

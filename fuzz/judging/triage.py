@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from ...model import Config, Failed, Function, Module, Scheduled, flag_name
 from ...model.trace import Stage
 from ...properties import Finding, faulty_registers, realism_of
-from .ingredients import is_unexplained, without_each_ingredient
+from .ingredients import evident_ingredient, is_unexplained, without_each_ingredient
 from .judge import Judge, Judgement
 
 _VARYING = re.compile(r"0x[0-9a-f]+|[%$]\w+|\b\d+\b(?= machine code)")
 _ADDRESS = re.compile(r"0x[0-9a-f]{8,}")
 _DIRECTIVE = re.compile(r"(RUN|REQUIRES|XFAIL|UNSUPPORTED|DEFINE|END|COM|CHECK[\w{}-]*)(?=[:.])")
 _CHANGES_CODE = (Stage.REWRITE, Stage.REMATERIALIZE)
+_REORDERING, _NEEDS = "reordering", "needs "
 _ABOUT_ORDER = ("barrier_masks",)
 
 
@@ -27,7 +28,7 @@ class Reproducer:
     output: Function | None = None
     """What the scheduler made of the function, if it got that far."""
     ingredient: str = ""
-    """What a signal or a hang cannot do without."""
+    """What it turned out that the failure cannot do without."""
 
     @classmethod
     def of(
@@ -45,20 +46,30 @@ class Reproducer:
         """Stages that only reorder share their code, and so their bugs."""
         stage = self.finding.stage
         is_own = stage in _CHANGES_CODE and self.finding.property not in _ABOUT_ORDER
-        return stage if is_own else stage and "reordering"
+        return stage if is_own else stage and _REORDERING
 
     @property
     def signature(self) -> str:
         """Equal for hits of one bug. Features of the target count no more than the CPU does."""
-        flags = sorted(flag for flag in self.config.flags if flag_name(flag) != "mattr")
-        if self.ingredient:
-            return f"crash: a signal or a hang [{', '.join([self.ingredient, *flags])}]"
-        needs = [self.stage_family or self._sign_of_changed_code, *flags]
-        if len(self.module.functions) > 1:
+        cause, needs = symptom(self.finding)[1], [self.stage_family or self._sign_of_changed_code]
+        if needs[0] in ("", _REORDERING) and not self.ingredient:
+            ingredient = evident_ingredient(self.finding, self.log, self.module.functions[-1])
+        else:
+            ingredient = self.ingredient
+        if ingredient:
+            needs = [need for need in needs if need != _REORDERING] + [_NEEDS + ingredient]
+        if ingredient and is_unexplained(self.finding):
+            cause = "a signal or a hang"
+        elif len(self.module.functions) > 1:
             needs.append("after another function")
+        needs += sorted(flag for flag in self.config.flags if flag_name(flag) != "mattr")
         context = ", ".join(filter(None, needs))
-        cause = f"{self.finding.kind}: {symptom(self.finding)[1]}"
-        return f"{cause} [{context}]" if context else cause
+        return f"{self.finding.kind}: {cause}" + f" [{context}]" * bool(context)
+
+    @property
+    def suspects(self) -> list[str]:
+        """The ingredients that are there, and have yet to be tried."""
+        return [name for name, _ in without_each_ingredient(self.finding, self.module)]
 
     @property
     def _sign_of_changed_code(self) -> str:
@@ -77,6 +88,15 @@ class Reproducer:
     def remark(self) -> str:
         """The message as one line that neither lit nor FileCheck takes for a directive."""
         return _DIRECTIVE.sub(r"\1 ", " ".join(self.finding.message.split()))
+
+
+def broader(signature: str) -> str:
+    """The signature of the same bug where it needs no flag, if an ingredient shows that it is one.
+
+    With no such evidence, the flags may be all that tells two bugs apart.
+    """
+    head, _, context = signature.rpartition(" [")
+    return f"{head} [{context.partition(', -')[0].rstrip(']')}]" if _NEEDS in context else signature
 
 
 def symptom(finding: Finding) -> tuple[str, str]:
@@ -104,10 +124,13 @@ class Triage:
         return found
 
     def explained(self, found: Reproducer) -> Reproducer:
+        judge = self._judge.only(found.finding.property)
+        is_evident = _NEEDS in found.signature and not found.ingredient
         for name, module in (
-            without_each_ingredient(found.module) if is_unexplained(found.finding) else ()
+            () if is_evident else without_each_ingredient(found.finding, found.module)
         ):
-            if isinstance(self._judge.llvm.schedule(module, found.config)[-1], Scheduled):
+            judgement = replace(judge, most_traced=-1).last(module, found.config)
+            if isinstance(judgement.outcome, Scheduled) and not judgement.findings:
                 return replace(found, ingredient=name)
         return found
 

@@ -12,7 +12,7 @@ from ...model import InputError
 from ...properties import DEEP, QUICK
 from ..check import check_source
 from ..inputs import Overrides, Source, find_files, read_bytes
-from ..judging import COMPARISONS, Judge
+from ..judging import COMPARISONS, Judge, broader
 from ..results import Results
 from .file import SUFFIXES, read_entries
 
@@ -89,7 +89,7 @@ class KnownList:
             # It fails no run, so it is not worth a search through the corpus.
             entries = [e for e in entries if not e.is_built_in or _is_recorded(e, signature)]
         for entry in sorted(entries, key=lambda entry: not _is_recorded(entry, signature)):
-            if signature in self.signatures(entry):
+            if not self.signatures(entry).isdisjoint((signature, broader(signature))):
                 if not self._old or self._checked(self._old, entry).findings:
                     return entry.name
         return ""
@@ -127,7 +127,8 @@ class KnownList:
 
 
 def _is_recorded(entry: Entry, signature: str) -> bool:
-    return any(signature in found for found in recorded_signatures().get(entry.digest, {}).values())
+    builds = recorded_signatures().get(entry.digest, {}).values()
+    return any(signature in found or broader(signature) in found for found in builds)
 
 
 @cache

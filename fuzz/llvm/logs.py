@@ -10,8 +10,9 @@ from .traces import read_trace
 
 OVER_LIMIT = "exceeded the time or memory limit"
 
+_CRASH_START = "PLEASE submit a bug report"
 _END_OF_TRACE = 10_000
-"""Characters that hold the last steps before a crash, its message and its stack."""
+"""Characters before that, which hold the crash's message and the last steps."""
 
 _REFUSAL = re.compile(
     r"Unknown command line argument '.*?'|for the -+\S+ option: .*"
@@ -91,7 +92,7 @@ def read_failure(status: int, log: str, traced: Config | None) -> Failed:
     if traced:
         start = _FAILURE_START.search(log) if "*** Bad machine code" in log else None
         trace = read_trace(log[: start.start()] if start else log, traced.rewrites_mfma)
-        log = log[start.start() :] if start else log[-_END_OF_TRACE:]
+        log = log[start.start() if start else max(log.rfind(_CRASH_START) - _END_OF_TRACE, 0) :]
     if verifier := _VERIFIER_MESSAGE.search(log):
         # A stage may call the verifier itself, and then there is no banner.
         if _OUTPUT_BANNER.search(log) or (_is_in_scheduler(log) and not _INPUT_BANNER.search(log)):

@@ -74,7 +74,7 @@ class Feedback:
     batches: int = 0
     cases: int = 0
     shapes: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """For each symptom: the flags that it came under, its hits and their cost, and how many had each feature."""
+    """For each symptom: its flag sets, its hits and their cost, and how many had each feature."""
     coverage: dict[str, tuple[int, str]] = field(default_factory=dict)
     """For each feature of traces: the cases that had it, and the name of the smallest."""
     kept: dict[str, dict[str, Any]] = field(default_factory=dict)

@@ -6,23 +6,20 @@ A campaign's time includes its start, and confirming and shrinking its findings.
 """
 
 import argparse
-import ctypes
 import json
-import os
-import resource
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
+
+from benchmarks.clock import cpu_seconds
 
 from gcnfuzz.fuzz.llvm import open_llvm
 from gcnfuzz.fuzz.search import case_source
 from support import COMMAND
 
-PR_SET_CHILD_SUBREAPER = 36
 BASELINE_CASES = 200
 SETUPS = {
     "embedded": ["--deep", "0"],
@@ -30,14 +27,6 @@ SETUPS = {
     "default": [],
     "deep": ["--deep", "1"],
 }
-
-
-def cpu_seconds():
-    """Of all descendants. We adopt those that a campaign kills without waiting for them."""
-    with suppress(ChildProcessError):
-        while True:
-            os.wait()
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def baseline(seed, cases):
@@ -69,7 +58,6 @@ def main():
     parser.add_argument("--cases", type=int, default=20_000)
     parser.add_argument("--seed", type=int, default=2029)
     arguments = parser.parse_args()
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
     base = baseline(arguments.seed, arguments.cases)
     print(f"one llc-22 for each case: {base:.0f} cases a CPU second")
     for name in arguments.setups:
