@@ -92,7 +92,7 @@ def read_failure(status: int, log: str, traced: Config | None) -> Failed:
     if traced:
         start = _FAILURE_START.search(log) if "*** Bad machine code" in log else None
         trace = read_trace(log[: start.start()] if start else log, traced.rewrites_mfma)
-        log = log[start.start() if start else max(log.rfind(_CRASH_START) - _END_OF_TRACE, 0) :]
+        log = log[start.start() :] if start else _without_most_of_trace(log)
     if verifier := _VERIFIER_MESSAGE.search(log):
         # A stage may call the verifier itself, and then there is no banner.
         if _OUTPUT_BANNER.search(log) or (_is_in_scheduler(log) and not _INPUT_BANNER.search(log)):
@@ -101,6 +101,14 @@ def read_failure(status: int, log: str, traced: Config | None) -> Failed:
     if status >= 0 and (diagnostic := _DIAGNOSTIC.search(log)):
         return Failed("invalid-input", diagnostic["message"], log)
     return Failed("crash", _crash_message(status, log), log, trace)
+
+
+def _without_most_of_trace(log: str) -> str:
+    """An assertion's message is not buffered as the trace is, so it may stand anywhere."""
+    end = log.rfind("\n", 0, max(log.rfind(_CRASH_START) - _END_OF_TRACE, 0)) + 1
+    before, assertion, after = log[:end].rpartition(": Assertion ")
+    line = before.rpartition("\n")[2] + assertion + after.partition("\n")[0]
+    return f"{line}\n" * bool(assertion) + log[end:]
 
 
 def _crash_message(status: int, log: str) -> str:

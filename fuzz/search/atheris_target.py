@@ -16,6 +16,7 @@ from ...generators import CaseSource
 from .explorer import case_of
 
 _INPUT_BYTES = 1024
+_A_DAY = 86_400
 _FRESH_PERCENT = 10
 _RUNS_WITHOUT_NEWS = 5000
 
@@ -52,7 +53,7 @@ def explore(source: CaseSource, folder: Path, duty: float, seed: str) -> None:
 
     options = [
         f"-max_len={_INPUT_BYTES}", f"-seed={randomness.randrange(1, 1 << 31)}", "-len_control=0",
-        "-reduce_inputs=0", "-timeout=0", "-verbosity=0", f"-artifact_prefix={folder}-",
+        "-reduce_inputs=0", f"-timeout={_A_DAY}", "-verbosity=0", f"-artifact_prefix={folder}-",
     ]  # fmt: skip
     engine.Setup(["atheris", *options, str(folder.absolute())], run, custom_mutator=mutate)
     engine.Fuzz()

@@ -18,6 +18,8 @@ _OBJECT_BYTES = 1 << 14  # Larger than any object constructed here.
 _STRING = "NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
 _LAYOUT_CALLBACK = f"12function_refIFSt8optionalI{_STRING}ENS_9StringRefE"
 _MODULE_INFO_OFFSET = 32  # MachineModuleInfo inside its wrapper pass.
+_NAME_TABLES_OFFSET = 952  # PerTargetMIParsingState inside MIRParserImpl.
+_SUBTARGET_SLOT = 16  # TargetMachine::getSubtargetImpl in the virtual table.
 _HARDWARE_MODES = 5
 _CLASSES_PER_MODE = 83
 _ENCODING_FAMILIES = 15
@@ -182,13 +184,21 @@ class Pipeline:
     Unlike llc it schedules and prints one function at a time, so a crash loses only that one.
     """
 
-    def __init__(self, llvm: Library, triple: str, text: bytes) -> None:
-        """Raise ValueError if LLVM refuses the text, after it has printed why."""
+    def __init__(
+        self, llvm: Library, triple: str, text: bytes, first: bytes, earlier: "Pipeline | None"
+    ) -> None:
+        """Raise ValueError if LLVM refuses the text, after it has printed why.
+
+        `first` names the first function. `earlier` gives up its parser's tables of names, which
+        are the same for all CPUs, and take longer to build than a small module takes to run.
+        """
         self._llvm = llvm
         machine = llvm.target_machine(triple)
-        parser = self._create_parser(text)
+        self._parser = parser = self._create_parser(text)
         self._module = self._parse_ir(parser)
         llvm.set_data_layout(self._module, triple)
+        if earlier:
+            self._take_name_tables(earlier, machine, first)
         self._passes = llvm.construct("6legacy19FunctionPassManagerC1EPNS_6ModuleE", self._module)
         self._add(
             llvm.construct(
@@ -211,7 +221,7 @@ class Pipeline:
 
     def schedule_and_print(self, name: bytes) -> None:
         llvm = self._llvm
-        function = llvm.call("K6Module11getFunctionENS_9StringRefE", self._module, name, len(name))
+        function = self._function(name)
         llvm.call("6legacy19FunctionPassManager3runERNS_8FunctionE", self._passes, function)
         scheduled = llvm.call(
             "K17MachineModuleInfo18getMachineFunctionERKNS_8FunctionE", self._module_info, function
@@ -222,6 +232,19 @@ class Pipeline:
             *(llvm.outs, self._module_info, scheduled, 0),
         )
         llvm.flush()
+
+    def _function(self, name: bytes) -> int:
+        query = "K6Module11getFunctionENS_9StringRefE"
+        return self._llvm.call(query, self._module, name, len(name))
+
+    def _take_name_tables(self, earlier: "Pipeline", machine: int, first: bytes) -> None:
+        """The parser keeps them if their first word is the function's subtarget."""
+        # Without IR, the parser makes up a function with no attributes, like the earlier one.
+        function = self._function(first) or earlier._function(b"f")
+        find = ctypes.CFUNCTYPE(_Pointer)(_pointer_at(_pointer_at(machine) + _SUBTARGET_SLOT))
+        tables = _pointer_at(_pointer_at(earlier._parser) + _NAME_TABLES_OFFSET)
+        _Pointer.from_address(tables).value = find(_Pointer(machine), _Pointer(function))
+        _Pointer.from_address(_pointer_at(self._parser) + _NAME_TABLES_OFFSET).value = tables
 
     def _create_parser(self, text: bytes) -> int:
         llvm = self._llvm
@@ -253,6 +276,13 @@ class Pipeline:
         self._add(llvm.call("4Pass10createPassEPKv", pass_id))
         string = llvm.record(llvm.allocate(banner, 1), len(banner), len(banner))
         self._add(llvm.call(f"25createMachineVerifierPassERK{_STRING}", string))
+
+
+def warmed_up(llvm: Library) -> Pipeline:
+    """It has parsed a name of each kind, and scheduled nothing."""
+    body = "bb.0:\n    undef %0.sub0:vreg_64 = COPY undef $vgpr0\n    S_ENDPGM 0"
+    text = f"name: f\nbody: |\n  {body}\n"
+    return Pipeline(llvm, "amdgcn-amd-amdhsa", text.encode(), b"f", None)
 
 
 def compile_ir(llvm: Library, triple: str, ir: bytes) -> None:

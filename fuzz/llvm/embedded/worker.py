@@ -16,7 +16,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .confine import die_with, limit_resources
-from .wheel import Library, Pipeline, compile_ir
+from .wheel import Library, Pipeline, compile_ir, warmed_up
 
 
 def _in_child(work: Callable[[], None]) -> int:
@@ -38,7 +38,7 @@ def _end_function(status: int) -> None:
     os.write(2, b"\0%d\0" % status)
 
 
-def _run_batch(llvm: Library, request: dict[str, Any]) -> None:
+def _run_batch(llvm: Library, warm: Pipeline, request: dict[str, Any]) -> None:
     limit_resources(request["memory"])
     signal.setitimer(signal.ITIMER_PROF, max(request["seconds"]))
     if not llvm.set_options(request["flags"]):
@@ -47,7 +47,7 @@ def _run_batch(llvm: Library, request: dict[str, Any]) -> None:
         if "ir" in request:
             compile_ir(llvm, request["triple"], request["ir"])
             return
-        pipeline = Pipeline(llvm, request["triple"], request["text"])
+        pipeline = Pipeline(llvm, request["triple"], request["text"], request["names"][0], warm)
     except ValueError:
         os._exit(1)
     os.write(2, b"\0")
@@ -70,14 +70,14 @@ def _run_batch(llvm: Library, request: dict[str, Any]) -> None:
             finished[0] += 1
 
 
-def _answer(llvm: Library, request: dict[str, Any]) -> tuple[int, bytes, bytes]:
+def _answer(llvm: Library, warm: Pipeline, request: dict[str, Any]) -> tuple[int, bytes, bytes]:
     out, log = (os.fdopen(os.memfd_create(name), "rb") for name in ("out", "log"))
     with out, log:
 
         def run() -> None:
             os.dup2(out.fileno(), 1)
             os.dup2(log.fileno(), 2)
-            _run_batch(llvm, request)
+            _run_batch(llvm, warm, request)
 
         status = _in_child(run)
         out.seek(0)
@@ -87,9 +87,10 @@ def _answer(llvm: Library, request: dict[str, Any]) -> tuple[int, bytes, bytes]:
 
 def main() -> None:
     llvm = Library(sys.argv[1])
+    warm = warmed_up(llvm)
     requests = os.fdopen(0, "rb")
     while requests.peek(1):
-        marshal.dump(_answer(llvm, marshal.load(requests)), sys.stdout.buffer)
+        marshal.dump(_answer(llvm, warm, marshal.load(requests)), sys.stdout.buffer)
         sys.stdout.buffer.flush()
 
 
