@@ -7,6 +7,10 @@ from ...mir import Module, split_outside_brackets
 from .offsets import POINTER_DEPTH, decompose, derived_from, may_meet
 from .values import IrValues, aligned, untyped
 
+_Question = tuple[str, int | None, str, int | None]
+
+_MOST_NESTED_CHOICES = 512
+"""Beyond this depth, LLVM takes two pointers to overlap."""
 _UNDEFINED = ("undef", "poison")
 _OPAQUE_SOURCES = ("load", "call", "inttoptr", "extractvalue", "extractelement")
 _LOCAL_NAME = re.compile(r'%(?:"[^"]*"|[\w$.-]+)')
@@ -28,7 +32,7 @@ def ir_value(pointer: str) -> str:
 class Pointers:
     def __init__(self, module: Module, function: str) -> None:
         self._values = IrValues(module, function)
-        self._answers: dict[tuple[str, int | None, str, int | None], bool] = {}
+        self._answers: dict[_Question, bool] = {}
 
     def underlying_object(self, pointer: str) -> str:
         for _ in range(POINTER_DEPTH):
@@ -51,14 +55,29 @@ class Pointers:
 
     def may_overlap(self, one: str, size: int | None, other: str, other_size: int | None) -> bool:
         """A size of None is anywhere around the pointer."""
-        key = one, size, other, other_size
-        if key not in self._answers:
-            # A question that leads back to itself through a phi adds no way to overlap.
-            self._answers[key] = False
-            self._answers[key] = self._compare(*key)
-        return self._answers[key]
+        question = one, size, other, other_size
+        if question not in self._answers:
+            self._answers[question] = self._follow_choices(question)
+        return self._answers[question]
 
-    def _compare(self, one: str, size: int | None, other: str, other_size: int | None) -> bool:
+    def _follow_choices(self, question: _Question) -> bool:
+        """A question that leads back to itself through a phi adds no way to overlap."""
+        seen, waiting = {question}, {question}
+        for _ in range(_MOST_NESTED_CHOICES):
+            following: set[_Question] = set()
+            for answer in (self._compare(*asked) for asked in waiting):
+                if answer is True:
+                    return True
+                following.update(answer or ())
+            if not (waiting := following - seen):
+                return False
+            seen |= waiting
+        return True
+
+    def _compare(
+        self, one: str, size: int | None, other: str, other_size: int | None
+    ) -> bool | list[_Question]:
+        """The answer, or one question for each value that a phi or a select may take."""
         if one in _UNDEFINED or other in _UNDEFINED:
             return False
         mine, theirs = self.underlying_object(one), self.underlying_object(other)
@@ -78,7 +97,7 @@ class Pointers:
                 if len(outside) < len(choices):
                     size = other_size = None
                 sizes = (size, other_size) if merged == first.base else (other_size, size)
-                return any(self.may_overlap(value, sizes[0], rest, sizes[1]) for value in outside)
+                return [(value, sizes[0], rest, sizes[1]) for value in outside]
         return True
 
     def _are_distinct(self, one: str, other: str) -> bool:

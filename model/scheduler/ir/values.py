@@ -41,6 +41,7 @@ class IrValues:
         parameters = split_outside_brackets(definition.parameters, ",") if definition else []
         self.parameters = {untyped(text.strip()): text for text in parameters}
         self._operations: dict[str, Operation] = {}
+        self._layouts: dict[str, tuple[int, int]] = {}
 
     def operation(self, value: str) -> Operation:
         """With an empty opcode for a parameter, a global or a literal."""
@@ -73,7 +74,11 @@ class IrValues:
 
     def layout(self, type_name: str) -> tuple[int, int]:
         """The size with padding, and the alignment."""
-        type_name = self._expanded(type_name)
+        if type_name not in self._layouts:
+            self._layouts[type_name] = self._lay_out(self._expanded(type_name))
+        return self._layouts[type_name]
+
+    def _lay_out(self, type_name: str) -> tuple[int, int]:
         if match := re.fullmatch(r"([\[<])(\d+) x (.*)[\]>]", type_name):
             size, alignment = self.layout(match[3])
             size *= int(match[2])

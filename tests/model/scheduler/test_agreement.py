@@ -6,12 +6,13 @@ from kernels.compile import OpenCl
 from gcnfuzz.fuzz.divergence import difference, first_parting
 from gcnfuzz.fuzz.inputs import Overrides, Source
 from gcnfuzz.generators import CaseSource
-from gcnfuzz.model import Config, Failed, Scheduled, read_function
+from gcnfuzz.model import Config, Failed, Module, Scheduled, read_function
 from gcnfuzz.model.scheduler import Model, NotModelled
 from gcnfuzz.model.trace import Stage
 from support import CORPUS, module_of, need_shared
 
 REWRITE = "-amdgpu-disable-rewrite-mfma-form-sched-stage=false"
+POINTER = "ptr addrspace(1)"
 
 
 def agreeing(embedded, module, config):
@@ -121,6 +122,35 @@ def test_a_register_with_a_dead_def_and_an_unrelated_one_is_split(embedded):
     """
     (outcome,) = agreeing(embedded, module_of(body), Config("gfx942"))
     assert len(outcome.function.classes) == 2
+
+
+def load_passes_store(embedded, code, types=""):
+    """The IR computes the load's pointer %q, and the store is to %other."""
+    body = """
+        %0:vreg_64 = COPY $vgpr2_vgpr3
+        %1:vreg_64 = COPY $vgpr0_vgpr1
+        GLOBAL_STORE_DWORD %0, %0.sub0, 0, 0, implicit $exec :: (store (s32) into %ir.other, addrspace 1)
+        %2:vgpr_32 = GLOBAL_LOAD_DWORD %1, 0, 0, implicit $exec :: (load (s32) from %ir.q, addrspace 1)
+        %3:vgpr_32 = V_NOT_B32_e32 %2, implicit $exec
+        S_ENDPGM 0, implicit %3
+    """
+    ir = f"{types}define amdgpu_kernel void @f({POINTER} %other, i1 %c) {{\n{code}\nret void\n}}\n"
+    (outcome,) = agreeing(embedded, Module(ir, module_of(body).functions), Config("gfx908"))
+    opcodes = [instruction.opcode for instruction in outcome.function.instructions()]
+    return opcodes.index("GLOBAL_LOAD_DWORD") < opcodes.index("GLOBAL_STORE_DWORD")
+
+
+@pytest.mark.parametrize(("count", "passes"), [(3, True), (500, True), (520, False), (1500, False)])
+def test_a_chain_of_selects_is_followed_as_far_as_llvm_follows_it(embedded, count, passes):
+    code = [f"%p0 = getelementptr i32, {POINTER} %other, i32 1"]
+    code += [f"%p{n + 1} = select i1 %c, {POINTER} %p{n}, {POINTER} %p0" for n in range(count)]
+    assert load_passes_store(embedded, "\n".join(code).replace(f"%p{count} =", "%q =")) == passes
+
+
+def test_a_type_that_doubles_at_each_level_is_laid_out_once(embedded):
+    types = "%t0 = type { i32 }\n"
+    types += "".join(f"%t{n + 1} = type {{ %t{n}, %t{n} }}\n" for n in range(40))
+    assert load_passes_store(embedded, f"%q = getelementptr %t40, {POINTER} %other, i64 1", types)
 
 
 def test_the_output_reads_back_as_the_same_function(embedded):
