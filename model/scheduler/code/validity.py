@@ -18,6 +18,9 @@ def find_rewrite_fault(program: Program) -> str | None:
     if any(_has_wrong_bank(program, op, changed) for op in program.ops()):
         return WRONG_CLASS
     values = Values(program)
+    read = (register for op in program.ops() for register in op.named_reads)
+    if any(register[0] == "%" and register not in values.defs for register in read):
+        return "Reading virtual register without a def"
     redefined = (r for r, defs in values.defs.items() if r[0] == "%" and len(defs) > 1)
     if any(len(find_webs(program, values, register)) > 1 for register in redefined):
         return "Multiple connected components in live interval"

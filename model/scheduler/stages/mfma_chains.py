@@ -64,6 +64,11 @@ class MfmaChains:
         uses = self._uses.get(op.operands[0].register, ())
         return all("mai" in use.op.traits or use.op.name == "COPY" for use in uses)
 
+    def note_copy(self, copy: Op, block: int) -> None:
+        """LLVM looks for readers while it rewrites, so it finds its own copies among them."""
+        self.values.block_of[copy] = block
+        self._uses.setdefault(copy.operands[1].register, []).append(Place(copy, 1))
+
     def accumulator_defs(self, mfma: Op) -> list[Op]:
         """The defs of its accumulator that must be copied to AGPRs."""
         return self._accumulator_defs[mfma]

@@ -166,4 +166,5 @@ class _Rewriter:
         copy = self._program.new_op(parse_instruction(f"{target} = COPY {source}"))
         block = self._program.blocks[self._block_of[neighbour]]
         block.insert(block.index(neighbour) + distance, copy)
+        self._chains.note_copy(copy, self._block_of[neighbour])
         return copy
