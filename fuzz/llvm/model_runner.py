@@ -1,6 +1,6 @@
 """The model in the place of an LLVM, so that all that runs on one runs on it too."""
 
-from ...model import Config, Failed, Function, Module, Outcome
+from ...model import Config, Failed, Function, Module, Outcome, Scheduled
 from ...model.scheduler import Model, NotModelled
 from ...model.target import Cpu
 from .runner import Death, Limits, Llvm
@@ -10,7 +10,7 @@ class ModelRunner(Llvm):
     has_trace = True
 
     def __init__(self, name: str, limits: Limits, front_end: Llvm | None = None) -> None:
-        """The model trusts its input. A front end verifies it first, and compiles IR."""
+        """The model has no verifier. A front end checks its input and output, and compiles IR."""
         super().__init__(limits)
         _, has_policy, policy = name.partition(":")
         self._model = Model(policy=policy) if has_policy else Model()
@@ -39,15 +39,27 @@ class ModelRunner(Llvm):
         return outcome
 
     def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome] | Death:
+        rejected = self._rejections(module, config)
+        outcomes = [
+            rejected.get(f.name) or self._predict(module, f, config, trace)
+            for f in module.functions
+        ]
+        outputs = [outcome.function for outcome in outcomes if isinstance(outcome, Scheduled)]
+        invalid = self._rejections(module.with_functions(outputs), config)
+        return [
+            Failed("invalid-mir", why.message, why.log, outcome.trace)
+            if (why := invalid.get(function.name))
+            else outcome
+            for function, outcome in zip(module.functions, outcomes, strict=True)
+        ]
+
+    def _rejections(self, module: Module, config: Config) -> dict[str, Failed]:
         readings = self._front_end.read_back(module, config) if self._front_end else []
-        rejected = {
-            function: reading
+        return {
+            function.name: reading
             for function, reading in zip(module.functions, readings, strict=False)
             if isinstance(reading, Failed)
         }
-        return [
-            rejected.get(f) or self._predict(module, f, config, trace) for f in module.functions
-        ]
 
     def _predict(self, module: Module, function: Function, config: Config, trace: bool) -> Outcome:
         try:
