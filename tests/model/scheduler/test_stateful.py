@@ -14,6 +14,7 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
+from planted.faults import FAULTS
 
 from gcnfuzz.generators import Feature
 from gcnfuzz.generators.strategies import functions
@@ -185,42 +186,15 @@ def test_any_order_of_steps_keeps_the_invariants():
         assert counts[event] >= 5, counts
 
 
-def forgetting_the_readers(roll_back):
-    def faulty(editor):
-        editor._users.clear()
-        roll_back(editor)
-
-    return faulty
-
-
-def keeping_the_new_pressure(revert):
-    def faulty(run, undo):
-        pressure = undo.region.pressure
-        revert(run, undo)
-        undo.region.pressure = pressure
-
-    return faulty
-
-
-def keeping_the_new_order(_):
-    return lambda run, undo: None
-
-
-def always_true(_):
-    return lambda *_: True
-
-
 @pytest.mark.parametrize(
-    ("owner", "name", "fault", "broken"),
+    ("fault", "broken"),
     [
-        (RematEditor, "roll_back", forgetting_the_readers, "a rollback restores the function"),
-        (Run, "revert", keeping_the_new_order, "a revert restores the region"),
-        (Run, "revert", keeping_the_new_pressure, "the pressure is true"),
-        (CandidateSearch, "_can_repeat", always_true, "the meaning is kept"),
+        ("rollback-forgets-readers", "a rollback restores the function"),
+        ("revert-keeps-new-order", "a revert restores the region"),
+        ("revert-keeps-new-pressure", "the pressure is true"),
+        ("remat-of-any-instruction", "the meaning is kept"),
     ],
-    ids=lambda value: getattr(value, "__name__", ""),
 )
-def test_a_planted_fault_is_found(monkeypatch, owner, name, fault, broken):
-    monkeypatch.setattr(owner, name, fault(getattr(owner, name)))
-    with pytest.raises(AssertionError, match=broken):
+def test_a_planted_fault_is_found(fault, broken):
+    with FAULTS[fault].planted(), pytest.raises(AssertionError, match=broken):
         explore(300, phases=[Phase.generate], report_multiple_bugs=False)
