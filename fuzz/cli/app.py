@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import typer
 
-from .commands import check, gen, prove, run, schedule, shrink, verify
+from .commands import check, gen, prove, report, run, schedule, shrink, verify
 from .finish import print_error
 
 app = typer.Typer(
@@ -38,6 +38,7 @@ for command in (
     schedule.schedule,
     gen.gen,
     prove.prove,
+    report.report,
 ):
     app.command()(command)
 

@@ -3,7 +3,7 @@
 from .configurations import Overrides
 from .files import as_text, find_files, read_bytes
 from .flags import parse_flags
-from .run_lines import run_line
+from .run_lines import read_run_lines, run_line
 from .sources import Source
 
 __all__ = [
@@ -13,5 +13,6 @@ __all__ = [
     "find_files",
     "parse_flags",
     "read_bytes",
+    "read_run_lines",
     "run_line",
 ]
