@@ -1,6 +1,8 @@
 """Checks users' files: `check` schedules them, and `verify` judges a given pair."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from ..model import Config, Function, InputError, Module, Scheduled
@@ -10,13 +12,16 @@ from ..properties import (
     Finding,
     LeftOut,
     Schedule,
+    Undecided,
     Verdict,
     check_schedule,
 )
 from .inputs import Overrides, Source
-from .judging import Judge, Reproducer, Triage
-from .llvm import Llvm
-from .results import Open, Results
+from .inputs.places import line_at, line_of
+from .inputs.repairs import for_other_version
+from .judging import Inherited, Judge, Judgement, Reproducer, Standing, Triage
+from .llvm import Llvm, UnsupportedConfig
+from .results import Checked, Open, Results
 
 _VERIFY_SCHEDULER = "-verify-misched"
 
@@ -36,18 +41,42 @@ def check_source(
 ) -> list[Reproducer]:
     """What is returned replays from MIR, which a finding of a full compile does not."""
     reproducers: list[Reproducer] = []
+    own = Results()
     try:
-        for module, config in source.configurations(judge.llvm, overrides, results.errors):
-            found = list(_check_module(judge, source, module, config, overrides, results))
-            reproducers += found
-            for reproducer in found:
-                results.report(reproducer, source.path)
-            if source.ir is not None and not found:
-                _check_full_compile(judge, source, config, overrides, results)
+        for module, config in source.configurations(judge.llvm, overrides, own.errors):
+            if judge.baseline:
+                with suppress(UnsupportedConfig):
+                    module = for_other_version(judge.baseline.llvm, module, config, source.notices)
+            start = len(reproducers)
+            for found in _check_module(judge, source, module, config, overrides, own):
+                reproducers.append(found)
+                own.report(found, source.path)
+                own.findings[-1].line = _line(source, found.module.functions[-1], found.finding)
+            if source.ir is not None and len(reproducers) == start:
+                _check_full_compile(judge, source, config, overrides, own)
     except InputError as error:
-        results.errors.append(str(error.in_file(source.path)))
-    results.notices += [f"{source.path}: {notice}" for notice in dict.fromkeys(source.notices)]
+        own.errors.append(str(error.in_file(source.path)))
+    for finding in own.findings:
+        finding.line = finding.line or _function_line(source, finding.function)
+    own.undecided = [replace(u, line=_function_line(source, u.function)) for u in own.undecided]
+    own.notices += [f"{source.path}: {notice}" for notice in dict.fromkeys(source.notices)]
+    results.extend(own)
     return reproducers
+
+
+def _line(source: Source, function: Function, finding: Finding) -> int | None:
+    """Of the first instruction that the message quotes."""
+    quoted = [i.quoted for i in function.instructions() if i.quoted in finding.message]
+    if source.ir is not None or not quoted:
+        return None
+    return line_of(source.text, function, min(quoted, key=finding.message.index).strip("`"))
+
+
+def _function_line(source: Source, name: str) -> int | None:
+    if source.ir is None:
+        return line_of(source.text, Function(name, "", []))
+    definition = re.search(rf'^[ \t]*define .*@"?{re.escape(name)}"?\(', source.text, re.MULTILINE)
+    return line_at(source.text, definition.start()) if definition else None
 
 
 def _check_module(
@@ -65,14 +94,19 @@ def _check_module(
             error = str(source.rejection(function, judgement.rejection))
             results.errors += [error] if error not in results.errors else []
             continue
-        results.cases += 1
-        results.add_open(source.path, function, judgement.verdicts)
-        if not config.schedules(module.attributes(function)):
-            reason = "the scheduler skips it, for optnone or -enable-misched=false"
-            results.add_open(source.path, function, [LeftOut(reason, "every property")])
         findings = [(finding, plain) for finding in judgement.findings]
+        verdicts = list(judgement.verdicts)
         if verified is not judgement and isinstance(judgement.outcome, Scheduled):
             findings += [(finding, config) for finding in verified.findings]
+            verdicts += verified.verdicts
+        caveat = next((v.reason for v in verdicts if isinstance(v, Inherited)), "")
+        if not config.schedules(module.attributes(function)):
+            caveat = "the scheduler skips it, for optnone or -enable-misched=false"
+            verdicts.append(LeftOut(caveat, "every property"))
+        standing = _standing(judge, module, plain, judgement)
+        results.cases += 1
+        results.checked.append(Checked(source.path, function.name, str(config), caveat, standing))
+        results.add_open(source.path, function, verdicts)
         for finding, used in findings:
             reproducer = triage.confirm(module, function, used, finding)
             if reproducer:
@@ -80,6 +114,14 @@ def _check_module(
             else:
                 reason = f"seen once, but not in a second run: {finding.message}"
                 results.undecided.append(Open(source.path, function.name, finding.property, reason))
+
+
+def _standing(judge: Judge, module: Module, config: Config, judgement: Judgement) -> str:
+    if not judge.baseline:
+        return ""
+    if any(finding.kind not in ("note", "divergence") for finding in judgement.findings):
+        return Standing.BROKEN
+    return judge.baseline.standing(module, judgement.function.name, config, judgement.outcome)
 
 
 def _check_full_compile(
@@ -93,16 +135,27 @@ def _check_full_compile(
         functions = (function for function in before.functions if function.name in outputs)
         return {f: verify(before, f, outputs[f.name], config) for f in functions}
 
-    new = verdicts_of(judge.llvm)
-    old = verdicts_of(judge.baseline.llvm) if judge.baseline and any(new.values()) else {}
-    inherited = {
-        (function.name, v.property) for function, verdicts in old.items() for v in verdicts
-    }
+    new, old = verdicts_of(judge.llvm), dict[str, list[Verdict]]()
+    if judge.baseline and any(new.values()):
+        with suppress(InputError):
+            old = {f.name: verdicts for f, verdicts in verdicts_of(judge.baseline.llvm).items()}
     for function, verdicts in new.items():
-        own = [
-            _in_full_compile(v) for v in verdicts if (function.name, v.property) not in inherited
-        ]
-        results.add(source.path, function, own, config)
+        own = map(_in_full_compile, verdicts)
+        if judge.baseline:
+            own = (_beside(v, old.get(function.name), judge.baseline.llvm.name) for v in own)
+        results.add(source.path, function, list(own), config)
+
+
+def _beside(verdict: Verdict, old: list[Verdict] | None, build: str) -> Verdict:
+    """`old` is None if that build cannot compile the function."""
+    if not isinstance(verdict, Finding):
+        return verdict
+    earlier = [other for other in old or () if other.property == verdict.property]
+    if any(isinstance(other, Finding) and other.kind == verdict.kind for other in earlier):
+        return Inherited(f"{verdict.kind} on {build} too", verdict.property)
+    if verdict.kind != "note" and (old is None or any(isinstance(v, Undecided) for v in earlier)):
+        return Undecided(f"{verdict.cause}, which {build} cannot be checked for", verdict.property)
+    return verdict
 
 
 def _in_full_compile(verdict: Verdict) -> Verdict:

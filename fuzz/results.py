@@ -1,6 +1,6 @@
 """What a command found, and the exit status that follows from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import IntEnum
 from typing import Any
@@ -40,6 +40,8 @@ class Reported:
     """The path of a reduced case, where `path` is the user's own file."""
     witness: str | None = None
     """MIR of a better schedule."""
+    line: int | None = None
+    """In a user's file: of the instruction that the message quotes, or else of the function."""
 
     @classmethod
     def of(cls, reproducer: Reproducer, path: str) -> "Reported":
@@ -72,6 +74,20 @@ class Open:
     function: str
     property: str
     reason: str
+    line: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    """A function under one configuration."""
+
+    path: str
+    function: str
+    config: str
+    caveat: str = ""
+    """Why the lack of a finding is no pass."""
+    standing: str = ""
+    """Beside an older build."""
 
 
 @dataclass(slots=True)
@@ -84,6 +100,25 @@ class Results:
     notices: list[str] = field(default_factory=list)
     left_out: dict[str, int] = field(default_factory=dict)
     """What was not checked, and for how many functions."""
+    checked: list[Checked] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, parts: Iterable["Results"]) -> "Results":
+        """It shares its findings with the parts."""
+        whole = cls()
+        for part in parts:
+            whole.extend(part)
+        return whole
+
+    def extend(self, other: "Results") -> None:
+        self.cases += other.cases
+        self.findings += other.findings
+        self.undecided += other.undecided
+        self.errors += other.errors
+        self.notices += other.notices
+        self.checked += other.checked
+        for what, count in other.left_out.items():
+            self.left_out[what] = self.left_out.get(what, 0) + count
 
     def add(
         self, path: str, function: Function, verdicts: Sequence[Verdict], config: Config

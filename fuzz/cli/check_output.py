@@ -1,5 +1,10 @@
 """The text that `check` and `verify` print."""
 
+from collections import Counter
+
+from ..ci.cases import context_of, label_of
+from ..judging import Standing
+from ..printable import printable
 from ..results import Results
 
 
@@ -10,21 +15,19 @@ def plural(count: int, noun: str) -> str:
 def describe(results: Results) -> str:
     lines = list(results.notices)
     for finding in results.findings:
-        label = f"known {finding.kind}" if finding.known else finding.kind
-        lines.append(f"{finding.path}: {finding.function}: {label}: {finding.message}")
-        context = [finding.property, finding.stage, finding.config]
-        lines.append(f"    {', '.join(filter(None, context))}")
-        if finding.reduced:
-            lines.append(f"    reduced: {finding.reduced}")
-        if finding.witness:
-            lines.append("    --json gives the better schedule")
+        lines.append(f"{finding.path}: {finding.function}: {label_of(finding)}: {finding.message}")
+        lines += [f"    {line}" for line in context_of(finding)]
     for item in results.undecided:
         lines.append(f"{item.path}: {item.function}: undecided: {item.property}: {item.reason}")
     for what, count in results.left_out.items():
         lines.append(f"left out for {plural(count, 'function')}: {what}")
+    counts = Counter(checked.standing for checked in results.checked)
+    if parts := [f"{counts[standing]:,} {standing}" for standing in Standing if counts[standing]]:
+        lines.append(f"Beside the other build: {', '.join(parts)}.")
     if results.cases:
         lines.append(f"{plural(results.cases, 'function')} checked: {_tally(results)}.")
-    return "\n".join(lines)
+    # A name or a message must not pass for a line of ours.
+    return "\n".join(printable(line, keeps="") for line in lines)
 
 
 def _tally(results: Results) -> str:

@@ -6,19 +6,25 @@ from typing import Any, NoReturn
 
 import typer
 
+from ..printable import printable
+
+__all__ = ["finish", "print_error", "print_json", "printable"]
+
 
 def finish(output: str | dict[str, Any], status: int, errors: list[str] | None = None) -> NoReturn:
     for error in errors or ():
         print_error(error)
-    if output:
-        print(printable(output) if isinstance(output, str) else json.dumps(output, indent=1))
+    if isinstance(output, dict):
+        print_json(output)
+    elif output:
+        print(printable(output))
     raise typer.Exit(int(status))
+
+
+def print_json(data: dict[str, Any]) -> None:
+    """GitHub's runner would take `##[` for a command, even inside a string."""
+    print(json.dumps(data, indent=1).replace("##[", r"##\u005b"))
 
 
 def print_error(message: str) -> None:
     print(f"error: {printable(message, keeps='')}", file=sys.stderr)
-
-
-def printable(text: str, keeps: str = "\n") -> str:
-    """Text from a user's file must not steer the terminal."""
-    return "".join(c if c.isprintable() or c in keeps else ascii(c)[1:-1] for c in text)

@@ -1,6 +1,6 @@
 """Schedules a module and checks properties on each of its functions."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...model import Config, Failed, Function, Module, Outcome, Scheduled
@@ -18,8 +18,9 @@ from ...properties import (
     failing_stage,
     without_debug_instructions,
 )
+from ..divergence import difference
 from ..llvm import Llvm, logs
-from .baseline import COMPARISONS, Baseline
+from .baseline import COMPARISONS, Baseline, Inherited
 from .runs import as_read, with_trace
 
 MOST_TRACED = 1000
@@ -166,36 +167,57 @@ class Judge:
     def _drop_inherited(self, module: Module, config: Config, judgements: list[Judgement]) -> None:
         if not (baseline := self.baseline):
             return
-        suspects = [j for j in judgements if any(map(_raises_doubt, j.findings))]
-        names = {finding.property for j in suspects for finding in j.findings} - {*COMPARISONS}
-        old_judge = replace(self.only(*names), llvm=baseline.llvm)
+        suspects = [j for j in judgements if any(map(_raises_doubt, j.verdicts))]
+        olds = [
+            Judgement(j.function, baseline.outcome(module, j.function.name, config))
+            for j in suspects
+        ]
+        names = {v.property for j in suspects for v in j.verdicts if _raises_doubt(v)}
+        judge = replace(self.only(*names), baseline=None)
+        comparable = [old for old in olds if not baseline.refusal(old.outcome)]
         with baseline.lock:
-            olds = [
-                Judgement(j.function, baseline.outcome(module, j.function.name, config))
-                for j in suspects
-            ]
-            old_judge._examine(module, config, olds, old_judge.needs_reruns)
+            replace(judge, llvm=baseline.llvm)._examine(
+                module, config, comparable, judge.needs_reruns
+            )
         for new, old in zip(suspects, olds, strict=True):
-            new.verdicts = list(_introduced(new, old, baseline))
+            untraced = new
+            if isinstance(new.outcome, Scheduled) and new.outcome.trace and not old.outcome.trace:
+                untraced = Judgement(new.function, replace(new.outcome, trace=None))
+                replace(judge, most_traced=-1)._examine(
+                    module, config, [untraced], judge.needs_reruns
+                )
+            verdicts = (_introduced(v, untraced, old, baseline) for v in new.verdicts)
+            new.verdicts = list(dict.fromkeys(verdicts))
 
 
-def _introduced(new: Judgement, old: Judgement, baseline: Baseline) -> Iterator[Verdict]:
-    """An assertion in one build can be a signal or invalid code in another."""
-    for verdict in new.verdicts:
-        earlier = [other for other in old.verdicts if other.property == verdict.property]
-        if not isinstance(verdict, Finding) or verdict.property in COMPARISONS:
-            yield verdict
-        elif refusal := baseline.refusal(old.outcome):
-            yield Undecided(f"{verdict.cause}, and {refusal}", verdict.property)
-        elif isinstance(new.outcome, Failed):
-            yield from [verdict] * isinstance(old.outcome, Scheduled)
-        elif any(isinstance(other, Finding) and other.kind == verdict.kind for other in earlier):
-            continue
-        elif any(not isinstance(other, Finding) for other in earlier):
-            reason = f"{verdict.cause}, which {baseline.llvm.name} cannot be checked for"
-            yield Undecided(reason, verdict.property)
-        else:
-            yield verdict
+def _introduced(verdict: Verdict, untraced: Judgement, old: Judgement, other: Baseline) -> Verdict:
+    """What is left of a verdict beside the old build's.
+
+    `untraced` is the new build's judgement with no more of a trace than the old build gives.
+    """
+    name, ours = verdict.property, untraced.outcome
+    earlier = [v for v in old.verdicts if v.property == name]
+    if not _raises_doubt(verdict):
+        return verdict
+    if not isinstance(verdict, Finding):
+        is_same = verdict in earlier and not difference(ours, old.outcome)
+        return Inherited(f"undecided on {other.llvm.name} too", name) if is_same else verdict
+    gone = LeftOut if verdict.kind == "note" else Inherited
+    inherited = gone(f"{verdict.kind} on {other.llvm.name} too", name)
+    if any(isinstance(v, Finding) and v.kind == verdict.kind for v in earlier):
+        return inherited
+    if verdict.kind == "note":
+        return verdict
+    if refusal := other.refusal(old.outcome):
+        return Undecided(f"{verdict.cause}, and {refusal}", name)
+    if isinstance(ours, Failed):
+        # An assertion in one build can be a signal or invalid code in another.
+        return verdict if isinstance(old.outcome, Scheduled) else inherited
+    gaps = [v for v in earlier if not isinstance(v, Finding) and v not in untraced.verdicts]
+    needs_trace = not any((f.property, f.kind) == (name, verdict.kind) for f in untraced.findings)
+    if isinstance(old.outcome, Scheduled) and (gaps or needs_trace):
+        return Undecided(f"{verdict.cause}, which {other.llvm.name} cannot be checked for", name)
+    return verdict
 
 
 def _raises_doubt(verdict: Verdict) -> bool:

@@ -14,12 +14,14 @@ from ..check import check_source
 from ..inputs import Overrides, Source, find_files, read_bytes
 from ..judging import COMPARISONS, Judge, broader
 from ..results import Results
-from .file import SUFFIXES, read_entries
+from .file import SUFFIXES, kind_of, read_entries
 
 BUILT_IN = "built-in"
 RECORD = FOLDER / "signatures.json"
 """The corpus's signatures on some builds. They say where to look first, and for the embedded LLVM,
 which is pinned, they are the answer."""
+
+_DEATHS = frozenset({"crash", "invalid-mir"})
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -28,6 +30,8 @@ class Entry:
     path: str
     content: bytes
     is_built_in: bool = False
+    kind: str = ""
+    """The only kind of finding that it excuses, if it names one."""
 
     @property
     def source(self) -> Source:
@@ -45,8 +49,8 @@ def read_known(paths: Sequence[str], accepting: str | None = None) -> tuple[Entr
     """
     if accepting is not None and not accepting.endswith(SUFFIXES):
         raise InputError("a known-findings file must end in .yaml", path=accepting)
-    paths = [*paths, accepting] if accepting and Path(accepting).exists() else paths
-    paths = [path for path in paths if path != accepting or Path(path).exists()]
+    paths = [path for path in paths if path != accepting]
+    paths += [accepting] if accepting and Path(accepting).exists() else []
     entries = tuple(entry for path in dict.fromkeys(paths) for entry in _entries(path))
     for entry in (entry for entry in entries if not entry.is_built_in):
         entry.source.require_checkable()
@@ -58,8 +62,8 @@ def _entries(path: str) -> Iterator[Entry]:
         for file in find_files([str(FOLDER)]):
             yield Entry(bug_of(Path(file)), file, read_bytes(file), is_built_in=True)
     elif path.endswith(SUFFIXES):
-        for name, text in read_entries(path):
-            yield Entry(name, f"{path}: {name}", text.encode())
+        for name, kind, mir in read_entries(path):
+            yield Entry(name, f"{path} ({name})", mir.encode(errors="replace"), kind=kind)
     else:
         yield from (Entry(file, file, read_bytes(file)) for file in find_files([path]))
 
@@ -89,10 +93,22 @@ class KnownList:
             # It fails no run, so it is not worth a search through the corpus.
             entries = [e for e in entries if not e.is_built_in or _is_recorded(e, signature)]
         for entry in sorted(entries, key=lambda entry: not _is_recorded(entry, signature)):
-            if not self.signatures(entry).isdisjoint((signature, broader(signature))):
-                if not self._old or self._checked(self._old, entry).findings:
-                    return entry.name
+            is_excused = not self._excused(entry).isdisjoint((signature, broader(signature)))
+            if is_excused and self._fails_on_old(entry, signature):
+                return entry.name
         return ""
+
+    def _excused(self, entry: Entry) -> set[str]:
+        """Nobody accepted the wrong code that the input of a fixed crash may go on to give."""
+        return {s for s in self.signatures(entry) if entry.kind in ("", kind_of(s))}
+
+    def _fails_on_old(self, entry: Entry, signature: str) -> bool:
+        """An assertion in one build can be a signal or invalid code in another."""
+        if not self._old:
+            return True
+        kinds = {finding.kind for finding in self._checked(self._old, entry).findings}
+        kind = kind_of(signature)
+        return not kinds.isdisjoint(_DEATHS if kind in _DEATHS else [kind])
 
     def signatures(self, entry: Entry) -> set[str]:
         recorded = recorded_signatures().get(entry.digest)
@@ -104,13 +120,21 @@ class KnownList:
         return {finding.signature for finding in self._checked(self._judge, entry).findings}
 
     def notices(self, entries: Sequence[Entry]) -> list[str]:
-        """About the user's entries that no longer count."""
-        notices = []
-        for entry in (e for e in entries if not e.is_built_in and not self.signatures(e)):
-            errors, llvm = self._checked(self._judge, entry).errors, self._judge.llvm.name
-            why = f"cannot be checked: {errors[0]}" if errors else f"is gone: it passes on {llvm}"
-            notices.append(f"known finding {entry.name} {why}")
-        return notices
+        """About the user's entries that no longer count, or count for something else."""
+        changes = ((e.name, self._change(e)) for e in entries if not e.is_built_in)
+        return [f"known finding {name} {change}" for name, change in changes if change]
+
+    def _change(self, entry: Entry) -> str:
+        llvm, excused = self._judge.llvm.name, self._excused(entry)
+        if excused:
+            is_signature = entry.name.startswith(f"{entry.kind}: ")
+            is_other = is_signature and entry.name not in excused
+            return f"now shows as, and excuses, {min(excused)}" if is_other else ""
+        if others := self.signatures(entry):
+            return f"is gone: on {llvm}, its input shows {min(others)}"
+        results = self._checked(self._judge, entry)
+        doubts = [*results.errors, *(f"undecided: {item.reason}" for item in results.undecided)]
+        return f"cannot be checked: {doubts[0]}" if doubts else f"is gone: it passes on {llvm}"
 
     def _checked(self, judge: Judge, entry: Entry) -> Results:
         key = judge.llvm.name, entry.digest

@@ -1,5 +1,6 @@
 """`schedule`, `--against`, and the model in the place of an LLVM."""
 
+import re
 import shlex
 
 import pytest
@@ -80,12 +81,16 @@ def test_the_model_under_test_gets_no_invalid_input(tmp_path):
 
 
 def test_a_campaign_finds_shrinks_and_reproduces_a_divergence(load_late, tmp_path):
-    options = ["--cpu", "gfx908", "--flags", "", "--deep", "0", "--known", load_late]
-    run = gcnfuzz("run", "--seed", "1", "--cases", "3", "--against", need_tool("llc-19"),
-                  *options, cwd=tmp_path)  # fmt: skip
+    """The old build is the new one with its scheduler off, so nearly any case differs."""
+    llc, old = need_tool("llc-22"), tmp_path / "old"
+    off = '[ "$*" = "${*#*-enable-misched}" ] && set -- "$@" -enable-misched=false'
+    old.write_text(f'#!/bin/sh\n{off}\nexec {llc} "$@"\n')
+    old.chmod(0o755)
+    options = ["--cpu", "gfx908", "--flags", "", "--deep", "0", "--jobs", "1", "--known", load_late]
+    run = gcnfuzz("run", "--seed", "1", "--cases", "3", "--llvm", llc, "--against", old,
+                  "--expect-same", *options, cwd=tmp_path)  # fmt: skip
     assert run.returncode == 1
-    assert "divergence: differs from" in run.stdout
-    command = next(shlex.split(line) for line in run.stdout.splitlines() if "--against" in line)
+    command = shlex.split(re.search(r"divergence: differs from.*\n(.*)", run.stdout)[1])
     replay = gcnfuzz(*command[1:], "--json", cwd=tmp_path)
     assert "divergence" in {finding["kind"] for finding in replay.json["findings"]}
     assert read_module((tmp_path / command[-1]).read_text()).functions[0].size < 10
@@ -119,7 +124,7 @@ def test_schedule_refuses_malformed_input_and_names_its_line(tmp_path, line):
 def test_a_policy_differs_from_the_reference_on_its_own_test():
     file = need_shared() / "changes" / "pr225334-free-proximity.mir"
     assert gcnfuzz("schedule", file, "--against", "embedded").returncode == 0
-    run = gcnfuzz("check", file, "--against", "model:225334-always", "--json")
+    run = gcnfuzz("check", file, "--against", "model:225334-always", "--no-reduce", "--json")
     assert "divergence" in {finding["kind"] for finding in run.json["findings"]}
     assert gcnfuzz("check", file, "--policy", "225334-always").returncode == 0
     assert gcnfuzz("schedule", file, "--policy", "nope").returncode == 2

@@ -1,7 +1,9 @@
 """`gcnfuzz check`."""
 
+import os
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -22,6 +24,9 @@ from ..options import (
     overrides_of,
     setup_of,
 )
+
+if TYPE_CHECKING:
+    from ...results import Results
 
 
 def check(
@@ -44,12 +49,23 @@ def check(
         ),
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="For reduced cases.")] = None,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a JUnit XML report.")
+    ] = None,
+    github: Annotated[
+        bool | None,
+        typer.Option(
+            "--github/--no-github",
+            help="Print annotations. The default in GitHub Actions, unless with --json.",
+        ),
+    ] = None,
     properties: PropertyOption = None,
     timeout: TimeoutOption = 5,
     memory: MemoryOption = 1024,
     as_json: JsonOption = False,
 ) -> None:
     """Schedule the given files and check every property."""
+    from ....model import InputError
     from ...gate import open_gate
     from ...inputs import find_files
     from ...known import read_known
@@ -57,14 +73,51 @@ def check(
     from ...storage import new_folder
     from ..check_output import describe
 
-    overrides, results = overrides_of(cpu, flags), Results()
-    setup = setup_of(llvm, policy, against, expects_same, properties, timeout, memory)
-    with open_gate(setup, read_known(known or [], accept)) as gate:
-        for path in find_files(paths):
-            gate.check(path, overrides, results)
-        gate.add_notices(results)
-        if accept:
-            gate.accept(results, accept)
-        if reduces or (reduces is None and (against or out)):
-            gate.reduce(results, out or new_folder())
+    if accept and against:
+        raise typer.BadParameter(
+            "what only one build has is always new: leave out --against", param_hint="--accept"
+        )
+    if junit:
+        from ...ci.junit import require_replaceable
+
+        require_replaceable(junit)
+    files, general = dict[str, Results](), Results()
+    try:
+        overrides = overrides_of(cpu, flags)
+        setup = setup_of(llvm, policy, against, expects_same, properties, timeout, memory)
+        with open_gate(setup, read_known(known or [], accept)) as gate:
+            for path in find_files(paths):
+                files[path] = gate.check(path, overrides)
+            general.notices += gate.notices()
+            found = Results.of(files.values())
+            if accept:
+                general.notices += gate.accept(found, accept)
+            if found.status and (reduces or (reduces is None and (against or out))):
+                from ..status_line import StatusLine
+
+                with StatusLine() as status:
+                    general.notices += gate.reduce(found, out or new_folder(), status.update)
+    except InputError as error:
+        general.errors.append(str(error))
+    # An empty argument is bad input, and has its results under that name too.
+    files[""] = Results.of([files.get("", Results()), general])
+    if junit:
+        _write_junit(junit, files)
+    if github or (github is None and not as_json and os.environ.get("GITHUB_ACTIONS") == "true"):
+        from ...ci.github import annotations
+
+        for line in annotations(files):
+            print(line, file=sys.stderr if as_json else sys.stdout)
+    results = Results.of(files.values())
     finish(results.as_json() if as_json else describe(results), results.status, results.errors)
+
+
+def _write_junit(file: Path, files: "dict[str, Results]") -> None:
+    from ....model import InputError
+    from ...ci.junit import junit_xml
+    from ...storage import write_whole
+
+    try:
+        write_whole(file, junit_xml(files))
+    except InputError as error:
+        files[""].errors.append(str(error))

@@ -1,0 +1,1 @@
+"""For CI: JUnit XML, GitHub annotations and the pytest plugin, which every pytest run loads."""
