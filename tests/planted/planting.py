@@ -12,6 +12,7 @@ from unittest.mock import patch
 
 from gcnfuzz.model import Scheduled
 from gcnfuzz.model.scheduler import Model, pipeline
+from gcnfuzz.model.scheduler.registers.regions import DownwardWalk
 from gcnfuzz.model.scheduler.stages import rewrite
 
 
@@ -24,9 +25,10 @@ class Fault:
 
     @contextmanager
     def planted(self):
-        """The model stops guessing what LLVM's verifier will say, so that the real one is asked."""
+        """The model stops foreseeing failures, so that a property or the real verifier is asked."""
         with (
             _running(self.function, self._code),
+            _running(_NO_ASSERTION.function, _NO_ASSERTION._code),
             patch.object(pipeline, "find_flag_fault", lambda *_: None),
             patch.object(rewrite, "find_rewrite_fault", lambda *_: None),
         ):
@@ -46,6 +48,13 @@ class Fault:
                 raise LookupError(f"{self.name}: `{old}` occurs {count} times in its function")
             source = source.replace(old, new)
         return _compiled(self.function, ast.parse(source))
+
+
+_NO_ASSERTION = Fault(
+    "as in a release build",
+    DownwardWalk.release,
+    {'raise LlvmAborts("register isn\'t live")': "pass"},
+)
 
 
 class Watch:
