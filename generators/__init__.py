@@ -4,7 +4,7 @@ from .cases import BATCH_SIZE, Case, CaseSource, campaign_configs, case_name, jo
 from .choices import ByteChoices, Choices, RandomChoices
 from .dags import SHAPES, random_dag
 from .functions import generate_function
-from .options import CPUS, Feature, Options, draw_options, share_of_cases
+from .options import CPUS, WITH_SPILLS, Feature, Options, draw_options, share_of_cases
 from .steering import Avoided, Favoured, Steering
 from .vocabulary import samples
 
@@ -12,6 +12,7 @@ __all__ = [
     "BATCH_SIZE",
     "CPUS",
     "SHAPES",
+    "WITH_SPILLS",
     "Avoided",
     "ByteChoices",
     "Case",

@@ -58,9 +58,13 @@ class ControlFlow:
         else:
             markers.boundary(b)
         markers.maybe_debug_value(b, 30)
-        if b.sometimes(Feature.TINY_REGIONS, 30):
-            # A region that is empty, or will be once its one def is rematerialized.
-            self.defer(1)
+        while b.sometimes(Feature.TINY_REGIONS, 45):
+            # A region of no instruction or of one, which may be rematerialized.
+            if b.choices.percent(50):
+                self.defer(1)
+            else:
+                arithmetic.constant(b)
+            markers.maybe_debug_value(b, 60)
             markers.boundary(b)
 
     def defer(self, most: int) -> None:

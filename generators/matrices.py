@@ -83,7 +83,11 @@ def _start(b: Builder, x: Value, bank: str, words: int) -> str:
 def multiply(b: Builder, x: Value, y: Value, total: Value | None = None) -> Value:
     """Adds to the given sum, to a visible one, or to a new one."""
     sums = [value for value in b.visible if value.is_accumulator]
-    if total is None and sums and b.choices.percent(92 if b.options.spills else 75):
+    if (
+        total is None
+        and sums
+        and b.choices.percent(92 if b.options.spills and not b.options.wild else 70)
+    ):
         total = b.choices.pick(sums)
     bank, form = _form(b, total)
     if total is None and (form.is_tied or b.choices.percent(50)):

@@ -90,7 +90,7 @@ def wide(
     ):
         step = words + words % 2  # A wide operand may have to start at an even register.
         return b.read(value, step * b.choices.below((value.words - words) // step + 1), words)
-    if b.wildly(Feature.UNDEFINED_READS, 12):
+    if b.wildly(Feature.UNDEFINED_READS, 25):
         unset = b.new(bank, words)
         return f"undef {unset.name}:{unset.register_class}"
     if may_be_physical and words <= 4 and b.sometimes(Feature.PHYSICAL_REGISTERS, 10):

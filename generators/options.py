@@ -77,6 +77,8 @@ _PERCENT_OF_CASES = dict.fromkeys(Feature, 45) | {
     Feature.UNREAD_LANES: 30,
     Feature.VGPR_PRESSURE: 75,
 }
+WITH_SPILLS = (Feature.MATRICES, Feature.VGPR_PRESSURE)
+"""What a spilling case always has where the MFMA rewrite may run."""
 _WILD = frozenset({Feature.DEAD_CODE, Feature.UNDEFINED_READS})
 
 
@@ -104,7 +106,7 @@ def draw_options(choices: Choices, favour_spills: bool = False) -> Options:
     features = {feature for feature, share in _PERCENT_OF_CASES.items() if choices.percent(share)}
     spills = choices.percent(70 if favour_spills else 8)
     if spills and favour_spills:
-        features |= {Feature.MATRICES, Feature.VGPR_PRESSURE}
+        features.update(WITH_SPILLS)
     nodes = choices.between(2, choices.pick((10, 24, 24, 36, 60)))
     return Options.of(features, nodes, spills)
 

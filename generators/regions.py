@@ -58,6 +58,8 @@ class RegionWriter:
         for operation, feature, weight in _WEIGHTS:
             if feature is None or feature in b.features:
                 self._inner += [operation] * weight
+        if b.options.wild and {Feature.DEAD_CODE, Feature.SUBREGISTERS} <= b.features:
+            self._inner += [arithmetic.replace_word] * 8
         for family, needs, weight in _TABLED:
             if needs <= b.features and b.vocabulary[family]:
                 self._inner += [_WRITERS[family]] * weight

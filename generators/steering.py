@@ -30,6 +30,8 @@ class Steering:
     avoided: tuple[Avoided, ...] = ()
     favoured: tuple[Favoured, ...] = ()
     favoured_percent: int = 0
+    debug_percent: int = 0
+    """Of the cases, how many get debug values whatever was drawn."""
 
     def under(self, flags: tuple[str, ...]) -> "Steering":
         return replace(
@@ -41,6 +43,8 @@ class Steering:
     def bend(self, choices: Choices, options: Options) -> Options:
         if self.favoured and choices.percent(self.favoured_percent):
             options = _crossed(choices, choices.pick(self.favoured).options, options)
+        if self.debug_percent and choices.percent(self.debug_percent):
+            options = replace(options, features=options.features | {Feature.DEBUG_VALUES})
         for shape in self.avoided:
             if shape.features <= options.features and choices.percent(shape.percent):
                 options = Options.of(

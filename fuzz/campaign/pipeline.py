@@ -13,7 +13,7 @@ from . import work
 from .ledger import Ledger, Sample
 from .pools import Pool
 
-_SHRINKING_SECONDS = (5, 45)
+_SHRINKING_SECONDS = (5, 15)
 """The least and the most, in a run by the clock."""
 _MOST_WAITING_BATCHES = 100
 """For each worker: how far the others may run ahead of a slow batch."""

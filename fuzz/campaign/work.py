@@ -12,12 +12,14 @@ from ...model import Config, Function, InputError, Module, Scheduled, read_modul
 from ...properties import DEEP, QUICK, SEARCHES, Finding, LeftOut, Property, Undecided
 from ..judging import COMPARISONS, Baseline, Judgement, Reproducer, Setup, Triage
 from ..known import Entry, KnownList
-from ..llvm import logs, open_scheduler
+from ..llvm import Llvm, logs, open_scheduler
 from ..results import Reported
 from ..search import Batch, Experience, Group, Reach
 from ..shrink import Shrinker, lit_test
 
 _SEARCHED_ONE_IN, _MODELLED_ONE_IN = 10, 4
+_COST_OF_A_DOUBT, _COST_OF_A_HANG = 8, 400
+"""In the time of cases that pass."""
 _MOST_MODELLED = 1000
 """Instructions."""
 
@@ -117,7 +119,7 @@ def run_batch(rules: Rules, batch: Batch, is_deep: bool) -> BatchResult:
         except Exception:
             judgements = _judge_one_by_one(tools, group, is_deep, result)
         for judgement in judgements:
-            _record(result, judgement, group, is_deep)
+            _record(result, tools.quick.llvm, judgement, group, is_deep)
             checks = (*tools.quick.properties, *_extras(tools, group, judgement.function) * is_deep)
             result.compared += _is_compared(judgement, checks)
     return result
@@ -151,7 +153,9 @@ def _judge_one_by_one(
     return judgements
 
 
-def _record(result: BatchResult, judgement: Judgement, group: Group, is_deep: bool) -> None:
+def _record(
+    result: BatchResult, llvm: Llvm, judgement: Judgement, group: Group, is_deep: bool
+) -> None:
     function, config = judgement.function, group.config
     if judgement.rejection:
         result.oddities.append(("rejected", judgement.rejection.message, group.text(function)))
@@ -176,9 +180,13 @@ def _record(result: BatchResult, judgement: Judgement, group: Group, is_deep: bo
             result.hits.append(Hit(group.text(function), config, function.name, found.finding, key))
             if verdict.property not in COMPARISONS:
                 symptom = replace(found, config=Config()).signature + profile
-                result.experience.note_hit(
-                    symptom, group, function, verdict.cause == logs.OVER_LIMIT
-                )
+                result.experience.note_hit(symptom, _cost(llvm, verdict), group, function)
+
+
+def _cost(llvm: Llvm, finding: Finding) -> int:
+    if finding.cause == logs.OVER_LIMIT:
+        return _COST_OF_A_HANG
+    return llvm.cost_of_a_death if finding.kind in ("crash", "invalid-mir") else _COST_OF_A_DOUBT
 
 
 def _is_compared(judgement: Judgement, checks: Sequence[Property]) -> bool:

@@ -9,9 +9,16 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from ...model import Function, Instruction, Module
-from ...model.mir import parse_operand
+from ...model.mir import parse_instruction, parse_operand
 from ...model.target import traits_of
-from ...properties import Finding, Liveness, effects_of, faulty_registers, is_boundary
+from ...properties import (
+    Finding,
+    Liveness,
+    effects_of,
+    faulty_registers,
+    is_boundary,
+    without_debug_instructions,
+)
 from ..llvm import logs
 
 Remover = Callable[[Function], Function]
@@ -70,7 +77,9 @@ def _suspects(finding: Finding, module: Module) -> Iterator[tuple[str, Remover]]
         for text in sorted(texts):
             yield text, partial(_without, lambda i, text=text: i.text == text)
         yield "several sync IDs", lambda function: function.map_instructions(_in_first_pipeline)
-        yield "a bundle", _without_bundles
+        yield "a bundle", partial(_expanded, Instruction.unbundled)
+        yield "a debug value", without_debug_instructions
+        yield "an undef operand", partial(_expanded, _with_operands_defined)
 
 
 def _is_about_memory_order(finding: Finding) -> bool:
@@ -91,9 +100,20 @@ def _in_first_pipeline(instruction: Instruction) -> Instruction:
     return instruction.replace(operands=(*instruction.operands[:2], parse_operand("0")))
 
 
-def _without_bundles(function: Function) -> Function:
+def _with_operands_defined(instruction: Instruction) -> list[Instruction]:
+    unset = [
+        o for o in instruction.operands if o.is_virtual and not o.is_def and "undef" in o.flags
+    ]
+    defs = [f"{o.register}:{o.register_class} = IMPLICIT_DEF" for o in unset if o.register_class]
+    defined = instruction.map_operands(
+        lambda o: o.replace(flags=o.flags - {"undef"}) if o in unset else o
+    )
+    return [*map(parse_instruction, defs), defined]
+
+
+def _expanded(expand: Callable[[Instruction], list[Instruction]], function: Function) -> Function:
     blocks = [
-        block.with_instructions([part for i in block.instructions for part in i.unbundled()])
+        block.with_instructions([part for i in block.instructions for part in expand(i)])
         for block in function.blocks
     ]
     return Function(function.name, function.header, blocks)

@@ -31,6 +31,7 @@ def _banner(name: str, path: str, memory_bytes: int) -> str:
 
 class Llc(Llvm):
     has_our_tables = False
+    cost_of_a_death = 50
     group_size = 100
 
     def __init__(self, command: str, limits: Limits) -> None:

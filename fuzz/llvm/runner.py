@@ -74,6 +74,8 @@ class Llvm(ABC):
     has_trace: bool
     has_our_tables = True
     """Whether it has every CPU, flag and opcode that we know of, and need not be asked."""
+    cost_of_a_death = 8
+    """In the time of small functions that pass."""
     group_size: int
     """The most functions for one process, which weighs its start-up against what a crash loses."""
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ...generators import Avoided, Favoured, Feature, Options, Steering, share_of_cases
+from ...generators import WITH_SPILLS, Avoided, Favoured, Feature, Options, Steering, share_of_cases
 from ...model import Function
 from ...model.trace import Trace
 from .batches import Group, Job
@@ -17,12 +17,13 @@ from .reach import trace_features
 _EPOCH_BATCHES = (10, 1000)
 """The least and the most. Between them, an epoch is a quarter of what came before."""
 _FAVOURED, _FAVOURED_PERCENT = 60, 25
+_DEBUG_PERCENT = 45
+"""Only deep batches check what debug values change, so more of their cases get some."""
 _LEAST_HITS = 5
-_TOLERATED_RATE = 1 / 10_000
-"""Of all cases, for one bug."""
-_COST_OF_A_HANG = 16
+_TOLERATED_SHARE = 0.005
+"""Of the time, for the hits of one bug."""
 _IN_NEARLY_ALL = 0.85
-_LEAST_KEPT = 1 / 16
+_LEAST_KEPT = 1 / 10
 _MOST_CHANGED = 0.15
 """Of the cases with a shape's flags. A shape that is common is not the bug's alone."""
 
@@ -44,9 +45,11 @@ class Experience:
     """Both by feature of the trace."""
     texts: dict[str, str] = field(default_factory=dict)
 
-    def note_hit(self, key: str, group: Group, function: Function, is_hang: bool) -> None:
-        if function.name in group.options:
-            self.hits.append((key, _COST_OF_A_HANG if is_hang else 1, _record(group, function)))
+    def note_hit(self, symptom: str, cost: int, group: Group, function: Function) -> None:
+        """The cost is in cases that could have been checked instead."""
+        if options := group.options.get(function.name):
+            features = sorted(map(str, options.features.difference(WITH_SPILLS * options.spills)))
+            self.hits.append((symptom, cost, _record(group, function) | {"features": features}))
 
     def note_trace(self, trace: Trace, strategy: str, group: Group, function: Function) -> None:
         name = f"case_{group.numbers[function.name]}"
@@ -99,7 +102,7 @@ class Feedback:
             self.plans = [self.plans[1], plan]
         return joined
 
-    def steering(self, batch: int) -> Steering | None:
+    def steering(self, batch: int, is_deep: bool = False) -> Steering | None:
         """None while the batches that decide it are still running."""
         ahead = _epoch(batch) - _epoch(self.batches)
         if ahead >= len(self.plans):
@@ -115,7 +118,9 @@ class Feedback:
             )
             for r in plan.get("favoured", ())
         )
-        return Steering(tuple(avoided), tuple(favoured), _FAVOURED_PERCENT)
+        return Steering(
+            tuple(avoided), tuple(favoured), _FAVOURED_PERCENT, _DEBUG_PERCENT * is_deep
+        )
 
     def _cover(self, experience: Experience) -> dict[str, str]:
         joined: dict[str, str] = {}
@@ -134,14 +139,14 @@ class Feedback:
         return [record for record in rarest if "features" in record][:_FAVOURED]
 
     def _avoided(self) -> Iterator[tuple[list[list[str]], list[str], str, int]]:
-        """The further a bug's hits are over the tolerated rate, the fewer cases keep its shape."""
+        """The further a bug's hits are over their share, the fewer cases keep its shape."""
         for shape in (shape for shape in self.shapes.values() if shape["hits"] >= _LEAST_HITS):
             common = [
                 n
                 for n, count in shape["features"].items()
                 if count >= _IN_NEARLY_ALL * shape["hits"]
             ]
-            kept = max((_TOLERATED_RATE * self.cases / shape["cost"]) ** 2, _LEAST_KEPT)
+            kept = max((_TOLERATED_SHARE * self.cases / shape["cost"]) ** 2, _LEAST_KEPT)
             if common and kept < 1:
                 rarest = min(common, key=lambda name: share_of_cases([Feature(name)]))
                 chance = min(1 - kept, _MOST_CHANGED / share_of_cases(_features(common)))

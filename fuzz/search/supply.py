@@ -52,16 +52,16 @@ class Supply:
         if job or self._explorer.is_alone or not (indices := self._next_indices()):
             return job
         number = indices.start // self._size
+        is_deep = self._is_deep(number // self._share.shard[1])
         if isinstance(self._cases, kernels.Kernels):
             batch = self._cases.mutants(indices)
         elif not self._feedback:
             batch = Generated(self._cases, indices)
-        elif steering := self._feedback.steering(number // self._share.shard[1]):
+        elif steering := self._feedback.steering(number // self._share.shard[1], is_deep):
             batch = Generated(replace(self._cases, steering=steering), indices)
         else:
             return None
         self._next_case = indices.stop
-        is_deep = self._is_deep(number // self._share.shard[1])
         return Job(batch, is_deep, indices, ends_batch=indices.stop % self._size == 0)
 
     def learn(self, experience: Experience, job: Job) -> None:

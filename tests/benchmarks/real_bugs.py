@@ -21,7 +21,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from benchmarks.clock import cpu_seconds
 
 from gcnfuzz.fuzz.campaign import Budget, Engine, Settings, run_campaign
-from gcnfuzz.fuzz.judging import Setup, broader
+from gcnfuzz.fuzz.judging import Setup
 from gcnfuzz.fuzz.known import BUILT_IN, read_known
 from gcnfuzz.fuzz.known.entries import recorded_signatures
 from gcnfuzz.generators import CPUS
@@ -49,7 +49,7 @@ def first_detections(build, seed, arguments):
             return
         seen.add(news)
         seconds = cpu_seconds() - start
-        found = {form for f in state.findings for form in (f.signature, broader(f.signature))}
+        found = {finding.signature for finding in state.findings}
         for bug in (bug for bug, signatures in bugs.items() if signatures & found):
             times.setdefault(bug, seconds)
         is_done = not arguments.whole and REFERENCE & bugs.keys() <= times.keys()
