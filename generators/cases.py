@@ -28,6 +28,8 @@ _FLAG_SETS: tuple[tuple[tuple[str, ...], int], ...] = (
     (("-misched=gcn-iterative-ilp",), 3),
     (("-misched=gcn-iterative-minreg",), 3),
     (("-misched=gcn-iterative-max-occupancy-experimental",), 2),
+    (("-misched-prera-direction=topdown",), 1),
+    (("-misched-prera-direction=bottomup",), 1),
     (("-amdgpu-schedule-relaxed-occupancy",), 1),
     (("-amdgpu-schedule-metric-bias=100",), 1),
     (("-amdgpu-disable-unclustered-high-rp-reschedule",), 1),

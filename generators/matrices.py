@@ -13,6 +13,7 @@ class Multiply(NamedTuple):
     source_words: int
     sum_words: int
     is_tied: bool = False
+    is_early_clobber: bool = False
 
 
 _MFMA = "{opcode}_e64 {{}}, {{}}, {{}}, 0, 0, 0, " + FLOAT_STATE
@@ -21,11 +22,15 @@ _MFMAS = (
     ("V_MFMA_F32_16X16X16F16", 2, 4),
     ("V_MFMA_F32_4X4X1F32", 1, 4),
     ("V_MFMA_F32_32X32X2F32_mac", 1, 16),
+    ("V_MFMA_F32_32X32X8F16", 2, 16),
 )
 _FORMS = {
     bank: [
-        Multiply(_MFMA.format(opcode=name + suffix), source, total, name.endswith("_mac"))
+        Multiply(
+            _MFMA.format(opcode=name + suffix), source, total, is_tied, total > 4 and not is_tied
+        )
         for name, source, total in _MFMAS
+        for is_tied in [name.endswith("_mac")]
     ]
     for bank, suffix in (("agpr", ""), ("vgpr", "_vgprcd"))
 }
@@ -105,9 +110,11 @@ def multiply(b: Builder, x: Value, y: Value, total: Value | None = None) -> Valu
     else:
         start = b.read(total)
     code = form.code.format(*sources, start)
-    if total and (form.is_tied or b.choices.percent(60)):
+    if total and (form.is_tied or (not form.is_early_clobber and b.choices.percent(60))):
         b.write(total, 0, total.words, code, "" if b.cpu.has_agprs else "early-clobber ")
         return total
-    result = b.define(bank, form.sum_words, code)
+    result = b.new(bank, form.sum_words)
+    b.write(result, 0, result.words, code, "early-clobber " * form.is_early_clobber)
+    b.visible.append(result)
     result.is_accumulator = True
     return result

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from ...model import Config, Failed, Function, Module, Scheduled, flag_name
+from ...model.mir import renumber
 from ...model.trace import Stage
 from ...properties import Finding, faulty_registers, realism_of
 from .ingredients import evident_ingredient, is_unexplained, without_each_ingredient
@@ -53,7 +54,9 @@ class Reproducer:
         """Equal for hits of one bug. Features of the target count no more than the CPU does."""
         cause, needs = symptom(self.finding)[1], [self.stage_family or self._sign_of_changed_code]
         if needs[0] in ("", _REORDERING) and not self.ingredient:
-            ingredient = evident_ingredient(self.finding, self.log, self.module.functions[-1])
+            ingredient = evident_ingredient(
+                self.finding, self.log, renumber(self.module.functions[-1])
+            )
         else:
             ingredient = self.ingredient
         if ingredient:

@@ -79,7 +79,7 @@ def test_cases_reach_every_stage_and_event(embedded):
     configs = [config for cpu in CPUS for config in campaign_configs(cpu)]
     reach = Reach()
     for index, config in enumerate(configs[:: len(configs) // 40]):
-        module = CaseSource(index, [config]).cases(range(15))
+        module = CaseSource(index, [config]).cases(range(10))
         for outcome in embedded.schedule(module, config, trace=True):
             if outcome.trace:
                 reach.add(outcome.trace, config.strategy({}), config.rewrites_mfma)

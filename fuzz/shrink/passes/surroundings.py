@@ -142,7 +142,9 @@ def _stubbed(module: Module, function: Function, keeps_pointers: bool) -> tuple[
         f"ptr addrspace({space}) noalias %{name}" for (_, space), name in parameters.items()
     )
     attributes = "".join(
-        f' "{k}"="{v}"' if v else f' "{k}"' for k, v in module.attributes(function).items()
+        f' "{name}"="{value}"' if value else f' "{name}"'
+        for name, value in module.attributes(function).items()
+        if not _CONVENTION.fullmatch(name + " ")
     )
     spelling = definition.spelling if definition else function.name
     ir = f"define {convention[0] if convention else ''}void @{spelling}({declared})"
