@@ -12,7 +12,7 @@ from gcnfuzz.model import Config, InputError, Scheduled, read_module
 from support import CORPUS, function_text, gcnfuzz, need_shared, need_tool
 
 RUN = "# RUN: llc -mcpu=gfx942\n"
-REMAT = CORPUS / "remat-target-lost-in-reschedule.mir"
+REMAT = CORPUS / "remat-kept-target-missed.mir"
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_schedule_explains_each_stage():
     assert run.returncode == 0
     stages = [line.strip() for line in run.stdout.splitlines() if line.strip().isalpha()]
     assert (stages[0], stages[-1]) == ("OccInitialSchedule", "PreRARematerialize")
-    assert "region 1 in bb.1, 4 instructions: 0 SGPRs 24 VGPRs -> 0 SGPRs 25 VGPRs" in run.stdout
+    assert "region 2 in bb.2, 6 instructions: 0 SGPRs 1 VGPRs -> 0 SGPRs 1 VGPRs" in run.stdout
 
 
 @pytest.mark.parametrize(
