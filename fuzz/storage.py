@@ -1,9 +1,9 @@
 """Writes files so that a reader, or a crash, never sees half of one."""
 
 import hashlib
-import itertools
 import os
 import re
+import secrets
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -43,7 +43,5 @@ def file_stem(title: str) -> str:
 
 
 def new_folder() -> Path:
-    """For a command that was given no `--out`."""
-    stem = f"gcnfuzz-out/{time.strftime('%Y%m%d-%H%M%S')}"
-    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    return next(folder for folder in map(Path, names) if not folder.exists())
+    """For a command that was given no `--out`. Others may start in the same second."""
+    return Path(f"gcnfuzz-out/{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}")

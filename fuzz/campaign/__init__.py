@@ -1,12 +1,13 @@
 """Campaigns: generated cases on all cores, with the findings kept in a folder."""
 
-from .coordinator import Budget, run_campaign
+from .coordinator import Budget, CutShort, run_campaign
 from .settings import Engine, Settings
 from .state import Oddity, State
 from .store import accept_findings, read_state
 
 __all__ = [
     "Budget",
+    "CutShort",
     "Engine",
     "Oddity",
     "Settings",

@@ -1,18 +1,24 @@
 """Starts or resumes a campaign in its folder."""
 
 import json
+import platform
 import secrets
+import signal
+import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from ...generators import CaseSource
 from ...model import InputError
+from ..judging import Judge, Setup
 from ..known import Entry
-from ..llvm import processes
+from ..llvm import Llvm, processes
 from ..search import Explorer, Share, Supply, case_source, load_kernels
 from .ledger import Ledger
 from .pipeline import Pipeline
@@ -38,6 +44,14 @@ class Budget:
     cluster: str | None = None
 
 
+class CutShort(InputError):
+    """The machine or the cluster let a run down. The folder is sound, and the run can resume."""
+
+    def __init__(self, reason: str, state: State) -> None:
+        super().__init__(reason)
+        self.state = state
+
+
 def run_campaign(
     settings: Settings,
     folder: Path,
@@ -48,7 +62,7 @@ def run_campaign(
     """Resumes if the folder holds a campaign. Ctrl-C ends it early, with all results kept."""
     started = time.monotonic()
     with settings.setup.open() as judge:
-        llvms = [judge.llvm, *([judge.baseline.llvm] if judge.baseline else [])]
+        llvms = _llvms(judge)
         kernels = load_kernels(settings.corpus, settings.cpu, settings.flags, *llvms)
         cases = kernels or case_source(0, settings.cpu, settings.flags, *llvms)
         facts = {
@@ -56,55 +70,113 @@ def run_campaign(
             "builds": [llvm.identity for llvm in llvms],
             "kernels": kernels and kernels.digest,
         }
-    with ExitStack() as stack:
-        jobs = budget.jobs or processes.cores()
+    jobs = budget.jobs or processes.cores()
+    check = partial(_require_builds, settings.setup, facts["builds"])
+    with ExitStack() as signals, ExitStack() as stack:
         pool = stack.enter_context(
-            cluster_pool(budget.cluster, budget.jobs) if budget.cluster else local_pool(jobs)
+            cluster_pool(budget.cluster, budget.jobs, check) if budget.cluster else local_pool(jobs)
         )
+        stops = signals.enter_context(_stop_requests())
         store = stack.enter_context(Store(folder))
         ledger = Ledger(_opened(store, settings, facts), store)
         state = ledger.state
         cases = replace(cases, seed=state.settings["seed"])
-        # Atheris makes no two runs alike, which a number of cases promises.
-        share = settings.atheris_share * (budget.cases is None or settings.engine is Engine.ATHERIS)
-        source = cases if isinstance(cases, CaseSource) else None
         supply = Supply(
             cases,
-            stack.enter_context(Explorer(folder / "atheris", source, share, jobs, state.explored)),
+            stack.enter_context(_explorer(folder, cases, settings, budget, state)),
             Share(state.next_case, budget.cases, settings.shard),
             settings.is_deep,
             None if settings.engine is Engine.BLIND else state.feedback,
         )
         rules = Rules(settings.setup, facts["llvm_version"], tuple(known))
         deadline = started + budget.seconds if budget.seconds else None
-        _drive(Pipeline(rules, supply, ledger, pool, deadline), ledger, store, started, on_progress)
+        steps = Pipeline(rules, supply, ledger, pool, deadline).steps()
+        try:
+            _drive(takewhile(lambda _: not stops, steps), ledger, store, started, on_progress)
+            ledger.state.is_complete = not stops
+            store.save(ledger.state)
+        except KeyboardInterrupt:
+            pass  # From `on_progress`, which may end a run in this way.
+        except pool.losses as error:
+            # A signal to the whole group of processes also ends the workers.
+            if not stops:
+                raise CutShort(f"a worker was lost: {error!r}", ledger.state) from None
+        except (InputError, OSError) as error:
+            raise CutShort(str(error), ledger.state) from None
         return ledger.state
 
 
+def _llvms(judge: Judge) -> list[Llvm]:
+    return [judge.llvm, *([judge.baseline.llvm] if judge.baseline else [])]
+
+
+def _require_builds(setup: Setup, builds: list[str]) -> None:
+    """Runs on a cluster's worker, where the same path may lead to another llc."""
+    try:
+        with setup.open() as judge:
+            for llvm, build in zip(_llvms(judge), builds, strict=True):
+                if llvm.identity != build:
+                    raise InputError(f"{llvm.name} is {llvm.identity}, and not {build}")
+    except InputError as error:
+        raise InputError(f"on the worker {platform.node()}: {error}") from None
+
+
+def _explorer(
+    folder: Path, cases: object, settings: Settings, budget: Budget, state: State
+) -> Explorer:
+    # Atheris makes no two runs alike, which a number of cases promises.
+    share = settings.atheris_share * (budget.cases is None or settings.engine is Engine.ATHERIS)
+    shard, shards = settings.shard
+    is_generated = isinstance(cases, CaseSource)
+    source = replace(cases, seed=cases.seed * shards + shard - 1) if is_generated else None
+    jobs = processes.cores() if budget.cluster else budget.jobs or processes.cores()
+    return Explorer(folder / "atheris", source, share, jobs, state.explored)
+
+
+@contextmanager
+def _stop_requests() -> Iterator[list[int]]:
+    """Collects the signals that would raise KeyboardInterrupt, and so break off a save."""
+    stops: list[int] = []
+    numbers = [
+        number
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        if signal.getsignal(number) is signal.default_int_handler
+        and threading.current_thread() is threading.main_thread()
+    ]
+    for number in numbers:
+        signal.signal(number, lambda received, _: stops.append(received))
+    try:
+        yield stops
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.default_int_handler)
+
+
 def _drive(
-    pipeline: Pipeline, ledger: Ledger, store: Store, started: float,
+    steps: Iterator[None], ledger: Ledger, store: Store, started: float,
     on_progress: Callable[[State], None],
 ) -> None:  # fmt: skip
     earlier, saved, count = ledger.state.seconds, started, len(ledger.state.findings)
     try:
-        with suppress(KeyboardInterrupt):
-            for _ in pipeline.steps():
-                now, state = time.monotonic(), ledger.state
-                state.seconds = round(earlier + now - started, 1)
-                if len(state.findings) > count or now - saved > _SAVE_SECONDS:
-                    store.save(state)
-                    saved, count = now, len(state.findings)
-                on_progress(state)
+        for _ in steps:
+            now, state = time.monotonic(), ledger.state
+            state.seconds = round(earlier + now - started, 1)
+            if len(state.findings) > count or now - saved > _SAVE_SECONDS:
+                store.save(state)
+                saved, count = now, len(state.findings)
+            on_progress(state)
     finally:
-        ledger.state.timeline.append((ledger.state.seconds, ledger.state.cases))
-        store.save(ledger.state)
+        state = ledger.state
+        if not state.timeline or state.timeline[-1][1] != state.cases:
+            state.timeline.append((state.seconds, state.cases))
+        store.save(state)
 
 
 def _opened(store: Store, settings: Settings, facts: dict[str, Any]) -> State:
     state = store.load()
     given = asdict(settings)
     if settings.seed is None:
-        given["seed"] = state.settings["seed"] if state else secrets.randbelow(10**9)
+        given["seed"] = state.settings.get("seed", 0) if state else secrets.randbelow(10**9)
     given = json.loads(json.dumps(given.pop("setup") | given | facts))
     for name, value in given.items() if state else ():
         if state and name not in _MAY_CHANGE and state.settings.get(name) != value:
@@ -112,6 +184,6 @@ def _opened(store: Store, settings: Settings, facts: dict[str, Any]) -> State:
             raise InputError(
                 f"{message}: repeat its options, or choose another --out", path=str(store.folder)
             )
-    state = replace(state, settings=given) if state else State(given)
+    state = replace(state, settings=given, is_complete=False) if state else State(given)
     store.save(state)
     return state

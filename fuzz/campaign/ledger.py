@@ -1,18 +1,21 @@
 """Adds finished batches to a campaign's state and folder, strictly in the order of their cases."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..search import Job
 from ..storage import file_stem
 from .state import Oddity, State
-from .store import CORPUS, Store
+from .store import Store
 from .work import BatchResult, Confirmed, Hit
 
 _SAMPLED = frozenset(4**power for power in range(20))
 _REPEATS_TO_SHRINK = (4**3, 4**5, 4**7)
 _MOST_ODDITIES = 20
+_MOST_REASONS = 100
+_MOST_KEYS = 1000
+"""For each property. One whose message differs each time must not fill the memory and the disk."""
 
 
 @dataclass(slots=True)
@@ -29,8 +32,27 @@ class Ledger:
         self.state = state
         self._store = store
         self._seen = Counter(state.hits)
+        self._keys = defaultdict[str, set[str]](set)
+        for key in state.hits:
+            self._keys[key.partition(": ")[0]].add(key)
+        self._symptoms = set(state.feedback.shapes)
         self._shrunk = {name: name in state.shrunk_when_realistic for name in state.shrunk}
         """Also those that are being shrunk, and whether from a realistic input."""
+
+    def assign_keys(self, result: BatchResult) -> None:
+        """Puts the property before each key, and gives those past the limit one key together."""
+        for index, hit in enumerate(result.hits):
+            name = hit.finding.property
+            key, keys = f"{name}: {hit.key}", self._keys[name.partition(": ")[0]]
+            if key not in keys and len(keys) >= _MOST_KEYS:
+                key = f"{name}: a finding for each message, past the first {_MOST_KEYS:,}"
+                result.left_out[key] += 1
+            keys.add(key)
+            result.hits[index] = replace(hit, key=key)
+        for symptom, *_ in result.experience.hits:
+            if len(self._symptoms) < _MOST_KEYS:
+                self._symptoms.add(symptom)
+        result.experience.hits = [hit for hit in result.experience.hits if hit[0] in self._symptoms]
 
     def choose_samples(self, result: BatchResult) -> list[Sample]:
         """The first hit of a key, and then ever rarer ones, in case a second bug shares it."""
@@ -53,7 +75,7 @@ class Ledger:
         return True
 
     def add(self, job: Job, result: BatchResult, samples: Sequence[Sample]) -> None:
-        """Works on a copy, so that Ctrl-C or a full disk cannot leave half a batch counted."""
+        """Works on a copy, so that a full disk cannot leave half a batch counted."""
         state, sampled = self.state.copy(), {sample.hit: sample for sample in samples}
         state.cases += result.checked
         for hit in result.hits:
@@ -61,8 +83,11 @@ class Ledger:
         for category, reason, text in result.oddities:
             self._oddity(state, category, reason, text).count += 1
         for name, text in state.feedback.learn(result.experience, job).items():
-            self._store.write(f"{CORPUS}/{name}.mir", text)
-        state.left_out = dict(Counter(state.left_out) + result.left_out)
+            self._store.keep_case(name, text)
+        for reason, count in result.left_out.items():
+            if reason not in state.left_out and len(state.left_out) >= _MOST_REASONS:
+                reason = f"{reason.partition(': ')[0]}: for other reasons"
+            state.left_out[reason] = state.left_out.get(reason, 0) + count
         state.reach = result.reach.added_to(state.reach)
         state.deep_cases += result.checked * job.is_deep
         state.compared_cases += result.compared

@@ -1,6 +1,7 @@
 """Hands batches to workers, and takes their results in order."""
 
 import math
+import textwrap
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from ..search import Job, Supply
 from . import work
 from .ledger import Ledger, Sample
 from .pools import Pool
+from .workers import Fault
 
 _SHRINKING_SECONDS = (5, 15)
 """The least and the most, in a run by the clock."""
@@ -39,26 +41,39 @@ class Pipeline:
         self._ledger = ledger
         self._pool = pool
         self._deadline = deadline
+        self._has_started = ledger.state.cases > 0
         self._running: deque[_Passage] = deque()
         self._confirming: deque[_Passage] = deque()
         self._shrinking: deque[_Passage] = deque()
 
     def steps(self) -> Iterator[None]:
         """Yields whenever something may have changed."""
-        state = self._ledger.state
-        review = self._pool.submit(work.review_known, self._rules, state.findings)
-        self._submit()
-        names, state.notices = review.result()
-        for finding, name in zip(state.findings, names, strict=True):
-            finding.mark_known(name)
+        yield from self._review_known()
         while self._passages() or not (self._is_out_of_time() or self._supply.is_spent):
             if unfinished := self._unfinished():
-                wait(unfinished, _POLL_SECONDS, FIRST_COMPLETED)
+                self._wait(unfinished)
             elif not self._passages():
                 time.sleep(_POLL_SECONDS)
             self._advance()
             self._submit()
             yield
+
+    def _review_known(self) -> Iterator[None]:
+        state = self._ledger.state
+        review = self._pool.submit(work.review_known, self._rules, state.findings)
+        self._submit()
+        while not review.done():
+            self._wait([review])
+            yield
+        if isinstance(result := self._pool.result(review), Fault):
+            raise RuntimeError(result.traceback)
+        names, state.notices = result
+        for finding, name in zip(state.findings, names, strict=True):
+            finding.mark_known(name)
+
+    def _wait(self, futures: list[Future[Any]]) -> None:
+        self._pool.look_after(self._is_out_of_time())
+        wait(futures, _POLL_SECONDS, FIRST_COMPLETED)
 
     def _passages(self) -> list[_Passage]:
         return [*self._running, *self._confirming, *self._shrinking]
@@ -76,16 +91,17 @@ class Pipeline:
         ):
             future = self._pool.submit(work.run_batch, rules, job.batch, job.is_deep)
             self._running.append(_Passage(job, {0: future}))
+            self._has_started = True
 
     def _is_out_of_time(self) -> bool:
         """However short the time, one batch runs."""
-        has_started = bool(self._passages() or self._ledger.state.timeline)
-        return self._deadline is not None and has_started and time.monotonic() >= self._deadline
+        return self._has_started and time.monotonic() >= (self._deadline or math.inf)
 
     def _advance(self) -> None:
         pool, rules, ledger = self._pool, self._rules, self._ledger
         for passage in _finished(self._running):
-            passage.result = passage.futures[0].result()
+            passage.result = self._take(passage, 0, f"# {passage.job.indices}\n") or passage.result
+            ledger.assign_keys(passage.result)
             self._supply.learn(passage.result.experience, passage.job)
             passage.samples = ledger.choose_samples(passage.result)
             passage.futures = {
@@ -95,15 +111,25 @@ class Pipeline:
             self._confirming.append(passage)
         for passage in _finished(self._confirming):
             for index, sample in enumerate(passage.samples):
-                sample.confirmed = passage.futures.pop(index).result()
+                sample.confirmed = self._take(passage, index, sample.hit.text)
                 if sample.confirmed and ledger.should_shrink(sample):
                     found, seconds = sample.confirmed.reproducer, self._shrinking_seconds()
                     passage.futures[index] = pool.submit(work.shrink_hit, rules, found, seconds)
             self._shrinking.append(passage)
         for passage in _finished(self._shrinking):
-            for index, future in passage.futures.items():
-                passage.samples[index].shrunk = future.result()
+            for index in list(passage.futures):
+                sample = passage.samples[index]
+                sample.shrunk = self._take(passage, index, sample.hit.text) or sample.confirmed
             ledger.add(passage.job, passage.result, passage.samples)
+
+    def _take(self, passage: _Passage, index: int, case: str) -> Any:
+        """None after a fault of ours, which would otherwise end each run at the same case."""
+        result = self._pool.result(passage.futures.pop(index))
+        if not isinstance(result, Fault):
+            return result
+        comment = textwrap.indent(result.traceback, "# ")
+        passage.result.oddities.append(("error", result.reason, comment + case))
+        return None
 
     def _shrinking_seconds(self) -> float:
         least, most = _SHRINKING_SECONDS

@@ -10,6 +10,7 @@ from ..judging import Setup
 from ..llvm import Limits
 from ..results import Exit, Reported
 from ..search import Feedback
+from .decoding import decoded
 
 FORMAT = 1
 
@@ -29,6 +30,8 @@ class Oddity:
 class State:
     settings: dict[str, Any]
     format: int = FORMAT
+    is_complete: bool = False
+    """Whether the latest run reached its `--cases` or its `--time`."""
     next_case: int = 0
     cases: int = 0
     deep_cases: int = 0
@@ -48,7 +51,7 @@ class State:
     oddities: list[Oddity] = field(default_factory=list)
     left_out: dict[str, int] = field(default_factory=dict)
     hits: dict[str, int] = field(default_factory=dict)
-    """By key; see `Hit`."""
+    """By property and key; see `Hit`."""
     signatures: dict[str, str] = field(default_factory=dict)
     """For each key, what its latest sample turned out to be."""
     shrunk: dict[str, str] = field(default_factory=dict)
@@ -60,10 +63,16 @@ class State:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "State":
-        state = cls(**data)
-        state.findings = [Reported(**row) for row in data["findings"]]
-        state.oddities = [Oddity(**row) for row in data["oddities"]]
-        state.feedback = Feedback(**data["feedback"])
+        state = decoded(cls, data, "campaign")
+        decoded(
+            Setup, {name: state.settings[name] for name in Setup.__dataclass_fields__}, "settings"
+        )
+        # They are sorted together with the tuples that the run adds.
+        coverage = state.feedback.coverage
+        coverage.update({feature: (count, name) for feature, (count, name) in coverage.items()})
+        named = {*state.signatures.values(), *state.shrunk.values()}
+        if missing := named - {finding.signature for finding in state.findings}:
+            raise ValueError(f"the finding `{min(missing)}` is missing")
         return state
 
     def copy(self) -> "State":
@@ -90,6 +99,7 @@ class State:
 
     @property
     def status(self) -> Exit:
-        if not self.cases or self.count("error"):
+        is_spare_shard = self.is_complete and not self.next_case and self.settings["shard"][0] > 1
+        if not (self.cases or is_spare_shard) or self.count("error"):
             return Exit.OWN_ERROR
         return Exit.FINDING if any(finding.fails() for finding in self.findings) else Exit.OK

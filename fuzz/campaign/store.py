@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from ...model import InputError
+from ..inputs import as_text, read_bytes
 from ..known import accept
-from ..storage import PARTIAL, write_whole
+from ..storage import PARTIAL, file_stem, write_whole
 from .state import FORMAT, State
 
-CORPUS = "corpus"
-
 _STATE_FILE = "campaign.json"
+_AS_GOOD_AS_EMPTY = (_STATE_FILE + PARTIAL, "lost+found")
 
 
 def read_state(folder: Path) -> State:
@@ -23,25 +23,27 @@ def read_state(folder: Path) -> State:
         data: dict[str, Any] = json.loads(file.read_text(encoding="utf-8-sig"))
         if data["format"] > FORMAT:
             raise InputError("written by a newer gcnfuzz", path=str(file))
+        if data["format"] != FORMAT:
+            raise ValueError(f"there is no format {data['format']}")
         return State.from_json(data)
     except OSError as error:
         raise InputError(f"not a campaign: {error.strerror}", path=str(file)) from None
     except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise InputError(
-            f"not a campaign of gcnfuzz, or damaged: {error}", path=str(file)
-        ) from None
+        reason = f"it has no {error}" if isinstance(error, KeyError) else error
+        message = f"not a campaign of gcnfuzz, or damaged: {reason}"
+        raise InputError(message, path=str(file)) from None
 
 
-def accept_findings(folder: Path, state: State, path: str) -> None:
+def accept_findings(folder: Path, path: str) -> State:
     """Adds the campaign's new findings to a known-findings file."""
-    new = [
-        finding for finding in state.findings if finding.fails() and finding.kind != "divergence"
-    ]
-    accept(path, {f.signature: (folder / f.path).read_text(encoding="utf-8") for f in new})
-    for finding in new:
-        finding.mark_known(finding.signature)
     with Store(folder) as store:
+        state = read_state(folder)
+        new = [f for f in state.findings if f.fails() and f.kind != "divergence"]
+        accept(path, {f.signature: store.read(f.path) for f in new})
+        for finding in new:
+            finding.mark_known(finding.signature)
         store.save(state)
+    return state
 
 
 class Store:
@@ -49,6 +51,8 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._corpus: set[str] = set()
+        """The cases there that are ours to remove."""
         try:
             folder.mkdir(parents=True, exist_ok=True)
             self._lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
@@ -70,8 +74,10 @@ class Store:
     def load(self) -> State | None:
         """None for an empty folder."""
         if (self.folder / _STATE_FILE).exists():
-            return read_state(self.folder)
-        if any(entry.name != _STATE_FILE + PARTIAL for entry in self.folder.iterdir()):
+            state = read_state(self.folder)
+            self._corpus = set(state.feedback.kept)
+            return state
+        if any(entry.name not in _AS_GOOD_AS_EMPTY for entry in self.folder.iterdir()):
             message = "not empty, and not a campaign: choose another --out"
             raise InputError(message, path=str(self.folder))
         return None
@@ -79,9 +85,24 @@ class Store:
     def save(self, state: State) -> None:
         """Cases leave the corpus only once the state no longer names them."""
         self.write(_STATE_FILE, json.dumps(asdict(state), indent=1) + "\n")
-        for file in (self.folder / CORPUS).glob("case_*.mir"):
-            if file.stem not in state.feedback.kept:
-                file.unlink()
+        for name in self._corpus - state.feedback.kept.keys():
+            (self.folder / _corpus_file(name)).unlink(missing_ok=True)
+            self._corpus.remove(name)
+
+    def keep_case(self, name: str, text: str) -> None:
+        self._corpus.add(name)
+        self.write(_corpus_file(name), text)
+
+    def read(self, relative: str) -> str:
+        file = self.folder / relative
+        if not file.resolve().is_relative_to(self.folder.resolve()):
+            raise InputError(f"{relative} leads out of the folder", path=str(self.folder))
+        return as_text(read_bytes(str(file)))
 
     def write(self, relative: str, text: str) -> None:
         write_whole(self.folder / relative, text)
+
+
+def _corpus_file(name: str) -> str:
+    """Not the plain name, which `gen` gives to files that a user may put here."""
+    return f"corpus/{file_stem(name)}.mir"

@@ -1,6 +1,7 @@
 """Reads what LLVM says when it refuses a configuration, refuses a function, or dies."""
 
 import re
+import resource
 import signal
 from contextlib import suppress
 
@@ -38,6 +39,11 @@ _DIAGNOSTIC = re.compile(
 )
 _FAILURE_START = re.compile(r"\n(?:# (?:After|Before) |\*\*\* Bad machine code)")
 _OUT_OF_MEMORY = re.compile(r"out of memory|bad_alloc|Allocation failed")
+_FAILED_WRITE = re.compile(
+    r"^(?:LLVM ERROR: IO failure on output stream.*|OSError: \[Errno.*|[^\n;#]*: "
+    r"(?:No space left on device|Disk quota exceeded|File too large|Input/output error))$",
+    re.MULTILINE,
+)
 
 
 class UnsupportedConfig(InputError):
@@ -88,6 +94,7 @@ def _is_in_scheduler(log: str) -> bool:
 
 def read_failure(status: int, log: str, traced: Config | None) -> Failed:
     """`traced` is the configuration if the log holds a trace."""
+    _raise_if_environment(status, log)
     trace = None
     if traced:
         start = _FAILURE_START.search(log) if "*** Bad machine code" in log else None
@@ -109,6 +116,17 @@ def _without_most_of_trace(log: str) -> str:
     before, assertion, after = log[:end].rpartition(": Assertion ")
     line = before.rpartition("\n")[2] + assertion + after.partition("\n")[0]
     return f"{line}\n" * bool(assertion) + log[end:]
+
+
+def _raise_if_environment(status: int, log: str) -> None:
+    """A write that fails says nothing about LLVM or the input."""
+    is_limited = resource.getrlimit(resource.RLIMIT_FSIZE)[0] != resource.RLIM_INFINITY
+    # When the embedded LLVM's log reaches the limit, there is no room in it to say so.
+    is_mute = is_limited and status == 1 and not log.strip()
+    if is_mute or status in (-signal.SIGXFSZ, 128 + signal.SIGXFSZ):
+        raise InputError("LLVM cannot write its output: raise the limit on file size (ulimit -f)")
+    if failure := _FAILED_WRITE.search(log[-4096:]):
+        raise InputError(f"LLVM cannot write its output: {failure[0]}")
 
 
 def _crash_message(status: int, log: str) -> str:

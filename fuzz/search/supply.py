@@ -20,6 +20,12 @@ class Share:
     end: int | None
     shard: tuple[int, int]
 
+    @property
+    def explored(self) -> int | None:
+        """How many of them, where they come from Atheris and have no indices."""
+        shard, shards = self.shard
+        return None if self.end is None else len(range(shard - 1, self.end, shards))
+
 
 class Supply:
     def __init__(
@@ -43,12 +49,12 @@ class Supply:
     @property
     def is_spent(self) -> bool:
         if self._explorer.is_alone:
-            return self._explorer.is_spent(self._share.end)
+            return self._share.explored == 0 or self._explorer.is_spent(self._share.explored)
         return not self._next_indices()
 
     def next(self) -> Job | None:
         """None if there is none for now."""
-        job = self._explorer.next(self._share.end)
+        job = None if self._share.explored == 0 else self._explorer.next(self._share.explored)
         if job or self._explorer.is_alone or not (indices := self._next_indices()):
             return job
         number = indices.start // self._size

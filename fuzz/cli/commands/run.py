@@ -73,8 +73,9 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Run a campaign on generated functions."""
-    from ...campaign import Budget, Engine, Settings, accept_findings, run_campaign
+    from ...campaign import Budget, CutShort, Engine, Settings, accept_findings, run_campaign
     from ...known import BUILT_IN, read_known
+    from ...results import Exit
     from ...storage import new_folder
     from ..campaign_output import Progress, campaign_json, summary
 
@@ -83,8 +84,19 @@ def run(
     settings = Settings(setup, seed, cpu, given, deep, Engine(engine), kernels, shard(part))
     budget = Budget(cases, 60 if time is None and cases is None else time, jobs, cluster)
     entries, folder = read_known(known or [BUILT_IN], accept), out or new_folder()
-    with Progress(budget) as progress:
-        state = run_campaign(settings, folder, budget, entries, progress.show)
-    if accept:
-        accept_findings(folder, state, accept)
-    finish(campaign_json(state, folder) if as_json else summary(state, folder), state.status)
+    errors: list[str] = []
+    try:
+        with Progress(budget) as progress:
+            state = run_campaign(settings, folder, budget, entries, progress.show)
+    except CutShort as error:
+        if not error.state.cases:
+            raise
+        state, errors = error.state, [str(error)]
+    if accept and not errors:
+        state = accept_findings(folder, accept)
+    if not state.is_complete:
+        state.notices.append(f"Stopped early. The same options with --out {folder} resume it.")
+    output = (
+        campaign_json(state, folder) | {"errors": errors} if as_json else summary(state, folder)
+    )
+    finish(output, state.status or (Exit.BAD_INPUT if errors else Exit.OK), errors)

@@ -1,0 +1,96 @@
+"""After each fault, the same command gives what an undisturbed run gives."""
+
+import json
+import os
+import resource
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from gcnfuzz.fuzz.llvm import logs
+from gcnfuzz.model import InputError
+from support import COMMAND
+
+
+def assert_resumes(campaign, undisturbed):
+    assert campaign.run("--jobs", 1).returncode == 1
+    assert campaign.essence() == undisturbed.essence()
+
+
+@pytest.mark.parametrize(
+    ("send", "number"),
+    [(os.killpg, signal.SIGINT), (os.killpg, signal.SIGTERM), (os.kill, signal.SIGKILL)],
+    ids=["Ctrl-C", "SIGTERM", "kill -9"],
+)
+def test_a_signal_loses_nothing_and_leaves_no_process(campaign, undisturbed, send, number):
+    with campaign.held("--jobs", 2) as process:
+        assert len(campaign.processes()) >= 4
+        if number == signal.SIGTERM:
+            process.terminate()  # timeout(1) sends it to the command, and then to the group.
+        send(process.pid, number)
+        output = process.communicate()[0]
+        campaign.wait_until(lambda: not campaign.processes())
+    if number != signal.SIGKILL:
+        assert process.returncode == 1
+        assert "Stopped early" in output
+        assert "Traceback" not in output
+    assert (campaign.state.cases, campaign.state.is_complete) == (200, False)
+    assert_resumes(campaign, undisturbed)
+
+
+def test_a_second_campaign_is_refused_and_a_killed_worker_loses_nothing(campaign, undisturbed):
+    with campaign.held("--jobs", 2) as process:
+        second = campaign.run()
+        assert (second.returncode, "another campaign is running" in second.stderr) == (2, True)
+        os.kill(campaign.holder, signal.SIGKILL)
+        output = process.communicate()[0]
+        campaign.wait_until(lambda: not campaign.processes())
+    assert (process.returncode, "error: a worker was lost" in output) == (1, True)
+    assert_resumes(campaign, undisturbed)
+
+
+def test_a_full_disk_counts_no_half_batch(campaign, undisturbed):
+    assert campaign.run("--cases", 200).returncode == 1
+    late = next(f for f in undisturbed.state.findings if "late" in f.signature)
+    for path in ("campaign.json", Path(late.path).with_suffix(".log")):
+        (campaign.folder / f"{path}.partial").symlink_to("/dev/full")
+        run = campaign.run("--json")
+        assert "No space left on device" in run.json["errors"][0]
+        assert run.returncode in (1, 2)
+        assert (campaign.state.cases, campaign.state.next_case) == (200, 200)
+    assert_resumes(campaign, undisturbed)
+
+
+def test_a_limit_on_file_size_is_no_finding(campaign, undisturbed, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would leave half a .pyc.
+    with campaign.started(
+        [COMMAND, *campaign.arguments("--json", "--jobs", 1)],
+        stderr=subprocess.DEVNULL,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+    ) as process:
+        output = json.loads(process.communicate()[0])
+    assert (process.returncode, "LLVM cannot write" in output["errors"][0]) == (2, True)
+    assert (campaign.state.findings, campaign.state.oddities) == ([], [])
+    assert_resumes(campaign, undisturbed)
+
+
+@pytest.mark.parametrize(
+    ("status", "log"),
+    [
+        (-signal.SIGXFSZ, ""),
+        (128 + signal.SIGXFSZ, ""),
+        (1, "LLVM ERROR: IO failure on output stream: No space left on device\n"),
+        (1, "OSError: [Errno 27] File too large\n"),
+        (1, "tee: llc.log: Input/output error\n"),
+    ],
+)
+def test_a_failed_write_is_no_crash(status, log):
+    with pytest.raises(InputError, match="LLVM cannot write its output"):
+        logs.read_failure(status, log, None)
+
+
+def test_a_crash_that_quotes_a_failed_write_is_a_crash():
+    log = "  S_NOP 0 ; open: No space left on device\n"
+    assert logs.read_failure(-signal.SIGSEGV, log, None).kind == "crash"
