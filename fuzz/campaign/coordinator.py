@@ -100,7 +100,7 @@ def run_campaign(
         except pool.losses as error:
             # A signal to the whole group of processes also ends the workers.
             if not stops:
-                raise CutShort(f"a worker was lost: {error!r}", ledger.state) from None
+                raise CutShort(f"the workers are out of reach: {error!r}", ledger.state) from None
         except (InputError, OSError) as error:
             raise CutShort(str(error), ledger.state) from None
         return ledger.state

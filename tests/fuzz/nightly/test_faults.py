@@ -47,7 +47,7 @@ def test_a_second_campaign_is_refused_and_a_killed_worker_loses_nothing(campaign
         os.kill(campaign.holder, signal.SIGKILL)
         output = process.communicate()[0]
         campaign.wait_until(lambda: not campaign.processes())
-    assert (process.returncode, "error: a worker was lost" in output) == (1, True)
+    assert (process.returncode, "workers are out of reach" in output) == (1, True)
     assert_resumes(campaign, undisturbed)
 
 
