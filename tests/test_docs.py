@@ -10,7 +10,10 @@ def test_links_lead_to_pages_and_headings():
     for page in PAGES:
         for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             text = (page.parent / (name or page.name)).read_text()
-            headings = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in re.findall(r"(?m)^#+ (.*)", text)]
+            headings = [
+                re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-")
+                for h in re.findall(r"(?m)^#+ (.*)", text)
+            ]
             assert not anchor or anchor in headings, (page, anchor)
 
 

@@ -1,7 +1,6 @@
 """The commands, and the mapping from errors to exit statuses."""
 
 import gc
-import json
 import signal
 import sys
 import traceback
@@ -10,7 +9,7 @@ from typing import Any, NoReturn
 import typer
 
 from .commands import check, gen, prove, report, run, schedule, shrink, verify
-from .finish import print_error
+from .finish import print_error, print_json
 
 app = typer.Typer(
     help="Finds, proves and shrinks bugs in LLVM's AMDGPU machine scheduler.",
@@ -46,7 +45,7 @@ for command in (
 def _fail(message: str, status: int) -> NoReturn:
     print_error(message)
     if "--json" in sys.argv:
-        print(json.dumps({"cases": 0, "findings": [], "errors": [message]}, indent=1))
+        print_json({"cases": 0, "findings": [], "errors": [message]})
     sys.exit(status)
 
 

@@ -30,6 +30,13 @@ def shard(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
+def refuse_accept_with_against(accept: str | None, against: str | None) -> None:
+    if accept and against:
+        raise typer.BadParameter(
+            "what only one build has is always new: leave out --against", param_hint="--accept"
+        )
+
+
 def overrides_of(cpu: str | None, flags: str | None) -> "Overrides":
     from ..inputs import Overrides, parse_flags
 

@@ -7,6 +7,8 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from ..printable import printable
+
 _SECONDS_BETWEEN_LOG_LINES = 10
 
 
@@ -32,7 +34,7 @@ class StatusLine:
         self._live.stop()
 
     def announce(self, line: str, style: str = "") -> None:
-        self._console.print(line, soft_wrap=True, style=style)
+        self._console.print(printable(line), soft_wrap=True, style=style)
 
     def update(self, line: str) -> None:
         if self._console.is_terminal:

@@ -18,8 +18,8 @@ from .file import SUFFIXES, kind_of, read_entries
 
 BUILT_IN = "built-in"
 RECORD = FOLDER / "signatures.json"
-"""The corpus's signatures on some builds. They say where to look first, and for the embedded LLVM,
-which is pinned, they are the answer."""
+"""The corpus's signatures on some versions of LLVM. They say where to look, and for the embedded
+LLVM, which is pinned, they are the answer."""
 
 _DEATHS = frozenset({"crash", "invalid-mir"})
 
@@ -80,7 +80,7 @@ class KnownList:
         ]
         self._judge = Judge(judge.llvm, (*QUICK, *DEEP, *own))
         self._old = judge.baseline and replace(self._judge, llvm=judge.baseline.llvm)
-        self._results: dict[tuple[str, str], Results] = {}
+        self._results: dict[tuple[str, str, int], Results] = {}
 
     def name_for(self, signature: str, entries: Sequence[Entry]) -> str:
         """Of the entry that excuses it; empty if it is new.
@@ -89,18 +89,34 @@ class KnownList:
         """
         if signature.startswith("divergence"):
             return ""
-        if signature.startswith("note"):
-            # It fails no run, so it is not worth a search through the corpus.
-            entries = [e for e in entries if not e.is_built_in or _is_recorded(e, signature)]
-        for entry in sorted(entries, key=lambda entry: not _is_recorded(entry, signature)):
-            is_excused = not self._excused(entry).isdisjoint((signature, broader(signature)))
+        forms = {signature, broader(signature)}
+        for entry in self._candidates(forms, entries):
+            is_excused = not forms.isdisjoint(self._excused(entry, kind_of(signature)))
             if is_excused and self._fails_on_old(entry, signature):
                 return entry.name
         return ""
 
-    def _excused(self, entry: Entry) -> set[str]:
+    def _candidates(self, forms: set[str], entries: Sequence[Entry]) -> list[Entry]:
+        """The likely ones first. All of the corpus takes seconds, so it is tried only on a version
+        that is not on record, and not for a note, which fails no run."""
+        version, likely, others = self._judge.llvm.version, list[Entry](), list[Entry]()
+        for entry in entries:
+            record = recorded_signatures().get(entry.digest, {})
+            recorded = record.get(version, [s for found in record.values() for s in found])
+            if not forms.isdisjoint(recorded):
+                likely.append(entry)
+            elif not entry.is_built_in or (version not in record and kind_of(min(forms)) != "note"):
+                others.append(entry)
+        return likely + others
+
+    def _excused(self, entry: Entry, kind: str = "") -> set[str]:
         """Nobody accepted the wrong code that the input of a fixed crash may go on to give."""
-        return {s for s in self.signatures(entry) if entry.kind in ("", kind_of(s))}
+        record = recorded_signatures().get(entry.digest)
+        if record and self._judge.llvm.name == "embedded":
+            signatures = set(record[self._judge.llvm.version])
+        else:
+            signatures = self.signatures(entry, kind)
+        return {signature for signature in signatures if entry.kind in ("", kind_of(signature))}
 
     def _fails_on_old(self, entry: Entry, signature: str) -> bool:
         """An assertion in one build can be a signal or invalid code in another."""
@@ -110,14 +126,10 @@ class KnownList:
         kind = kind_of(signature)
         return not kinds.isdisjoint(_DEATHS if kind in _DEATHS else [kind])
 
-    def signatures(self, entry: Entry) -> set[str]:
-        recorded = recorded_signatures().get(entry.digest)
-        if recorded is not None and self._judge.llvm.name == "embedded":
-            return set(recorded["embedded"])
-        return self.found_signatures(entry)
-
-    def found_signatures(self, entry: Entry) -> set[str]:
-        return {finding.signature for finding in self._checked(self._judge, entry).findings}
+    def signatures(self, entry: Entry, kind: str = "") -> set[str]:
+        """A death shows without any property, and so without their runs of LLVM."""
+        judge = self._judge.only() if kind in _DEATHS else self._judge
+        return {finding.signature for finding in self._checked(judge, entry).findings}
 
     def notices(self, entries: Sequence[Entry]) -> list[str]:
         """About the user's entries that no longer count, or count for something else."""
@@ -137,22 +149,14 @@ class KnownList:
         return f"cannot be checked: {doubts[0]}" if doubts else f"is gone: it passes on {llvm}"
 
     def _checked(self, judge: Judge, entry: Entry) -> Results:
-        key = judge.llvm.name, entry.digest
-        if key not in self._results:
+        if entry.digest in recorded_signatures():
             # The corpus knows nothing of the user's properties.
-            used = (
-                Judge(judge.llvm, (*QUICK, *DEEP))
-                if entry.digest in recorded_signatures()
-                else judge
-            )
+            judge = judge.only(*(check.__name__ for check in (*QUICK, *DEEP)))
+        key = judge.llvm.name, entry.digest, len(judge.properties)
+        if key not in self._results:
             self._results[key] = Results()
-            check_source(used, entry.source, Overrides(), self._results[key])
+            check_source(judge, entry.source, Overrides(), self._results[key])
         return self._results[key]
-
-
-def _is_recorded(entry: Entry, signature: str) -> bool:
-    builds = recorded_signatures().get(entry.digest, {}).values()
-    return any(signature in found or broader(signature) in found for found in builds)
 
 
 @cache

@@ -15,7 +15,7 @@ def write_record() -> None:
         with Setup(build).open() as judge:
             known = KnownList(judge)
             for entry in entries:
-                record[entry.digest][build] = sorted(known.found_signatures(entry))
+                record[entry.digest][judge.llvm.version] = sorted(known.signatures(entry))
     RECORD.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
 
 

@@ -24,6 +24,7 @@ from gcnfuzz.fuzz.campaign import Budget, Engine, Settings, run_campaign
 from gcnfuzz.fuzz.judging import Setup
 from gcnfuzz.fuzz.known import BUILT_IN, read_known
 from gcnfuzz.fuzz.known.entries import recorded_signatures
+from gcnfuzz.fuzz.llvm import open_llvm
 from gcnfuzz.generators import CPUS
 from support import SHARED
 
@@ -35,8 +36,10 @@ IN_SCHEDULER = re.compile(
 
 def signatures_by_bug(build):
     bugs = {}
+    with open_llvm(build) as llvm:
+        version = llvm.version
     for entry in read_known([BUILT_IN]):
-        bugs.setdefault(entry.name, set()).update(recorded_signatures()[entry.digest][build])
+        bugs.setdefault(entry.name, set()).update(recorded_signatures()[entry.digest][version])
     return {bug: signatures for bug, signatures in bugs.items() if signatures}
 
 

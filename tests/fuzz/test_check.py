@@ -24,7 +24,7 @@ def kind_on(build, text):
 
 
 def corpus_claims():
-    for file in sorted(CORPUS.glob("*.mir")):
+    for file in sorted(CORPUS.rglob("*.mir")):
         text = file.read_text()
         for key in ("Fails on", "Passes on"):
             for build in header(text, key).split():
@@ -34,13 +34,16 @@ def corpus_claims():
 
 @pytest.mark.parametrize(("file", "build", "kinds"), list(corpus_claims()))
 def test_the_corpus_fails_and_passes_as_its_headers_say(request, file, build, kinds):
-    results = checked(request.getfixturevalue(BUILDS[build]), file)
+    llvm = request.getfixturevalue(BUILDS[build])
+    results = checked(llvm, file)
     assert (results.errors, results.undecided) == ([], [])
     assert {finding.kind for finding in results.findings} == kinds
-    if build == "embedded":
-        signatures = sorted({finding.signature for finding in results.findings})
-        (entry,) = read_known([str(file)])
-        assert recorded_signatures()[entry.digest][build] == signatures, "run `make tables`"
+    signatures = sorted({finding.signature for finding in results.findings})
+    (entry,) = read_known([str(file)])
+    recorded = recorded_signatures()[entry.digest]
+    # Another release of an llc than the recorded one is searched, and needs no record.
+    assert recorded.get(llvm.version, signatures) == signatures, "run `make tables`"
+    assert build != "embedded" or llvm.version in recorded
 
 
 def test_the_corpus_holds_every_reference_bug():

@@ -22,6 +22,7 @@ from ..options import (
     PropertyOption,
     TimeoutOption,
     overrides_of,
+    refuse_accept_with_against,
     setup_of,
 )
 
@@ -73,10 +74,7 @@ def check(
     from ...storage import new_folder
     from ..check_output import describe
 
-    if accept and against:
-        raise typer.BadParameter(
-            "what only one build has is always new: leave out --against", param_hint="--accept"
-        )
+    refuse_accept_with_against(accept, against)
     if junit:
         from ...ci.junit import require_replaceable
 

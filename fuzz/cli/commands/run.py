@@ -22,6 +22,7 @@ from ..options import (
     TimeoutOption,
     duration,
     overrides_of,
+    refuse_accept_with_against,
     setup_of,
     shard,
 )
@@ -79,6 +80,7 @@ def run(
     from ...storage import new_folder
     from ..campaign_output import Progress, campaign_json, summary
 
+    refuse_accept_with_against(accept, against)
     setup = setup_of(llvm, policy, against, expects_same, properties, timeout, memory)
     given, kernels = overrides_of(cpu, flags).flags, tuple(corpus or ())
     settings = Settings(setup, seed, cpu, given, deep, Engine(engine), kernels, shard(part))
