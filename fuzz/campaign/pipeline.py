@@ -89,7 +89,8 @@ class Pipeline:
             and not self._is_out_of_time()
             and (job := self._supply.next())
         ):
-            future = self._pool.submit(work.run_batch, rules, job.batch, job.is_deep)
+            first = job.indices.start
+            future = self._pool.submit(work.run_batch, rules, job.batch, job.is_deep, first)
             self._running.append(_Passage(job, {0: future}))
             self._has_started = True
 

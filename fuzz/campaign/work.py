@@ -109,16 +109,17 @@ def _tools(rules: Rules, is_screening: bool = False) -> _Tools:
     return _THREAD.tools
 
 
-def run_batch(rules: Rules, batch: Batch, is_deep: bool) -> BatchResult:
+def run_batch(rules: Rules, batch: Batch, is_deep: bool, first: int = 0) -> BatchResult:
+    """Cases before `first` were counted earlier, and run only for the state they leave in LLVM."""
     tools, result = _tools(rules, is_screening=True), BatchResult()
     for group in batch.groups():
         try:
             judgements = _judge(tools, group, group.module, is_deep)
-        except InputError:
+        except (InputError, OSError, MemoryError):
             raise
         except Exception:
             judgements = _judge_one_by_one(tools, group, is_deep, result)
-        for judgement in judgements:
+        for judgement in (j for j in judgements if group.numbers[j.function.name] >= first):
             _record(result, tools.quick.llvm, judgement, group, is_deep)
             checks = (*tools.quick.properties, *_extras(tools, group, judgement.function) * is_deep)
             result.compared += _is_compared(judgement, checks)

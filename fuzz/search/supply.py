@@ -59,12 +59,13 @@ class Supply:
             return job
         number = indices.start // self._size
         is_deep = self._is_deep(number // self._share.shard[1])
+        from_start = range(number * self._size, indices.stop)
         if isinstance(self._cases, kernels.Kernels):
             batch = self._cases.mutants(indices)
         elif not self._feedback:
-            batch = Generated(self._cases, indices)
+            batch = Generated(self._cases, from_start)
         elif steering := self._feedback.steering(number // self._share.shard[1], is_deep):
-            batch = Generated(replace(self._cases, steering=steering), indices)
+            batch = Generated(replace(self._cases, steering=steering), from_start)
         else:
             return None
         self._next_case = indices.stop
