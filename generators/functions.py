@@ -2,12 +2,13 @@
 
 from ..model import Module, read_function
 from ..model.target import Cpu
-from . import accesses, pressure
-from .builder import Builder
+from .building.builder import Builder
+from .building.vocabulary import Family
 from .choices import Choices
-from .control_flow import ControlFlow
+from .operations import accesses
 from .options import Feature, Options
-from .vocabulary import Family
+from .structure import pressure
+from .structure.control_flow import ControlFlow
 
 _WORKGROUP_SIZES = ("1,256", "64,64", "1,256", "512,512", "1,1024")
 _LIMITS = {

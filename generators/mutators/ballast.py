@@ -1,6 +1,6 @@
 """Brings a stretch of real code to the edge of an occupancy step, so that the later stages run."""
 
-from ..builder import class_name
+from ..building.builder import class_name
 from .draft import Draft, nop
 from .markers import end_region
 from .survey import Gap, Pressure

@@ -1,7 +1,7 @@
 """Instructions that compute nothing, but steer or limit the scheduler."""
 
-from .builder import Builder
-from .options import Feature
+from ..building.builder import Builder
+from ..options import Feature
 
 _CLASSES = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 _BOUNDARIES = (

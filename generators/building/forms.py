@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ..model.target import Cpu, OperandSlot, find_opcode
+from ...model.target import Cpu, OperandSlot, find_opcode
 
 _PLAIN_CLASS = re.compile(r"(sreg|vs|vreg|vgpr|av)_(\d+)(?:_align2|_xm0|_xexec|_xnull|_hi)*")
 _STATE = frozenset({"$exec", "$mode", "$flat_scr", "$m0"})

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from . import accesses, arithmetic, markers, matrices, physical, tabled
-from .builder import Builder, Value
-from .dags import Dag, random_order
-from .operands import any_value
-from .options import Feature
-from .vocabulary import Family
+from ..building.builder import Builder, Value
+from ..building.operands import any_value
+from ..building.vocabulary import Family
+from ..dags import Dag, random_order
+from ..operations import accesses, arithmetic, markers, matrices, physical, tabled
+from ..options import Feature
 
 Operation = Callable[[Builder, Value, Value], Value]
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
-from . import arithmetic, markers, matrices, operands, pressure
-from .builder import Builder, Value
-from .dags import draw_dag, gemm
-from .options import Feature
+from ..building import operands
+from ..building.builder import Builder, Value
+from ..dags import draw_dag, gemm
+from ..operations import arithmetic, markers, matrices
+from ..options import Feature
+from . import pressure
 from .regions import RegionWriter
 
 _MOST_DEPTH = 2

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from . import operands
-from .builder import Builder, Value
-from .forms import Form, Slot
-from .vocabulary import Family
+from ..building import operands
+from ..building.builder import Builder, Value
+from ..building.forms import Form, Slot
+from ..building.vocabulary import Family
 
 _RESOURCES = {2: "base", 4: "buffer", 8: "image"}
 _EXPORT_TARGETS = (0, 1, 12, 13, 32, 33)

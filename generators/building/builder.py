@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from ..model.target import Cpu
-from .choices import Choices
-from .options import Feature, Options
+from ...model.target import Cpu
+from ..choices import Choices
+from ..options import Feature, Options
 from .registers import class_name, subregister
 from .vocabulary import vocabulary
 

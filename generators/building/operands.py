@@ -1,7 +1,7 @@
 """Turns any value into an operand of the kind that an instruction needs."""
 
+from ..options import Feature
 from .builder import Builder, Value
-from .options import Feature
 from .vocabulary import Family
 
 

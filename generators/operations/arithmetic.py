@@ -1,9 +1,9 @@
 """Operations on registers. Each takes two values, may use them, and returns its result."""
 
-from . import operands
-from .builder import Builder, Value
-from .operands import scalar, source, vector
-from .options import Feature
+from ..building import operands
+from ..building.builder import Builder, Value
+from ..building.operands import scalar, source, vector
+from ..options import Feature
 
 _INTEGER = (
     "V_ADD_U32_e32", "V_SUB_U32_e32", "V_AND_B32_e32", "V_OR_B32_e32", "V_XOR_B32_e32",

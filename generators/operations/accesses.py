@@ -2,9 +2,9 @@
 
 import re
 
-from . import operands
-from .builder import Builder, Value
-from .options import Feature
+from ..building import operands
+from ..building.builder import Builder, Value
+from ..options import Feature
 
 SPACES = (Feature.GLOBAL_MEMORY, Feature.LDS, Feature.BUFFERS)
 IR_POINTERS = ("a", "b")

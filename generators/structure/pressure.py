@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from . import accesses, tabled
-from .builder import Builder, Lines, Value
-from .operands import any_value, source
-from .options import Feature
-from .vocabulary import Family
+from ..building.builder import Builder, Lines, Value
+from ..building.operands import any_value, source
+from ..building.vocabulary import Family
+from ..operations import accesses, tabled
+from ..options import Feature
 
 _WIDTHS = {"sgpr": (16, 8, 4, 2, 1)} | dict.fromkeys(
     ("vgpr", "agpr", "av"), (32, 16, 8, 4, 3, 2, 1)

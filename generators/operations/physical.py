@@ -1,7 +1,7 @@
 """Operations that pass values through physical registers, or hide what they do."""
 
-from .builder import Builder, Value
-from .operands import scalar, vector
+from ..building.builder import Builder, Value
+from ..building.operands import scalar, vector
 
 
 def through_vcc(b: Builder, x: Value, y: Value) -> Value:

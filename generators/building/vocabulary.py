@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import cache
 from itertools import count
 
-from ..model.target import Cpu, find_opcode, pseudo_opcodes
+from ...model.target import Cpu, find_opcode, pseudo_opcodes
 from .forms import Form, Slot, form_of
 from .registers import class_name
 

@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from . import accesses, operands
+from ..building import operands
+from ..building.builder import Builder, Value
+from ..options import Feature
+from . import accesses
 from .arithmetic import FLOAT_STATE
-from .builder import Builder, Value
-from .options import Feature
 
 
 class Multiply(NamedTuple):

@@ -1,0 +1,1 @@
+"""What all code is written with: the builder, its values, and the CPU's opcodes."""

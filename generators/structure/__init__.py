@@ -1,0 +1,1 @@
+"""How operations are arranged: in regions, in control flow and under pressure."""
