@@ -4,6 +4,8 @@ from dataclasses import is_dataclass
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
+_LARGEST = 1e18
+
 
 def decoded(kind: Any, value: Any, name: str) -> Any:
     """No field takes its default, since a count that restarts at zero would count cases twice.
@@ -22,6 +24,8 @@ def decoded(kind: Any, value: Any, name: str) -> Any:
         kinds = parts[:1] * len(value) if origin is list or ... in parts else parts
         return [decoded(part, item, name) for part, item in zip(kinds, value, strict=True)]
     plain = parts if origin is UnionType else (int, float) if kind is float else (kind,)
-    if kind is Any or type(value) in plain:
+    # Every number is a count or a time.
+    is_in_range = not isinstance(value, int | float) or 0 <= value < _LARGEST
+    if kind is Any or (type(value) in plain and is_in_range):
         return value
     raise ValueError(f"`{name}` holds a value of the wrong type")

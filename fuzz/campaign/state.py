@@ -4,7 +4,7 @@ import pickle
 import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 from ..judging import Setup
 from ..llvm import Limits
@@ -13,6 +13,9 @@ from ..search import Feedback
 from .decoding import decoded
 
 FORMAT = 1
+
+_OTHER_SETTINGS = {"seed": Any, "shard": tuple[int, int], "builds": list[str], "llvm_version": str}
+"""Those that are read back, beside the setup."""
 
 
 @dataclass(slots=True)
@@ -64,9 +67,8 @@ class State:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "State":
         state = decoded(cls, data, "campaign")
-        decoded(
-            Setup, {name: state.settings[name] for name in Setup.__dataclass_fields__}, "settings"
-        )
+        for name, kind in (get_type_hints(Setup) | _OTHER_SETTINGS).items():
+            decoded(kind, state.settings[name], name)
         # They are sorted together with the tuples that the run adds.
         coverage = state.feedback.coverage
         coverage.update({feature: (count, name) for feature, (count, name) in coverage.items()})

@@ -8,7 +8,6 @@ from pathlib import Path
 from ...model import InputError
 from ..campaign import State, read_state
 from ..inputs import as_text, read_bytes
-from .validation import validate
 
 STATE_FILE = "campaign.json"
 
@@ -85,12 +84,7 @@ def _campaign_folders(path: str, found: Found) -> list[Path]:
 
 def _read_campaign(folder: Path) -> Campaign:
     _require_plain_file(folder, STATE_FILE)
-    state = read_state(folder)
-    try:
-        validate(state)
-    except InputError as error:
-        raise error.in_file(str(folder / STATE_FILE)) from None
-    return Campaign(folder, state)
+    return Campaign(folder, read_state(folder))
 
 
 def _is_inside(folder: Path, relative: str) -> bool:
