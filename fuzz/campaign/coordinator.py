@@ -90,9 +90,12 @@ def run_campaign(
         )
         rules = Rules(settings.setup, facts["llvm_version"], tuple(known))
         deadline = started + budget.seconds if budget.seconds else None
-        steps = Pipeline(rules, supply, ledger, pool, deadline).steps()
+        pipeline = Pipeline(rules, supply, ledger, pool, deadline)
+        steps = takewhile(lambda _: not stops, pipeline.steps())
         try:
-            _drive(takewhile(lambda _: not stops, steps), ledger, store, started, on_progress)
+            _drive(steps, ledger, store, started, on_progress)
+            if budget.cases is None:
+                pipeline.keep_what_is_confirmed()
             ledger.state.is_complete = not stops
             store.save(ledger.state)
         except KeyboardInterrupt:

@@ -15,8 +15,6 @@ from .ledger import Ledger, Sample
 from .pools import Pool
 from .workers import Fault
 
-_SHRINKING_SECONDS = (5, 15)
-"""The least and the most, in a run by the clock."""
 _MOST_WAITING_BATCHES = 100
 """For each worker: how far the others may run ahead of a slow batch."""
 _POLL_SECONDS = 0.25
@@ -41,6 +39,8 @@ class Pipeline:
         self._ledger = ledger
         self._pool = pool
         self._deadline = deadline
+        self._end = deadline and time.time() + deadline - time.monotonic()
+        """The deadline by a clock that a cluster's machines share."""
         self._has_started = ledger.state.cases > 0
         self._running: deque[_Passage] = deque()
         self._confirming: deque[_Passage] = deque()
@@ -114,14 +114,28 @@ class Pipeline:
             for index, sample in enumerate(passage.samples):
                 sample.confirmed = self._take(passage, index, sample.hit.text)
                 if sample.confirmed and ledger.should_shrink(sample):
-                    found, seconds = sample.confirmed.reproducer, self._shrinking_seconds()
-                    passage.futures[index] = pool.submit(work.shrink_hit, rules, found, seconds)
+                    found = sample.confirmed.reproducer
+                    passage.futures[index] = pool.submit(work.shrink_hit, rules, found, self._end)
             self._shrinking.append(passage)
         for passage in _finished(self._shrinking):
-            for index in list(passage.futures):
-                sample = passage.samples[index]
-                sample.shrunk = self._take(passage, index, sample.hit.text) or sample.confirmed
-            ledger.add(passage.job, passage.result, passage.samples)
+            self._commit(passage)
+
+    def keep_what_is_confirmed(self) -> None:
+        """For a run that is stopped and promises no repeat: an unreduced finding is still one."""
+        while self._shrinking:
+            passage = self._shrinking.popleft()
+            passage.futures = {
+                index: future
+                for index, future in passage.futures.items()
+                if future.done() and not future.cancelled() and not future.exception()
+            }
+            self._commit(passage)
+
+    def _commit(self, passage: _Passage) -> None:
+        for index in list(passage.futures):
+            sample = passage.samples[index]
+            sample.shrunk = self._take(passage, index, sample.hit.text) or sample.confirmed
+        self._ledger.add(passage.job, passage.result, passage.samples)
 
     def _take(self, passage: _Passage, index: int, case: str) -> Any:
         """None after a fault of ours, which would otherwise end each run at the same case."""
@@ -131,12 +145,6 @@ class Pipeline:
         comment = textwrap.indent(result.traceback, "# ")
         passage.result.oddities.append(("error", result.reason, comment + case))
         return None
-
-    def _shrinking_seconds(self) -> float:
-        least, most = _SHRINKING_SECONDS
-        if self._deadline is None:
-            return math.inf
-        return max(least, min(most, self._deadline - time.monotonic()))
 
 
 def _finished(queue: deque[_Passage]) -> Iterator[_Passage]:

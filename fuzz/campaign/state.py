@@ -14,7 +14,7 @@ from .decoding import decoded
 
 FORMAT = 1
 
-_OTHER_SETTINGS = {"seed": Any, "shard": tuple[int, int], "builds": list[str], "llvm_version": str}
+_OTHER_SETTINGS = {"seed": Any, "shard": tuple[int, int], "builds": list[str]}
 """Those that are read back, beside the setup."""
 
 

@@ -1,5 +1,6 @@
 """What a campaign's workers do. Each task depends only on its arguments."""
 
+import math
 import threading
 import time
 import traceback
@@ -20,6 +21,7 @@ from ..shrink import Shrinker, lit_test
 _SEARCHED_ONE_IN, _MODELLED_ONE_IN = 10, 4
 _COST_OF_A_DOUBT, _COST_OF_A_HANG = 8, 400
 """In the time of cases that pass."""
+_SHRINKING_SECONDS = (1, 15)
 _MOST_MODELLED = 1000
 """Instructions."""
 
@@ -212,7 +214,10 @@ def _named(module: Module, name: str) -> Function | None:
     return next((function for function in module.functions if function.name == name), None)
 
 
-def shrink_hit(rules: Rules, found: Reproducer, seconds: float) -> Confirmed:
+def shrink_hit(rules: Rules, found: Reproducer, end: float | None) -> Confirmed:
+    """`end` is when a run by the clock ends. It gives no shrink long, and waits for none."""
+    least, most = _SHRINKING_SECONDS
+    seconds = max(least, min(most, end - time.time())) if end else math.inf
     shrinker = Shrinker(rules.setup, deadline=time.monotonic() + seconds)
     return _confirmed(rules, shrinker.shrink(_tools(rules).everything, found))
 

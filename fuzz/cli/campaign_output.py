@@ -31,7 +31,11 @@ class Progress(StatusLine):
             line = f"found {'known ' * finding.known}{finding.signature}"
             self.announce(line, "bold" if finding.fails() else "dim")
         self._announced = len(state.findings)
-        total = f" of {self._budget.cases:,}" if self._budget.cases else ""
+        total = (
+            f" of {self._budget.cases:,}"
+            if self._budget.cases and state.settings["shard"][1] == 1
+            else ""
+        )
         new = sum(finding.fails() for finding in state.findings)
         line = (
             f"{state.seconds:.0f} s: {state.cases:,}{total} cases, {_rate(state)} a second, "

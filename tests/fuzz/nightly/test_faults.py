@@ -94,3 +94,23 @@ def test_a_failed_write_is_no_crash(status, log):
 def test_a_crash_that_quotes_a_failed_write_is_a_crash():
     log = "  S_NOP 0 ; open: No space left on device\n"
     assert logs.read_failure(-signal.SIGSEGV, log, None).kind == "crash"
+
+
+def test_a_timed_run_that_is_stopped_keeps_a_finding_that_it_was_shrinking(campaign):
+    (campaign.directory / "mine.py").write_text(
+        "import pathlib, threading, time\n"
+        "from gcnfuzz.properties import Finding\n"
+        "def picky(schedule):\n"
+        "    if threading.current_thread() is not threading.main_thread():\n"
+        "        pathlib.Path('shrinking').touch()\n"
+        "        time.sleep(600)\n"
+        "    if schedule.before.name == 'case_3':\n"
+        "        yield Finding('invariant', 'once', 'once')\n"
+    )
+    with campaign.started([COMMAND, *campaign.arguments("--time", "1h", "--jobs", 1)]) as process:
+        campaign.wait_until((campaign.directory / "shrinking").exists)
+        process.terminate()
+        process.communicate()
+    (finding,) = campaign.state.findings
+    assert (process.returncode, finding.function) == (1, "case_3")
+    assert "name: case_3" in (campaign.folder / finding.path).read_text()
