@@ -8,7 +8,7 @@ fuzz: .venv/installed
 	$(BIN)/gcnfuzz run --time 60s || test $$? -eq 1
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -8,7 +8,7 @@ from ...model import InputError
 from ..judging import Setup
 
 # Measured: a deep batch costs about this many times what the checks on every case cost.
-_DEEP_COST = 7
+_DEEP_COST = 4
 _ATHERIS_PART = 0.1
 """Of the deep share. docs/search.md says why it is small."""
 

@@ -4,6 +4,7 @@ A Dask worker passes each task on to such a process. Its own threads would share
 Z3's context, and would keep a property or an llc of an earlier campaign.
 """
 
+import gc
 import os
 import pickle
 import select
@@ -26,6 +27,7 @@ T = TypeVar("T")
 _MOST_IDLE_SECONDS = 600
 """A campaign that was killed cannot dismiss its processes."""
 _ATTEMPTS = 2
+_OBJECTS_BETWEEN_COLLECTIONS = 1_500_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +58,9 @@ def become_worker(parent: int) -> None:
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, leave)
     die_with(parent, signal.SIGTERM)
+    processes.rely_on_kill_all()
+    # A case that passes leaves no cycles, and scanning the caches would take a sixth of the time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 2, 2)
 
 
 @dataclass(frozen=True, slots=True)

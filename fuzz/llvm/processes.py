@@ -8,16 +8,22 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from .embedded.confine import die_with, limit_resources
+from .embedded.confine import die_with, limit_resources, under_limits
 
 Process = subprocess.Popen[bytes]
 
 _running: dict[Process, int] = {}
 """With the process that started each, since a fork inherits this table."""
+_careful: set[int] = set()
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def rely_on_kill_all() -> None:
+    """For a process that calls `kill_all` when it is ended, or when its parent is."""
+    _careful.add(os.getpid())
 
 
 def start(
@@ -34,14 +40,17 @@ def start(
         die_with(parent)
         limit_resources(memory_bytes, cpu_seconds)
 
+    # To run `confine`, Python must copy this whole process, which for a worker costs half as much
+    # as starting llc. At worst, a process that is started without it lives out its time limit.
+    is_light = cpu_seconds > 0 and parent in _careful and sys.platform == "linux"
     process = subprocess.Popen(
-        command,
+        under_limits(command, memory_bytes, cpu_seconds) if is_light else command,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE if capture_log else None,
         cwd=folder,
         start_new_session=True,
-        preexec_fn=confine,
+        preexec_fn=None if is_light else confine,
     )
     _running[process] = parent
     return process

@@ -171,7 +171,7 @@ def test_a_crash_in_printing_the_trace_is_no_finding(embedded, tmp_path):
 
 
 def test_a_verifier_report_from_inside_the_scheduler_is_about_its_output(embedded):
-    (finding,) = checked(embedded, CORPUS / "dead-flag-before-a-use.mir").findings
+    (finding,) = checked(embedded, CORPUS / "variants/dead-lane-def-sunk.3.mir").findings
     assert finding.message == "Virtual register defs don't dominate all uses."
 
 

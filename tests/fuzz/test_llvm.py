@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from gcnfuzz.fuzz.llvm import Limits, UnsupportedConfig, open_llvm
+from gcnfuzz.fuzz.llvm import Limits, UnsupportedConfig, open_llvm, processes
 from gcnfuzz.fuzz.llvm.logs import OVER_LIMIT
 from gcnfuzz.generators import CaseSource
 from gcnfuzz.model import Config, Failed, InputError, Module, Scheduled, read_module
@@ -175,3 +175,12 @@ def test_no_process_is_left(name):
 def test_a_release_without_coexec_does_not_run_the_default_in_its_place(embedded, llc22):
     config = Config("gfx1250", ("-amdgpu-sched-strategy=coexec",))
     assert (embedded.accepts(config), llc22.accepts(config)) == (True, False)
+
+
+def test_a_workers_quick_start_sets_the_same_limits_and_reads_no_argument(monkeypatch):
+    command = ["sh", "-c", 'cat /proc/self/limits; printf %s "$1"', "sh", "$(exit); `'\\\" *"]
+    usual = processes.run(command, b"", 400 << 20, 3)
+    monkeypatch.setattr(processes, "_careful", {os.getpid()})
+    assert processes.run(command, b"", 400 << 20, 3) == usual
+    assert str(400 << 20) in usual[1].decode()
+    assert usual[1].decode().endswith(command[-1])
