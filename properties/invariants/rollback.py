@@ -78,15 +78,14 @@ def _check_rollback(trace: Trace, occupancy: int | None) -> Iterator[Finding]:
             what = "debug values" if changed[0].startswith("DBG_") else "code"
             yield broken(f"{what} not restored", f"bb.{index} differs in `{changed[0]}`")
             return
-        if moved := list(
-            _debug_values_before_defs(new, remat.registers)
-            - _debug_values_before_defs(old, remat.registers)
-        ):
+        early = _debug_values_beside_defs(new, remat.registers)
+        # One that follows another instruction goes with that, and any stage may put it first.
+        if moved := sorted(early & _debug_values_beside_defs(old[::-1], remat.registers)):
             yield broken("debug values not restored", f"`{moved[0]}` comes before its def")
             return
 
 
-def _debug_values_before_defs(block: Lines, registers: list[str]) -> set[str]:
+def _debug_values_beside_defs(block: Lines, registers: list[str]) -> set[str]:
     """Those that directly precede the def of one of the registers, which is their own."""
     early: set[str] = set()
     run: Lines = []

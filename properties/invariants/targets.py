@@ -44,9 +44,13 @@ def pressure_targets(schedule: Schedule) -> Iterator[Verdict]:
 
 
 def _promises_occupancy(schedule: Schedule, cpu: Cpu, recorded: int) -> bool:
-    """The least occupancy that a function asks for is reached by spilling, not by scheduling."""
+    """The least occupancy that a function asks for is reached by spilling, not by scheduling.
+
+    A relaxed target lets a region stay below the recorded occupancy on purpose.
+    """
     return (
         schedule.strategy == "max-occupancy"
+        and not schedule.config.is_on("amdgpu-schedule-relaxed-occupancy")
         and recorded > least_waves(schedule, cpu.wave_size)
         and schedule.config.schedules(schedule.attributes)
     )

@@ -271,3 +271,37 @@ def test_a_finding_names_the_stage_that_caused_it(embedded, file, flags, stage):
         module, Config("gfx942", tuple(flags.split()))
     )
     assert [finding.stage for finding in judgement.findings] == [stage]
+
+
+@pytest.mark.parametrize(
+    ("flags", "header", "body"),
+    [
+        pytest.param(
+            ("-amdgpu-schedule-relaxed-occupancy",),
+            "machineFunctionInfo: { memoryBound: true }\n",
+            """S_NOP 0, implicit-def %0:vreg_1024_align2, implicit-def %1:vreg_1024_align2, implicit-def %2:vgpr_32
+            S_NOP 0
+            S_ENDPGM 0""",
+            id="a relaxed target",
+        ),
+        pytest.param(
+            (),
+            "",
+            """bb.0:
+            S_NOP 0, implicit-def %0:sgpr_64
+            %1:vgpr_32 = V_MOV_B32_e32 0, implicit $exec
+            %2:sreg_32_xm0_xexec = S_LOAD_DWORD_IMM %0, 0, 0
+            DBG_VALUE %1, $noreg
+            bb.1:
+            S_NOP 0, implicit-def %3:vreg_1024_align2, implicit-def %4:vreg_1024_align2, implicit-def %5:vgpr_32
+            S_NOP 0
+            S_ENDPGM 0, implicit %1""",
+            id="a debug value that rose with another instruction before a rollback",
+        ),
+    ],
+)
+def test_what_llvm_does_on_purpose_raises_no_alarm(embedded, flags, header, body):
+    module = module_of(body, header=header)
+    (judgement,) = Judge(embedded, DEEP).fully(module, Config("gfx90a", flags))
+    assert judgement.outcome.trace
+    assert judgement.verdicts == []
