@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..model import Config, InputError, Module
@@ -13,6 +14,7 @@ from .steering import Steering
 BATCH_SIZE = 100
 """Cases of one batch share a CPU and flags, so that one LLVM process can take them all."""
 
+_GOLDEN_STEP = 0x9E3779B9
 _REWRITE = "-amdgpu-disable-rewrite-mfma-form-sched-stage=false"
 _TRACKERS = "-amdgpu-use-amdgpu-trackers"
 _COEXEC = "-amdgpu-sched-strategy=coexec"
@@ -67,7 +69,10 @@ class CaseSource:
     steering: Steering = Steering()  # noqa: RUF009 - it is frozen
 
     def config(self, index: int) -> Config:
-        return RandomChoices(f"{self.seed} batch {index // BATCH_SIZE}").pick(self.configs)
+        """Steps of the golden ratio spread a few batches over the flags more evenly than chance."""
+        start = RandomChoices(f"{self.seed} batches").below(1 << 32)
+        place = (start + index // BATCH_SIZE * _GOLDEN_STEP) % (1 << 32)
+        return sorted(self.configs, key=attrgetter("flags"))[place * len(self.configs) >> 32]
 
     def case(self, index: int) -> Module:
         return self.cases(range(index, index + 1))

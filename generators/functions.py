@@ -59,7 +59,7 @@ def _definition(b: Builder, name: str, convention: str) -> str:
     for attribute, values in _LIMITS.items() if Feature.REGISTER_LIMITS in b.features else ():
         attributes += f' "{attribute}"="{choices.pick(values)}"' * choices.percent(50)
     pointers = accesses.IR_POINTERS if Feature.IR_POINTERS in b.features else ()
-    parameters = [f"ptr addrspace(1) {'noalias ' * choices.percent(60)}%{p}" for p in pointers]
+    parameters = [f"ptr addrspace(1) {'noalias ' * choices.percent(40)}%{p}" for p in pointers]
     return f"define {convention}void @{name}({', '.join(parameters)}) {attributes} {{ ret void }}\n"
 
 
@@ -67,7 +67,7 @@ def _header(b: Builder, name: str, is_entry: bool) -> str:
     choices = b.choices
     information = f"isEntryFunction: {str(is_entry).lower()}"
     for field in ("memoryBound", "waveLimiter"):
-        information += f", {field}: true" * choices.percent(6)
+        information += f", {field}: true" * choices.percent(10)
     if is_entry and choices.percent(8):
         information += f", ldsSize: {choices.pick((4096, 16384, 32768))}"
     stack = "stack:\n  - { id: 0, size: 64, alignment: 16 }\n" * (Feature.STACK in b.features)

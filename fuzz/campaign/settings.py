@@ -6,9 +6,11 @@ from enum import StrEnum, auto
 
 from ...model import InputError
 from ..judging import Setup
+from ..llvm import is_model
 
 # Measured: a deep batch costs about this many times what the checks on every case cost.
 _DEEP_COST = 4
+_DEEP_COST_OF_THE_MODEL = 2
 _ATHERIS_PART = 0.1
 """Of the deep share. docs/search.md says why it is small."""
 
@@ -40,7 +42,8 @@ class Settings:
 
     def is_deep(self, batch: int) -> bool:
         """By number and not by the clock, so that a seed gives the same findings on any machine."""
-        rate = 1.0 if self.deep == 1 else min(1.0, self.deep / (1 - self.deep) / _DEEP_COST)
+        cost = _DEEP_COST_OF_THE_MODEL if is_model(self.setup.llvm) else _DEEP_COST
+        rate = 1.0 if self.deep == 1 else min(1.0, self.deep / (1 - self.deep) / cost)
         return math.ceil((batch + 1) * rate) > math.ceil(batch * rate)
 
     @property

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ...generators import CPUS, CaseSource, campaign_configs, samples
 from ...model import Config, InputError
 from ..inputs import run_line
-from ..llvm import Dialect, Llvm
+from ..llvm import Dialect, Llvm, is_model
 from .batches import Group
 
 
@@ -41,9 +41,11 @@ def case_source(
 
 def usable_configs(cpu: str, asked_for: str, *llvms: Llvm) -> list[Config]:
     """An LLVM has a flag for all CPUs or for none, so it is asked for one."""
+    is_modelled = any(is_model(llvm.name) for llvm in llvms)
     return [
         config
         for config in campaign_configs(cpu)
+        if not (is_modelled and config.strategy({}).startswith("iterative"))
         if all(
             llvm.has_our_tables or llvm.accepts(Config(asked_for, config.flags)) for llvm in llvms
         )

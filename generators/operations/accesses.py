@@ -51,8 +51,12 @@ def _access(b: Builder, space: Feature, words: int, data: str, index: Value | No
     return f"{code}, {implicit} :: ({quality}{action.lower()} (s{32 * words}){place}{where})"
 
 
+def load_code(b: Builder, words: int, index: Value | None = None) -> str:
+    return _access(b, b.choices.pick(spaces(b)), words, "", index)
+
+
 def load_words(b: Builder, words: int, index: Value | None = None) -> Value:
-    return b.define("vgpr", words, _access(b, b.choices.pick(spaces(b)), words, "", index))
+    return b.define("vgpr", words, load_code(b, words, index))
 
 
 def _width(b: Builder) -> int:
@@ -82,7 +86,8 @@ def scalar_load(b: Builder, *_: Value) -> Value:
 def store(b: Builder, x: Value, y: Value) -> Value:
     words = x.words if x.bank == "vgpr" and x.words in (2, 4) and not x.is_accumulator else 1
     data = b.read(x) if words > 1 else operands.vector(b, x)
-    b.emit(_access(b, b.choices.pick(spaces(b)), words, data, None if x is y else y))
+    index = None if x is y or b.choices.percent(50) else y
+    b.emit(_access(b, b.choices.pick(spaces(b)), words, data, index))
     return x
 
 

@@ -4,6 +4,7 @@ from ..building import operands
 from ..building.builder import Builder, Value
 from ..building.operands import scalar, source, vector
 from ..options import Feature
+from . import accesses
 
 _INTEGER = (
     "V_ADD_U32_e32", "V_SUB_U32_e32", "V_AND_B32_e32", "V_OR_B32_e32", "V_XOR_B32_e32",
@@ -83,9 +84,16 @@ def replace_word(b: Builder, x: Value, y: Value) -> Value:
     targets = [value for value in (x, *b.visible[-8:]) if value.bank == "vgpr" and value.words > 1]
     if not targets:
         return build_vector(b, x, y)
-    target, code = b.choices.pick(targets), integer_code(b, x, y)
+    is_load = accesses.spaces(b) and b.choices.percent(40)
+    target, code = (
+        b.choices.pick(targets),
+        accesses.load_code(b, 1) if is_load else integer_code(b, x, y),
+    )
     word = b.choices.below(target.words)
-    if target.must_be_read or (target.unread >> word & 1 and not b.wildly(Feature.DEAD_CODE, 50)):
+    # An insertion into a fresh vector leaves the old word unread, and no instruction dead.
+    is_insertion = target.has_one_def and b.sometimes(Feature.UNREAD_LANES, 80)
+    may_be_unread = is_insertion or b.wildly(Feature.DEAD_CODE, 50)
+    if target.must_be_read or (target.unread >> word & 1 and not may_be_unread):
         return b.define("vgpr", 1, code)
     b.write(target, word, 1, code)
     return target

@@ -119,3 +119,17 @@ def multiply(b: Builder, x: Value, y: Value, total: Value | None = None) -> Valu
     b.visible.append(result)
     result.is_accumulator = True
     return result
+
+
+def overwrite(b: Builder, total: Value) -> None:
+    """Gives a sum a new value that does not depend on the old one: a product, a copy or zero."""
+    if b.choices.percent(30):
+        for word in range(total.words):
+            b.write(total, word, 1, "V_MOV_B32_e32 0, implicit $exec", "undef " * (word == 0))
+        return
+    if b.choices.percent(60):
+        x, y = (operands.vector(b, operands.any_value(b)) for _ in range(2))
+        code = _FORMS[total.bank][0].code.format(x, y, 0)
+    else:
+        code = f"COPY {b.read(operands.opaque(b, 'vgpr', total.words))}"
+    b.write(total, 0, total.words, code)

@@ -1,31 +1,45 @@
 """Operations that pass values through physical registers, or hide what they do."""
 
 from ..building.builder import Builder, Value
-from ..building.operands import scalar, vector
+from ..building.operands import scalar, vector, wide
+
+
+def _readers(b: Builder, bank: str, register: str, codes: list[str]) -> Value:
+    """One or two of the instructions read the register, and the last may say that it ends there."""
+    *earlier, last = codes[: b.choices.between(1, 2)]
+    for code in earlier:
+        b.define(bank, 1, code.format(register))
+    return b.define(bank, 1, last.format("killed " * b.choices.percent(50) + register))
 
 
 def through_vcc(b: Builder, x: Value, y: Value) -> Value:
     first, second = vector(b, x), vector(b, y)
     b.emit(f"V_CMP_LT_I32_e32 {first}, {second}, implicit-def $vcc, implicit $exec")
-    return b.define(
-        "vgpr", 1, f"V_CNDMASK_B32_e32 {first}, {second}, implicit $vcc, implicit $exec"
-    )
+    code = f"V_CNDMASK_B32_e32 {{}}, {second}, implicit {{{{}}}}, implicit $exec"
+    return _readers(b, "vgpr", "$vcc", [code.format(first), code.format(0)])
 
 
 def through_scc(b: Builder, x: Value, y: Value) -> Value:
     first, second = scalar(b, x), scalar(b, y)
     b.emit(f"S_CMP_LT_U32 {first}, {b.choices.below(64)}, implicit-def $scc")
-    return b.define("sgpr", 1, f"S_CSELECT_B32 {first}, {second}, implicit $scc")
+    codes = [f"S_CSELECT_B32 {first}, {other}, implicit {{}}" for other in (second, 0)]
+    return _readers(b, "sgpr", "$scc", codes)
 
 
 def through_register(b: Builder, x: Value, y: Value) -> Value:
     if b.choices.percent(30):
-        register, operand = "$m0", scalar(b, x)
+        written = register = "$m0"
+        operand = scalar(b, x)
+    elif b.choices.percent(40):
+        written, register = "$vgpr4_vgpr5", f"$vgpr{b.choices.between(4, 5)}"
+        operand = wide(b, x, 2, may_be_physical=False)
     else:
-        register, operand = f"$vgpr{b.choices.between(4, 6)}", vector(b, x)
+        written = register = f"$vgpr{b.choices.between(4, 6)}"
+        operand = vector(b, x)
     other = vector(b, y)
-    b.emit(f"{register} = COPY {operand}")
-    return b.define("vgpr", 1, f"V_ADD_U32_e32 {register}, {other}, implicit $exec")
+    b.emit(f"{written} = COPY {operand}")
+    codes = [f"V_ADD_U32_e32 {{}}, {other}, implicit $exec", "V_NOT_B32_e32 {}, implicit $exec"]
+    return _readers(b, "vgpr", register, codes)
 
 
 def inline_asm(b: Builder, x: Value, _: Value) -> Value:

@@ -72,7 +72,10 @@ class ControlFlow:
     def defer(self, most: int) -> None:
         if Feature.REMATERIALIZATION in self._b.features:
             count = self._b.choices.between(0, most)
-            self._deferred += [pressure.rematerializable(self._b) for _ in range(count)]
+            for _ in range(count):
+                self._deferred.append(pressure.rematerializable(self._b))
+                if self._b.sometimes(Feature.DEBUG_VALUES, 50):
+                    self._b.emit(f"DBG_VALUE {self._deferred[-1][0].name}, $noreg")
 
     def use_deferred(self, start: int = 0, end: int | None = None) -> None:
         b = self._b
@@ -85,7 +88,8 @@ class ControlFlow:
                     continue
             is_narrowed = value.words >= 8 and b.choices.percent(60)
             use = b.read(value, 4 * b.choices.below(2), 4) if is_narrowed else b.read(value)
-            extra = "" if operand is value else f", implicit {b.read(operand)}"
+            keeps_input = operand is not value and b.choices.percent(75)
+            extra = f", implicit {b.read(operand)}" if keeps_input else ""
             b.emit(f"S_NOP 0, implicit {use}{extra}")
         del self._deferred[start:end]
 
@@ -107,7 +111,9 @@ class ControlFlow:
             self._deferred.append(outer.pop())
         self.write(nodes, depth)
         self.use_deferred()
-        if merged:
+        if merged and merged.is_accumulator:
+            matrices.overwrite(b, merged)
+        elif merged:
             code = arithmetic.integer_code(b, operands.any_value(b), operands.any_value(b))
             b.write(merged, 0, 1, code)
         self.regions.read_leftovers(start)
@@ -120,7 +126,13 @@ class ControlFlow:
         if not b.sometimes(Feature.REDEFINITIONS, 70):
             return None
         code = f"V_MOV_B32_e32 {b.choices.below(64)}, implicit $exec"
-        value = b.define("vgpr", 1, code, is_private=True) if has_default else b.new("vgpr")
+        if self.regions.has_matrices and b.cpu.unified_vgprs and b.choices.percent(60):
+            value = b.new("vgpr", 4)
+            value.is_accumulator = True
+            if has_default:
+                matrices.overwrite(b, value)
+        else:
+            value = b.define("vgpr", 1, code, is_private=True) if has_default else b.new("vgpr")
         value.must_be_read = True
         return value
 

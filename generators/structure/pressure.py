@@ -29,7 +29,7 @@ def aim(b: Builder, start: Mark, end: Mark) -> None:
     if Feature.VGPR_PRESSURE in b.features:
         present = b.peak_pressure(False, start.position, end.position)
         missing = _vector_target(b, present) - present
-        if b.cpu.has_agprs and not b.options.spills and missing > 8 and b.choices.percent(25):
+        if b.cpu.has_agprs and not b.options.spills and missing > 8 and b.choices.percent(40):
             share = 4 * b.choices.between(1, missing // 8)
             _add_ballast(b, b.choices.pick(("agpr", "av")), share, start, end)
             missing -= share * b.cpu.unified_vgprs
@@ -73,7 +73,7 @@ def rematerializable(b: Builder) -> tuple[Value, Value]:
     is_scalar = Feature.SGPR_PRESSURE in b.features and b.choices.percent(60)
     if is_scalar and form < 3:
         words = b.choices.pick((1, 4, 8, 16))
-        code = accesses.scalar_load_code(b, words)
+        code = accesses.scalar_load_code(b, words, is_constant=b.choices.percent(75))
         return b.define("sgpr", words, code, is_private=True), b.argument("base")
     if form < 5 or is_scalar:
         number = b.choices.below(100)
