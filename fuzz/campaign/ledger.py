@@ -119,7 +119,9 @@ class Ledger:
             state.shrunk.setdefault(given, shrunk.reported.signature)
             state.shrunk_when_realistic += [given] * raw.reported.realistic
         elif earlier := state.shrunk.get(given):
-            return earlier
+            # A known finding is shrunk only as a repeat, which may have been wild.
+            if not raw.reported.realistic or given in state.shrunk_when_realistic:
+                return earlier
         found = replace(confirmed.reported, hits=0, first_case=state.cases, witness=None)
         old = next((f for f in state.findings if f.signature == found.signature), None)
         if old and old.realistic >= found.realistic:

@@ -165,5 +165,7 @@ class Triage:
         """Corrupted memory can fail in one way in a batch and in another way alone."""
         judgement = self._judge.only(finding.property).last(module, config)
         same = [other for other in judgement.findings if symptom(other) == symptom(finding)]
-        found = same or (judgement.findings if accepts_other else [])
+        # A note fails no run, so it cannot stand in for a failure.
+        others = [o for o in judgement.findings if o.kind != "note" or finding.kind == "note"]
+        found = same or others * accepts_other
         return Reproducer.of(found[0], judgement, module, config) if found else None

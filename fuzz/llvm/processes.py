@@ -71,7 +71,7 @@ def _kill(process: Process) -> None:
 
 def stop(process: Process) -> None:
     _kill(process)
-    del _running[process]
+    _running.pop(process, None)  # A shrinker's thread that loses its LLVM stops it too.
     with suppress(BrokenPipeError), process:
         pass
 

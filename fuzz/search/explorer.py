@@ -64,9 +64,11 @@ class Explorer:
             processes.stop(process)
 
     def is_spent(self, most: int | None) -> bool:
-        """Atheris ends when it has long found nothing."""
-        has_ended = bool(self._processes) and all(p.poll() is not None for p in self._processes)
-        return len(self._seen) >= most if most and not has_ended else has_ended and not self._new()
+        """Atheris ends when it has long found nothing. If it died instead, `next` will say so."""
+        if most is not None and len(self._seen) >= most:
+            return True
+        has_ended = bool(self._processes) and all(p.poll() == 0 for p in self._processes)
+        return has_ended and not self._new()
 
     def next(self, most: int | None) -> Job | None:
         now = time.monotonic()
@@ -100,7 +102,7 @@ class Explorer:
         self._folder.mkdir(exist_ok=True)
         count = max(1, int(self._cores))
         for number in range(count):
-            process = processes.start([sys.executable, "-m", f"{__package__}.atheris_target"])
+            process = processes.start([sys.executable, "-P", "-m", f"{__package__}.atheris_target"])
             self._processes.append(process)
             assert process.stdin
             seed = f"{source.seed} {number} {len(self._seen)}"

@@ -49,7 +49,7 @@ class Supply:
     @property
     def is_spent(self) -> bool:
         if self._explorer.is_alone:
-            return self._share.explored == 0 or self._explorer.is_spent(self._share.explored)
+            return self._explorer.is_spent(self._share.explored)
         return not self._next_indices()
 
     def next(self) -> Job | None:
