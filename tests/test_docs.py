@@ -1,6 +1,7 @@
 import re
 import shlex
 
+from gcnfuzz.corpus import bug_of
 from support import CORPUS, ROOT, gcnfuzz
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -18,9 +19,11 @@ def test_links_lead_to_pages_and_headings():
 
 
 def test_the_known_bugs_page_lists_the_corpus():
-    rows = re.findall(r"(?m)^\|[^|]*\| (`[^|]*)", (ROOT / "docs/known-bugs.md").read_text())
-    listed = [name for row in rows for name in re.findall(r"`(.*?)`", row)]
-    assert sorted(listed) == sorted(file.stem for file in CORPUS.glob("*.mir"))
+    page = (ROOT / "docs/known-bugs.md").read_text()
+    bugs = sorted(file.stem for file in CORPUS.glob("*.mir"))
+    assert sorted(re.findall(r"(?m)^\|[^|]*\| `([^`]*)` \|", page)) == bugs
+    assert f"each of {len(bugs)} causes" in page
+    assert {bug_of(file) for file in CORPUS.glob("variants/*.mir")} <= set(bugs)
 
 
 def test_the_readme_shows_real_output():
