@@ -20,7 +20,7 @@ from ..model.mir import renumber
 from .choices import Choices
 from .dags import random_dag
 from .functions import generate_function
-from .mutators.survey import is_boundary
+from .mutators.survey import may_be_boundary
 from .options import CPUS, Feature, Options, draw_options
 
 __all__ = ["Example", "dags", "functions", "regions"]
@@ -175,10 +175,10 @@ def _examples(
 def _as_one_region(function: Function) -> Function:
     """Joins a chain of blocks, and drops the boundaries that compute nothing."""
     *code, last = (instruction for block in function.blocks for instruction in block.instructions)
-    named = {o.unit for instruction in filter(is_boundary, code) for o in instruction.operands}
+    named = {o.unit for instruction in filter(may_be_boundary, code) for o in instruction.operands}
     if not named <= {"", "$mode"}:
         reject()
-    code = [instruction for instruction in code if not is_boundary(instruction)]
+    code = [instruction for instruction in code if not may_be_boundary(instruction)]
     block = replace(function.blocks[0], successors=None, instructions=[*code, last])
     return renumber(Function(function.name, function.header, [block]))
 

@@ -1,6 +1,7 @@
 """The import directions of docs/architecture.md."""
 
 import ast
+import re
 
 import pytest
 
@@ -55,3 +56,13 @@ def test_one_module_holds_the_private_abi():
     files = [file for package in MAY_IMPORT for file in (ROOT / package).rglob("*.py")]
     assert [file.name for file in files if "_ZN4llvm" in file.read_text()] == ["wheel.py"]
     assert [n for p in MAY_IMPORT for _, n in all_imports(p) if n.startswith("triton")] == []
+
+
+def test_each_part_of_fuzz_imports_only_those_that_the_manual_lists_before_it():
+    section = (ROOT / "docs/architecture.md").read_text().partition("## `fuzz/`")[2]
+    cells = " ".join(re.findall(r"(?m)^\| (`[^|]*)", section))
+    parts = re.findall(r"`(\w+)", cells)
+    for file, name in all_imports("fuzz"):
+        if name.startswith("fuzz.") and file.parts[1] != "__init__.py":
+            own = file.parts[1].removesuffix(".py")
+            assert parts.index(name.split(".")[1]) <= parts.index(own), (file, name)

@@ -1,18 +1,13 @@
-"""Starts or resumes a campaign in its folder."""
+"""Puts the parts of a campaign together, and runs it to the end of its budget."""
 
-import json
 import platform
-import secrets
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass, replace
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
 from ...generators import CaseSource
 from ...model import InputError
@@ -23,14 +18,14 @@ from ..search import Explorer, Share, Supply, case_source, load_kernels
 from .ledger import Ledger
 from .pipeline import Pipeline
 from .pools import cluster_pool, local_pool
+from .resuming import opened
 from .settings import Engine, Settings
 from .state import State
+from .stops import stop_requests
 from .store import Store
 from .work import Rules
 
 _SAVE_SECONDS = 2
-_MAY_CHANGE = ("limits", "corpus")
-"""When a campaign resumes. The kernels themselves must stay the same."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,9 +71,9 @@ def run_campaign(
         pool = stack.enter_context(
             cluster_pool(budget.cluster, budget.jobs, check) if budget.cluster else local_pool(jobs)
         )
-        stops = signals.enter_context(_stop_requests())
+        stops = signals.enter_context(stop_requests())
         store = stack.enter_context(Store(folder))
-        ledger = Ledger(_opened(store, settings, facts), store)
+        ledger = Ledger(opened(store, settings, facts), store)
         state = ledger.state
         cases = replace(cases, seed=state.settings["seed"])
         supply = Supply(
@@ -136,25 +131,6 @@ def _explorer(
     return Explorer(folder / "atheris", source, share, jobs, state.explored)
 
 
-@contextmanager
-def _stop_requests() -> Iterator[list[int]]:
-    """Collects the signals that would raise KeyboardInterrupt, and so break off a save."""
-    stops: list[int] = []
-    numbers = [
-        number
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-        if signal.getsignal(number) is signal.default_int_handler
-        and threading.current_thread() is threading.main_thread()
-    ]
-    for number in numbers:
-        signal.signal(number, lambda received, _: stops.append(received))
-    try:
-        yield stops
-    finally:
-        for number in numbers:
-            signal.signal(number, signal.default_int_handler)
-
-
 def _drive(
     steps: Iterator[None], ledger: Ledger, store: Store, started: float,
     on_progress: Callable[[State], None],
@@ -173,20 +149,3 @@ def _drive(
         if not state.timeline or state.timeline[-1][1] != state.cases:
             state.timeline.append((state.seconds, state.cases))
         store.save(state)
-
-
-def _opened(store: Store, settings: Settings, facts: dict[str, Any]) -> State:
-    state = store.load()
-    given = asdict(settings)
-    if settings.seed is None:
-        given["seed"] = state.settings.get("seed", 0) if state else secrets.randbelow(10**9)
-    given = json.loads(json.dumps(given.pop("setup") | given | facts))
-    for name, value in given.items() if state else ():
-        if state and name not in _MAY_CHANGE and state.settings.get(name) != value:
-            message = f"holds a campaign whose {name} is {state.settings.get(name)}, not {value}"
-            raise InputError(
-                f"{message}: repeat its options, or choose another --out", path=str(store.folder)
-            )
-    state = replace(state, settings=given, is_complete=False) if state else State(given)
-    store.save(state)
-    return state

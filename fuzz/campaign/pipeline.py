@@ -1,7 +1,6 @@
 """Hands batches to workers, and takes their results in order."""
 
 import math
-import textwrap
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -142,8 +141,7 @@ class Pipeline:
         result = self._pool.result(passage.futures.pop(index))
         if not isinstance(result, Fault):
             return result
-        comment = textwrap.indent(result.traceback, "# ")
-        passage.result.oddities.append(("error", result.reason, comment + case))
+        passage.result.oddities.append(result.as_oddity(case))
         return None
 
 

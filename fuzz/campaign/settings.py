@@ -8,6 +8,9 @@ from ...model import InputError
 from ..judging import Setup
 from ..llvm import is_model
 
+MAY_CHANGE = ("limits", "corpus")
+"""Within one campaign. The kernels themselves must stay the same."""
+
 # Measured: a deep batch costs about this many times what the checks on every case cost.
 _DEEP_COST = 4
 _DEEP_COST_OF_THE_MODEL = 2

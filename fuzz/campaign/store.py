@@ -13,12 +13,12 @@ from ..known import accept
 from ..storage import PARTIAL, file_stem, write_whole
 from .state import FORMAT, State
 
-_STATE_FILE = "campaign.json"
-_AS_GOOD_AS_EMPTY = (_STATE_FILE + PARTIAL, "lost+found")
+STATE_FILE = "campaign.json"
+_AS_GOOD_AS_EMPTY = (STATE_FILE + PARTIAL, "lost+found")
 
 
 def read_state(folder: Path) -> State:
-    file = folder / _STATE_FILE
+    file = folder / STATE_FILE
     try:
         data: dict[str, Any] = json.loads(file.read_text(encoding="utf-8-sig"))
         if data["format"] > FORMAT:
@@ -73,7 +73,7 @@ class Store:
 
     def load(self) -> State | None:
         """None for an empty folder."""
-        if (self.folder / _STATE_FILE).exists():
+        if (self.folder / STATE_FILE).exists():
             state = read_state(self.folder)
             self._corpus = set(state.feedback.kept)
             return state
@@ -84,7 +84,7 @@ class Store:
 
     def save(self, state: State) -> None:
         """Cases leave the corpus only once the state no longer names them."""
-        self.write(_STATE_FILE, json.dumps(asdict(state), indent=1) + "\n")
+        self.write(STATE_FILE, json.dumps(asdict(state), indent=1) + "\n")
         for name in self._corpus - state.feedback.kept.keys():
             (self.folder / _corpus_file(name)).unlink(missing_ok=True)
             self._corpus.remove(name)

@@ -10,6 +10,7 @@ import pickle
 import select
 import signal
 import sys
+import textwrap
 import threading
 import traceback
 from collections.abc import Callable
@@ -37,6 +38,13 @@ class Fault:
     reason: str
     traceback: str
 
+    @classmethod
+    def of(cls, error: Exception) -> "Fault":
+        return cls(f"{type(error).__name__}: {error}", "".join(traceback.format_exception(error)))
+
+    def as_oddity(self, case: str) -> tuple[str, str, str]:
+        return "error", self.reason, textwrap.indent(self.traceback, "# ") + case
+
 
 def attempt(task: Callable[[], T]) -> T | Fault | InputError:
     try:
@@ -46,7 +54,7 @@ def attempt(task: Callable[[], T]) -> T | Fault | InputError:
     except (OSError, EOFError, MemoryError) as error:
         return InputError(f"a worker cannot go on: {error!r}")
     except Exception as error:
-        return Fault(f"{type(error).__name__}: {error}", traceback.format_exc())
+        return Fault.of(error)
 
 
 def become_worker(parent: int) -> None:

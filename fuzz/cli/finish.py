@@ -8,8 +8,6 @@ import typer
 
 from ..printable import printable
 
-__all__ = ["finish", "print_error", "print_json", "printable"]
-
 
 def finish(output: str | dict[str, Any], status: int, errors: list[str] | None = None) -> NoReturn:
     for error in errors or ():

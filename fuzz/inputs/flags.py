@@ -30,6 +30,7 @@ _TAKE_OTHER_WORDS = re.compile(
     r"run-pass|passes|(?:start|stop)-(?:before|after)|o|x|filetype|debug-only|load(?:-pass-plugin)?"
 )
 TARGET_FLAGS = ("mtriple", "march", "mcpu")
+VERIFY_SCHEDULER = "-verify-misched"
 
 
 def chooses_pipeline(flag: str) -> bool:

@@ -11,7 +11,6 @@ from ...model import Config, Failed, Module, Outcome, Scheduled
 from ...model.trace import Stage
 from ...properties import (
     QUICK,
-    Costs,
     Finding,
     LeftOut,
     Schedule,
@@ -22,24 +21,12 @@ from ...properties import (
 )
 from ..divergence import difference
 from ..llvm import Llvm, UnsupportedConfig, is_model, open_llvm
+from .regressions import deciding_measure, loss, regression
 from .runs import as_read
 
 COMPARISONS = ("agreement", "no_regression")
 
 _FIRST_STAGE = re.compile(rf"in ({'|'.join(Stage)})")
-_LEAST_PERCENT = 10
-_MEASURES = {
-    "spills": ("more spills", "registers to spill", 1),
-    "waves": ("lower occupancy", "waves", 1),
-    "cycles": ("a longer schedule", "estimated cycles", 10),
-    "vgprs": ("more vector pressure", "VGPRs", 4),
-    "sgprs": ("more scalar pressure", "SGPRs", 4),
-}
-"""What to call a change for the worse, the unit, and the least change that counts."""
-
-
-class Inherited(LeftOut):
-    """In place of a failure that the older build has too."""
 
 
 class Standing(StrEnum):
@@ -120,11 +107,11 @@ class Baseline:
             return
         elif not (costs := compared_costs(schedule, theirs.function)):
             yield Undecided("the tables lack this CPU, so costs cannot be compared")
-        elif (measure := _deciding_measure(*costs)) and _loss(measure, *costs) > 0:
+        elif (measure := deciding_measure(*costs)) and loss(measure, *costs) > 0:
             if self._is_illegal(schedule, theirs):
                 yield LeftOut(f"{self.llvm.name} does better only with a schedule that is illegal")
             else:
-                yield self._regression(measure, *costs)
+                yield regression(measure, *costs, self._names, self._title)
 
     def _is_illegal(self, schedule: Schedule, theirs: Scheduled) -> bool:
         """A fix may cost something."""
@@ -142,18 +129,6 @@ class Baseline:
             (reading,) = self.llvm.read_back(alone, schedule.config)
         return breaks_a_rule(replace(their_schedule, before=as_read(function, reading)))
 
-    def _regression(self, measure: str, new: Costs, old: Costs) -> Finding:
-        cause, unit, _ = _MEASURES[measure]
-        now, was = getattr(new, measure), getattr(old, measure)
-        message = f"{now} {unit} with {self._names[0]}, but {was} with {self._names[1]}"
-        others = [
-            f"{unit} {getattr(old, name)} -> {getattr(new, name)}"
-            for name, (_, unit, _) in _MEASURES.items()
-            if name != measure and _loss(name, new, old)
-        ]
-        message += f" ({', '.join(others)})" if others else ""
-        return Finding("divergence", f"{cause} than {self._title}", message)
-
     def standing(self, module: Module, name: str, config: Config, ours: Outcome) -> Standing:
         theirs = self.outcome(module, name, config)
         if self.refusal(theirs):
@@ -168,9 +143,9 @@ class Baseline:
             return Standing.SAME
         if not (costs := compared_costs(schedule, theirs.function)):
             return Standing.UNKNOWN
-        if not (measure := _deciding_measure(*costs)):
+        if not (measure := deciding_measure(*costs)):
             return Standing.ALIKE
-        if _loss(measure, *costs) < 0:
+        if loss(measure, *costs) < 0:
             return Standing.BETTER
         return Standing.FIXED if self._is_illegal(schedule, theirs) else Standing.WORSE
 
@@ -209,16 +184,3 @@ def _has_same_code(schedule: Schedule, theirs: Outcome) -> bool:
         return False
     relabelled = replace(theirs.function, header=schedule.after.header)
     return not difference(Scheduled(schedule.after), Scheduled(relabelled))
-
-
-def _loss(measure: str, new: Costs, old: Costs) -> int:
-    growth = getattr(new, measure) - getattr(old, measure)
-    return -growth if measure == "waves" else growth
-
-
-def _deciding_measure(new: Costs, old: Costs) -> str | None:
-    for measure, (_, _, least) in _MEASURES.items():
-        share = getattr(old, measure) * _LEAST_PERCENT / 100 if least > 1 else 0
-        if abs(_loss(measure, new, old)) >= max(least, share):
-            return measure
-    return None

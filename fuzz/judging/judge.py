@@ -1,26 +1,22 @@
 """Schedules a module and checks properties on each of its functions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from ...model import Config, Failed, Function, Module, Outcome, Scheduled
 from ...model.mir import narrow_vcc
 from ...properties import (
     METAMORPHIC,
     QUICK,
-    Finding,
-    LeftOut,
     Property,
     Schedule,
-    Undecided,
-    Verdict,
     check_schedule,
-    failing_stage,
     without_debug_instructions,
 )
-from ..divergence import difference
 from ..llvm import Llvm, logs
-from .baseline import COMPARISONS, Baseline, Inherited
+from .baseline import COMPARISONS, Baseline
+from .inheritance import introduced
+from .judgement import Judgement, failure_verdicts, raises_doubt
 from .runs import as_read, with_trace
 
 MOST_TRACED = 1000
@@ -28,24 +24,6 @@ MOST_TRACED = 1000
 
 _METAMORPHIC = {check.__name__ for check in METAMORPHIC}
 _NEED_ONLY_THE_OUTPUT = {*COMPARISONS, *(check.__name__ for check in QUICK)}
-
-
-@dataclass(slots=True)
-class Judgement:
-    function: Function
-    outcome: Outcome
-    verdicts: list[Verdict] = field(default_factory=list)
-
-    @property
-    def findings(self) -> list[Finding]:
-        return [verdict for verdict in self.verdicts if isinstance(verdict, Finding)]
-
-    @property
-    def rejection(self) -> Failed | None:
-        """Why LLVM calls the input invalid, if it does."""
-        if isinstance(self.outcome, Failed) and self.outcome.kind == "invalid-input":
-            return self.outcome
-        return None
 
 
 Extras = Callable[[Function], Sequence[Property]]
@@ -83,7 +61,7 @@ class Judge:
                 before = narrow_vcc(function) if cpu and cpu.wave_size == 32 else function
                 schedule = Schedule(module, before, outcome.function, config)
                 judgement.verdicts = check_schedule(schedule, self.properties)
-        doubted = [j for j in judgements if any(map(_raises_doubt, j.verdicts))]
+        doubted = [j for j in judgements if any(map(raises_doubt, j.verdicts))]
         self._examine(module, config, doubted, reruns=False)
         self._drop_inherited(module, config, doubted)
         return judgements
@@ -92,17 +70,19 @@ class Judge:
         self, module: Module, config: Config, extras: Extras = lambda _: ()
     ) -> list[Judgement]:
         """For any input, with the trace if there is one. `extras` gives a function more checks."""
-        judgements = self._scheduled(module, config)
-        self._examine(module, config, judgements, self.needs_reruns, extras)
-        self._drop_inherited(module, config, judgements)
-        return judgements
+        return self._judged(module, config, self._scheduled(module, config), extras)
 
     def last(self, module: Module, config: Config) -> Judgement:
         """`fully`, where the other functions are there only for what they leave behind in LLVM."""
-        judgements = self._scheduled(module, config)[-1:]
-        self._examine(module, config, judgements, self.needs_reruns)
+        return self._judged(module, config, self._scheduled(module, config)[-1:])[0]
+
+    def _judged(
+        self, module: Module, config: Config, judgements: list[Judgement],
+        extras: Extras = lambda _: (),
+    ) -> list[Judgement]:  # fmt: skip
+        self._examine(module, config, judgements, self.needs_reruns, extras)
         self._drop_inherited(module, config, judgements)
-        return judgements[0]
+        return judgements
 
     def _scheduled(self, module: Module, config: Config) -> list[Judgement]:
         outcomes = zip(module.functions, self.llvm.schedule(module, config), strict=True)
@@ -167,12 +147,12 @@ class Judge:
     def _drop_inherited(self, module: Module, config: Config, judgements: list[Judgement]) -> None:
         if not (baseline := self.baseline):
             return
-        suspects = [j for j in judgements if any(map(_raises_doubt, j.verdicts))]
+        suspects = [j for j in judgements if any(map(raises_doubt, j.verdicts))]
         olds = [
             Judgement(j.function, baseline.outcome(module, j.function.name, config))
             for j in suspects
         ]
-        names = {v.property for j in suspects for v in j.verdicts if _raises_doubt(v)}
+        names = {v.property for j in suspects for v in j.verdicts if raises_doubt(v)}
         judge = replace(self.only(*names), baseline=None)
         comparable = [old for old in olds if not baseline.refusal(old.outcome)]
         with baseline.lock:
@@ -186,49 +166,5 @@ class Judge:
                 replace(judge, most_traced=-1)._examine(
                     module, config, [untraced], judge.needs_reruns
                 )
-            verdicts = (_introduced(v, untraced, old, baseline) for v in new.verdicts)
+            verdicts = (introduced(v, untraced, old, baseline) for v in new.verdicts)
             new.verdicts = list(dict.fromkeys(verdicts))
-
-
-def _introduced(verdict: Verdict, untraced: Judgement, old: Judgement, other: Baseline) -> Verdict:
-    """What is left of a verdict beside the old build's.
-
-    `untraced` is the new build's judgement with no more of a trace than the old build gives.
-    """
-    name, ours = verdict.property, untraced.outcome
-    earlier = [v for v in old.verdicts if v.property == name]
-    if not _raises_doubt(verdict):
-        return verdict
-    if not isinstance(verdict, Finding):
-        is_same = verdict in earlier and not difference(ours, old.outcome)
-        return Inherited(f"undecided on {other.llvm.name} too", name) if is_same else verdict
-    gone = LeftOut if verdict.kind == "note" else Inherited
-    inherited = gone(f"{verdict.kind} on {other.llvm.name} too", name)
-    if any(isinstance(v, Finding) and v.kind == verdict.kind for v in earlier):
-        return inherited
-    if verdict.kind == "note":
-        return verdict
-    if refusal := other.refusal(old.outcome):
-        return Undecided(f"{verdict.cause}, and {refusal}", name)
-    if isinstance(ours, Failed):
-        # An assertion in one build can be a signal or invalid code in another.
-        return verdict if isinstance(old.outcome, Scheduled) else inherited
-    gaps = [v for v in earlier if not isinstance(v, Finding) and v not in untraced.verdicts]
-    needs_trace = not any((f.property, f.kind) == (name, verdict.kind) for f in untraced.findings)
-    if isinstance(old.outcome, Scheduled) and (gaps or needs_trace):
-        return Undecided(f"{verdict.cause}, which {other.llvm.name} cannot be checked for", name)
-    return verdict
-
-
-def _raises_doubt(verdict: Verdict) -> bool:
-    """Comparisons look at outputs alone, so a closer look at the input would change nothing."""
-    return not isinstance(verdict, LeftOut) and verdict.property not in COMPARISONS
-
-
-def failure_verdicts(outcome: Outcome) -> list[Verdict]:
-    if isinstance(outcome, Scheduled) or outcome.kind == "invalid-input":
-        return []
-    if outcome.kind == "not-modelled":
-        return [Undecided(outcome.message, "no_crash")]
-    name = "no_crash" if outcome.kind == "crash" else "valid_output"
-    return [Finding(outcome.kind, outcome.message, outcome.message, name, failing_stage(outcome))]

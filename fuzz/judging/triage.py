@@ -8,7 +8,8 @@ from ...model.mir import renumber
 from ...model.trace import Stage
 from ...properties import Finding, faulty_registers, realism_of
 from .ingredients import evident_ingredient, is_unexplained, without_each_ingredient
-from .judge import Judge, Judgement
+from .judge import Judge
+from .judgement import Judgement
 
 _VARYING = re.compile(r"0x[0-9a-f]+|[%$]\w+|\b\d+\b(?= machine code)")
 _ADDRESS = re.compile(r"0x[0-9a-f]{8,}")

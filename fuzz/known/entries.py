@@ -12,7 +12,7 @@ from ...model import InputError
 from ...properties import DEEP, QUICK
 from ..check import check_source
 from ..inputs import Overrides, Source, find_files, read_bytes
-from ..judging import COMPARISONS, Judge, broader
+from ..judging import COMPARISONS, DEATHS, Judge, broader
 from ..results import Results
 from .file import SUFFIXES, kind_of, read_entries
 
@@ -20,8 +20,6 @@ BUILT_IN = "built-in"
 RECORD = FOLDER / "signatures.json"
 """The corpus's signatures on some versions of LLVM. They say where to look, and for the embedded
 LLVM, which is pinned, they are the answer."""
-
-_DEATHS = frozenset({"crash", "invalid-mir"})
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -124,11 +122,11 @@ class KnownList:
             return True
         kinds = {finding.kind for finding in self._checked(self._old, entry).findings}
         kind = kind_of(signature)
-        return not kinds.isdisjoint(_DEATHS if kind in _DEATHS else [kind])
+        return not kinds.isdisjoint(DEATHS if kind in DEATHS else [kind])
 
     def signatures(self, entry: Entry, kind: str = "") -> set[str]:
         """A death shows without any property, and so without their runs of LLVM."""
-        judge = self._judge.only() if kind in _DEATHS else self._judge
+        judge = self._judge.only() if kind in DEATHS else self._judge
         return {finding.signature for finding in self._checked(judge, entry).findings}
 
     def notices(self, entries: Sequence[Entry]) -> list[str]:

@@ -38,14 +38,14 @@ _EVENT = re.compile(
     r"|\[PreRARemat\] Retrying .*\(original was (?P<occupancies>\d{1,9}(?:, target was \d{1,9})?)"
     r"|\[PreRARemat\] (?P<rollback>==== ROLLBACK))"
 )
-_DUMP_START, _DUMP_END = "# Machine code for function ", "\n# End machine code"
+DUMP_START, DUMP_END = "# Machine code for function ", "\n# End machine code"
 _DUMP_LINE = re.compile(r"^(?:\d+B)?\t?(?:(bb\.\d+)|  (?!successors:|liveins:|\})([^\s;].*))", re.M)
 
 
 def read_trace(text: str, rewrites: bool) -> Trace:
     """`rewrites` says if the MFMA rewrite is enabled, as that stage does not announce itself."""
     trace = Trace()
-    dumps = [part.partition(_DUMP_END) for part in text.split(_DUMP_START)[1:]]
+    dumps = [part.partition(DUMP_END) for part in text.split(DUMP_START)[1:]]
     whole = [dump for dump, end, _ in dumps if end]
     trace.initial = _blocks(whole[0]) if whole else []
     trace.final = _blocks(whole[-1]) if len(whole) > 1 else []

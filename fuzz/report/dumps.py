@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ...model import Function, read_function
 from ...model.mir import strip_comments
+from ..llvm.traces import DUMP_END, DUMP_START
 
-_START, _END = "# Machine code for function ", "\n# End machine code"
 _REPORT = "*** Bad machine code"
 _LINE = re.compile(r"^(?:(\d+)B)?[ \t]*(.*)", re.MULTILINE)
 _BLAMED_SLOT = (r"- instruction: +(\d+)B", r"- at: +(\d+)", r"- ValNo:.*\(def (\d+)")
@@ -22,8 +22,8 @@ class Dump:
 
 def read_dump(log: str) -> Dump | None:
     head, _, tail = log.partition(_REPORT)
-    _, has_start, code = head.rpartition(_START)
-    code, has_end, _ = code.partition(_END)
+    _, has_start, code = head.rpartition(DUMP_START)
+    code, has_end, _ = code.partition(DUMP_END)
     if not (has_start and has_end):
         return None
     first_report = tail.partition(_REPORT)[0]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...model import Config, Function, InputError, Module, read_module
 from ...properties import faulty_registers
 from ..inputs import read_run_lines
-from ..judging import COMPARISONS
+from ..judging import COMPARISONS, DEATHS
 from .comparison import Comparison, compare
 from .dumps import read_dump
 from .merging import MergedFinding
@@ -21,7 +21,6 @@ _TESTS_IN_ALL, _LEAST_TEST, _MOST_TEST, _MOST_LOG = 1_500_000, 6_000, 100_000, 4
 _SMALL_TEST, _LARGE_TESTS_IN_ALL = 50_000, 5_000_000
 """Characters that are analysed. It takes about two seconds a million."""
 _WITNESS = "\nA better schedule:\n"
-_WITHOUT_OUTPUT = ("crash", "invalid-mir")
 
 
 class Excerpt(NamedTuple):
@@ -69,7 +68,7 @@ def gather_evidence(findings: Sequence[MergedFinding]) -> list[Evidence]:
     for finding in findings:
         gathered.append(evidence := Evidence(finding))
         test, log = _read(evidence, ".mir"), _read(evidence, ".log")
-        output = _read(evidence, ".out", is_needed=finding.reported.kind not in _WITHOUT_OUTPUT)
+        output = _read(evidence, ".out", is_needed=finding.reported.kind not in DEATHS)
         evidence.test = Excerpt.of(test, room) if test else None
         evidence.log = Excerpt.of(log, _MOST_LOG) if log and not output else None
         if witness := log.partition(_WITNESS)[2]:

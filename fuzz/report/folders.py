@@ -6,10 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...model import InputError
-from ..campaign import State, read_state
+from ..campaign import STATE_FILE, State, read_state
 from ..inputs import as_text, read_bytes
-
-STATE_FILE = "campaign.json"
 
 _MOST_BYTES = 32 << 20
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from ...model import InputError
-from ..campaign import Oddity
+from ..campaign import MAY_CHANGE, Oddity
 from ..results import Reported
 from .folders import Campaign, find_campaigns
 
@@ -16,7 +16,6 @@ T = TypeVar("T")
 
 _KINDS = ("wrong-code", "invalid-mir", "crash", "invariant", "divergence")
 """The gravest first."""
-_NOT_IDENTITY = ("limits", "corpus")
 
 
 class Sighting(NamedTuple):
@@ -176,7 +175,7 @@ def merge_campaigns(paths: Sequence[str]) -> Merged:
 def _identity(campaign: Campaign) -> str:
     """What decides the cases. An artifact of each night may hold one campaign, ever further on."""
     settings = campaign.state.settings.items()
-    return json.dumps({k: v for k, v in settings if k not in _NOT_IDENTITY}, sort_keys=True)
+    return json.dumps({k: v for k, v in settings if k not in MAY_CHANGE}, sort_keys=True)
 
 
 def _progress(campaign: Campaign) -> tuple[int, int, float]:

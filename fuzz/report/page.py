@@ -8,9 +8,9 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ...model import InputError
+from ..campaign import STATE_FILE
 from ..storage import PARTIAL, refuse_to_overwrite
 from .evidence import gather_evidence
-from .folders import STATE_FILE
 from .merging import Merged
 from .progress_plots import progress_plots
 

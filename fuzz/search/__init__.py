@@ -2,6 +2,7 @@
 
 from .batches import Batch, Group, Job
 from .explorer import Explorer
+from .export import write_cases
 from .feedback import Experience, Feedback
 from .generated import case_source, case_text
 from .kernels import load_kernels
@@ -21,4 +22,5 @@ __all__ = [
     "case_source",
     "case_text",
     "load_kernels",
+    "write_cases",
 ]

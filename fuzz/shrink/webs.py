@@ -1,15 +1,23 @@
 """LLVM wants a register for each connected set of defs and uses, and an edit can cut one in two."""
 
 from collections import Counter
+from collections.abc import Iterator
 from itertools import count
 
 from networkx.utils import UnionFind
 
 from ...model import Function, Instruction
 from ...model.mir import reverse_postorder
+from .places import Place
 
-Place = tuple[int, int]
 Reaching = dict[str, frozenset[Place]]
+
+
+def fresh_registers(function: Function) -> Iterator[str]:
+    names = [operand.register[1:] for operand in function.operands if operand.is_virtual]
+    numbers = [int(name) for name in names if name.isdigit()]
+    numbers += [int(row.get("id", 0)) for row in function.table("registers")]
+    return (f"%{number}" for number in count(max(numbers, default=0) + 1))
 
 
 def with_connected_registers(function: Function) -> Function:
@@ -25,14 +33,12 @@ def with_connected_registers(function: Function) -> Function:
         return function
     webs, mentions = _webs(function, shared)
     roots: dict[str, dict[object, str]] = {unit: {} for unit in shared}
-    numbers = [int(unit[1:]) for unit in defs if unit[1:].isdigit()]
-    numbers += [int(row.get("id", 0)) for row in function.table("registers")]
-    fresh = count(max(numbers, default=0) + 1)
+    fresh = fresh_registers(function)
     blocks = [block.with_instructions(block.instructions) for block in function.blocks]
     for (index, at, unit), definition in sorted(mentions.items()):
         names, root = roots[unit], webs[unit, definition]
         if root not in names:
-            names[root] = f"%{next(fresh)}" if names else unit
+            names[root] = next(fresh) if names else unit
         if names[root] != unit:
             code = blocks[index].instructions
             code[at] = _renamed(code[at], unit, names[root])

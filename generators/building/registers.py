@@ -2,6 +2,8 @@
 
 from functools import cache
 
+ADDRESSABLE_SGPRS = 102
+
 _SCALAR_CLASSES = {1: "sreg_32_xm0_xexec", 2: "sgpr_64"}
 
 

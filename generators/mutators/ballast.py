@@ -1,12 +1,11 @@
 """Brings a stretch of real code to the edge of an occupancy step, so that the later stages run."""
 
-from ..building.builder import class_name
+from ..building.registers import ADDRESSABLE_SGPRS, class_name
 from .draft import Draft, nop
 from .markers import end_region
 from .survey import Gap, Pressure
 
 _BANKS = ("vgpr",) * 7 + ("sgpr", "sgpr", "agpr")
-_ADDRESSABLE_SGPRS = 102
 _MOST_CHEAP_VALUES = 24
 
 
@@ -58,7 +57,7 @@ def _shortfall(draft: Draft, bank: str, peak: Pressure) -> int:
     """The registers to add to end just under or just over a limit."""
     cpu, choices = draft.cpu, draft.choices
     in_bank = {"sgpr": peak.sgprs, "vgpr": peak.vgprs, "agpr": peak.agprs}[bank]
-    room = (_ADDRESSABLE_SGPRS if bank == "sgpr" else cpu.arch_vgprs) - in_bank
+    room = (ADDRESSABLE_SGPRS if bank == "sgpr" else cpu.arch_vgprs) - in_bank
     if choices.percent(15):
         return room + choices.between(1, choices.pick((8, 24)))
     present = in_bank
@@ -78,7 +77,7 @@ def _define_costly(draft: Draft, gap: Gap, bank: str, words: int) -> list[str]:
     registers = []
     while words:
         width = min(1 << words.bit_length() - 1, 16 if bank == "sgpr" else 32)
-        register_class = class_name(bank, width, "vgpr-align2" in draft.cpu.features)
+        register_class = class_name(bank, width, draft.cpu.aligns_vgprs)
         registers.append(draft.new_register())
         draft.add(gap, nop("implicit-def", [f"{registers[-1]}:{register_class}"]))
         words -= width

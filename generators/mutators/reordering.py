@@ -7,7 +7,7 @@ import networkx as nx
 from ...model import Instruction
 from ...model.target import traits_of
 from .draft import Draft
-from .survey import is_boundary
+from .survey import may_be_boundary
 
 _LONGEST_WINDOW = 48
 _READ_BY_ALL = ("$exec", "$mode")
@@ -24,7 +24,7 @@ def reorder(draft: Draft) -> None:
         candidates[: choices.between(2, _LONGEST_WINDOW)], start
     ):
         is_free = position + 1 in open_positions and not draft.is_edited(block, position)
-        if not is_free or is_boundary(instruction):
+        if not is_free or may_be_boundary(instruction):
             break
         window.append(instruction)
     graph = nx.empty_graph(len(window), nx.DiGraph)

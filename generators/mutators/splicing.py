@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ...model import Instruction, Operand
 from ...model.mir import parse_operand
 from ...model.target import RegisterClass, traits_of
-from ..building.builder import subregister
+from ..building.registers import subregister
 from .draft import Draft, nop
 from .portable import portable_code
 from .survey import Gap

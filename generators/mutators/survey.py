@@ -47,8 +47,8 @@ class _Access(NamedTuple):
     """The lanes that nothing may read afterwards."""
 
 
-def is_boundary(instruction: Instruction) -> bool:
-    """It errs towards yes."""
+def may_be_boundary(instruction: Instruction) -> bool:
+    """Unlike the judge, it errs towards yes: nothing may be shuffled across an unknown opcode."""
     return any(
         part.opcode.startswith(("S_SET", "ADJCALLSTACK", "FAKE_USE"))
         or (part.opcode == "SCHED_BARRIER" and part.operands[0].immediate == 0)
@@ -174,7 +174,7 @@ class Survey:
 
         for unit, lanes in self._live_out(block).items():
             set_live(unit, lanes)
-        is_edge = [True, *map(is_boundary, instructions), True]
+        is_edge = [True, *map(may_be_boundary, instructions), True]
         open_positions = set(_open_positions(instructions))
         gaps = []
         for position in range(len(instructions), -1, -1):

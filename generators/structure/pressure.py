@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ..building.builder import Builder, Lines, Value
 from ..building.operands import any_value, source
+from ..building.registers import ADDRESSABLE_SGPRS
 from ..building.vocabulary import Family
 from ..operations import accesses, tabled
 from ..options import Feature
@@ -11,7 +12,6 @@ from ..options import Feature
 _WIDTHS = {"sgpr": (16, 8, 4, 2, 1)} | dict.fromkeys(
     ("vgpr", "agpr", "av"), (32, 16, 8, 4, 3, 2, 1)
 )
-_ADDRESSABLE_SGPRS = 102
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +35,8 @@ def aim(b: Builder, start: Mark, end: Mark) -> None:
             missing -= share * b.cpu.unified_vgprs
         _add_ballast(b, "vgpr", missing, start, end)
     if Feature.SGPR_PRESSURE in b.features:
-        steps = [most for most, _ in b.cpu.sgpr_steps if most < _ADDRESSABLE_SGPRS]
-        target = b.choices.pick([*steps, _ADDRESSABLE_SGPRS]) + b.choices.between(-3, 6)
+        steps = [most for most, _ in b.cpu.sgpr_steps if most < ADDRESSABLE_SGPRS]
+        target = b.choices.pick([*steps, ADDRESSABLE_SGPRS]) + b.choices.between(-3, 6)
         present = b.peak_pressure(True, start.position, end.position)
         _add_ballast(b, "sgpr", target - present, start, end)
 

@@ -8,10 +8,8 @@ time is the campaign's so far, plus its own run of the part that catches it. Ath
 """
 
 import argparse
-import os
 import statistics
 import sys
-import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -20,6 +18,7 @@ from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
+from benchmarks.clock import cpu_seconds
 from planted.faults import FAULTS, IN_THE_BOOKS, IN_THE_HEURISTICS
 from planted.search import Trial, rules_for
 
@@ -35,14 +34,6 @@ class Catch(NamedTuple):
     seconds: float
     cases: int
     property: str
-
-
-def cpu_seconds():
-    """With LLVM's worker, which is still running, and the processes that it has waited for."""
-    children = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
-    stats = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in children)
-    ticks = sum(int(field) for stat in stats for field in stat[11:15])
-    return time.process_time() + sum(os.times()[2:4]) + ticks / os.sysconf("SC_CLK_TCK")
 
 
 def jobs(supply):

@@ -6,13 +6,7 @@ from typing import Annotated
 import typer
 
 from ..finish import finish
-from ..options import (
-    CpuOption,
-    FlagsOption,
-    JsonOption,
-    LlvmOption,
-    overrides_of,
-)
+from ..options import CpuOption, FlagsOption, JsonOption, LlvmOption, overrides_of
 
 
 def gen(
@@ -25,7 +19,7 @@ def gen(
     as_json: JsonOption = False,
 ) -> None:
     """Write generated cases, one .mir file each, with a RUN line."""
-    from ...export import write_cases
+    from ...search import write_cases
 
     write_cases(out, seed, count, llvm, cpu, overrides_of(cpu, flags).flags)
     finish({"cases": count, "findings": []} if as_json else f"Wrote {count} cases to {out}.", 0)

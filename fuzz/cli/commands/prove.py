@@ -5,9 +5,7 @@ from typing import Annotated
 import typer
 
 from ..finish import finish
-from ..options import (
-    JsonOption,
-)
+from ..options import JsonOption
 
 
 def prove(

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..finish import finish, printable
+from ...printable import printable
+from ..finish import finish
 from ..options import JsonOption
 
 if TYPE_CHECKING:

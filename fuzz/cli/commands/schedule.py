@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from ..finish import finish, printable
+from ...printable import printable
+from ..finish import finish
 from ..options import (
     AgainstOption,
     CpuOption,
@@ -35,9 +36,9 @@ def schedule(
     as_json: JsonOption = False,
 ) -> None:
     """Write the model's output as MIR. Runs no LLVM, unless --against names one."""
+    from ...check import predict_file
     from ...judging import Baseline
     from ...llvm import Limits, open_scheduler
-    from ...prediction import predict_file
     from ...storage import refuse_to_overwrite, write_whole
     from ..check_output import describe
     from ..schedule_output import explain

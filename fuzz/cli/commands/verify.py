@@ -5,10 +5,7 @@ from typing import Annotated
 import typer
 
 from ..finish import finish
-from ..options import (
-    CpuOption,
-    JsonOption,
-)
+from ..options import CpuOption, JsonOption
 
 
 def verify(

@@ -7,8 +7,8 @@ from ....model.mir import parse_instruction
 from ....model.target import traits_of
 from ....properties import Counts, region_pressures
 from ..case import Case, Edits, function_edits
+from ..places import Place, edited, places
 from ..repair import def_text, opaque, repaired
-from .places import Place, edited, places
 from .registers import with_ballast
 
 

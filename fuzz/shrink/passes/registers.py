@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ....model import Function, Instruction, Operand
+from ....model import Function, Instruction, Operand, read_function
 from ....model.mir import parse_operand, renumber
 from ....model.target import RegisterClass, find_class, register_classes
 from ....properties import Counts
 from ..case import Case, Edits, function_edits
 from ..repair import is_optional
+from ..webs import fresh_registers
 
 _WIDTHS = (32, 16, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)
 _NARROWER_LOADS = (
@@ -62,15 +63,12 @@ def _split(old: RegisterClass, words: int) -> list[RegisterClass]:
 
 def _resized(function: Function, groups: Sequence[tuple[Sequence[str], int]]) -> Function:
     """Puts the fewest registers of so many words in the place of each group of ballast."""
-    numbers = [int(name[1:]) for name in function.classes if name[1:].isdigit()]
-    numbers += [int(row.get("id", 0)) for row in function.table("registers")]
-    fresh = max(numbers, default=0) + 1
+    fresh = fresh_registers(function)
     replacements: dict[str, list[tuple[str, str]]] = {}
     for group, words in groups:
         replacements |= {register: [] for register in group}
         classes = _split(function.classes[group[0]], words)
-        replacements[group[0]] = [(f"%{fresh + n}", found.name) for n, found in enumerate(classes)]
-        fresh += len(classes)
+        replacements[group[0]] = [(next(fresh), found.name) for found in classes]
 
     def change(instruction: Instruction) -> Instruction | None:
         if not any(operand.unit in replacements for operand in instruction.operands):
@@ -203,11 +201,8 @@ def number_compactly(case: Case) -> Edits:
     function = case.function
 
     def apply(_: object) -> Function:
-        names = {register: f"%{number}" for number, register in enumerate(function.classes)}
         header = re.sub(r"(?m)^(?:registers|liveins):.*\n(?:[ -].*\n)*", "", function.header)
-        renamed = function.map_instructions(
-            lambda i: i.map_operands(lambda o: o.replace(names[o.unit]) if o.is_virtual else o)
-        )
-        return renumber(replace(renamed, header=header))
+        # Read anew, or messages would quote the old names.
+        return read_function(str(renumber(replace(function, header=header), keeps_names=False)))
 
     return function_edits(case, [None], apply)

@@ -7,8 +7,8 @@ from ....model import Function, Instruction, Operand
 from ....model.mir import parse_instruction, parse_operand
 from ....model.target import find_opcode
 from ..case import Case, Edits, function_edits
+from ..places import Place, edited, places
 from ..repair import def_text, is_optional, opaque, repaired
-from .places import Place, edited, places
 
 _ZEROED = ("src0", "src1", "src2", "offset", "cpol")
 _ACCESS = re.compile(r" (?:from|into|on) (?:`[^`]*`|[^,])*?(?=,|\)$)|, (?:!|align|basealign)[^,)]*")

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from gcnfuzz.fuzz.campaign import Budget, Engine, Settings, ledger, read_state, run_campaign, work
-from gcnfuzz.fuzz.judging import Setup
+from gcnfuzz.fuzz.campaign import Budget, Engine, Settings, ledger, read_state, run_campaign
+from gcnfuzz.fuzz.judging import Setup, Triage
 from gcnfuzz.fuzz.search import Share, feedback, generated, supply
+from gcnfuzz.fuzz.shrink import Shrinker
 
 PLAIN = Settings(seed=3, cpu="gfx942", flags=("-enable-misched=false",), deep=0)
 """With the scheduler off, the generator decides no finding."""
@@ -16,7 +17,7 @@ PLAIN = Settings(seed=3, cpu="gfx942", flags=("-enable-misched=false",), deep=0)
 def short_batches(monkeypatch):
     monkeypatch.setattr(supply, "BATCH_SIZE", 10)
     monkeypatch.setattr(feedback, "_EPOCH_BATCHES", (1, 1))
-    monkeypatch.setattr(work.Shrinker, "shrink", lambda self, judge, found: found)  # It is dear.
+    monkeypatch.setattr(Shrinker, "shrink", lambda self, judge, found: found)  # It is dear.
 
 
 def run(settings, folder, cases, jobs=1):
@@ -81,7 +82,7 @@ def test_messages_that_always_differ_do_not_grow_the_folder(campaign, tmp_path, 
 
 @pytest.mark.parametrize(
     ("owner", "name", "cases", "findings"),
-    [(generated.CaseSource, "drawn", 0, 0), (work.Triage, "confirm", 3, 0), (work.Shrinker, "shrink", 3, 1)],
+    [(generated.CaseSource, "drawn", 0, 0), (Triage, "confirm", 3, 0), (Shrinker, "shrink", 3, 1)],
 )  # fmt: skip
 def test_a_fault_of_ours_is_kept_and_does_not_block_the_run(
     tmp_path, monkeypatch, owner, name, cases, findings

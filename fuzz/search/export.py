@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from ..generators import case_name
-from ..model import InputError
-from .llvm import open_llvm
-from .search import case_source, case_text
+from ...generators import case_name
+from ...model import InputError
+from ..llvm import open_llvm
+from .generated import case_source, case_text
 
 
 def write_cases(

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..model import Failed, Function, InputError, Module, Outcome, Scheduled
-from ..properties import Property, Schedule, check_schedule
-from .inputs import Overrides, Source
-from .judging import failure_verdicts
-from .llvm import Limits, open_scheduler
-from .results import Results
+from ...model import Failed, Function, InputError, Module, Outcome, Scheduled
+from ...properties import Property, Schedule, check_schedule
+from ..inputs import Overrides, Source
+from ..judging import failure_verdicts
+from ..llvm import Limits, open_scheduler
+from ..results import Results
 
 
 @dataclass(slots=True)

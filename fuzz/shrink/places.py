@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ....model import Function, Instruction
+from ...model import Function, Instruction
 
 Place = tuple[int, int]
 """A block's index, and an instruction's index in it."""

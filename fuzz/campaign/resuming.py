@@ -1,0 +1,28 @@
+"""The state that a run starts from: a new one, or that of the same campaign in its folder."""
+
+import json
+import secrets
+from dataclasses import asdict, replace
+from typing import Any
+
+from ...model import InputError
+from .settings import MAY_CHANGE, Settings
+from .state import State
+from .store import Store
+
+
+def opened(store: Store, settings: Settings, facts: dict[str, Any]) -> State:
+    state = store.load()
+    given = asdict(settings)
+    if settings.seed is None:
+        given["seed"] = state.settings.get("seed", 0) if state else secrets.randbelow(10**9)
+    given = json.loads(json.dumps(given.pop("setup") | given | facts))
+    for name, value in given.items() if state else ():
+        if state and name not in MAY_CHANGE and state.settings.get(name) != value:
+            message = f"holds a campaign whose {name} is {state.settings.get(name)}, not {value}"
+            raise InputError(
+                f"{message}: repeat its options, or choose another --out", path=str(store.folder)
+            )
+    state = replace(state, settings=given, is_complete=False) if state else State(given)
+    store.save(state)
+    return state

@@ -1,0 +1,64 @@
+"""The LLVMs and the judges that a worker keeps from one task to the next."""
+
+import threading
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+from ....model import InputError
+from ....properties import DEEP, QUICK, SEARCHES, Property
+from ...judging import Baseline, Setup
+from ...known import Entry, KnownList
+from ...llvm import open_scheduler
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """What every task of a campaign is told."""
+
+    setup: Setup
+    version: str
+    known: tuple[Entry, ...] = ()
+
+
+class Tools:
+    """They live as long as the worker, whose end ends their processes."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.setup = setup = rules.setup
+        self._stack = ExitStack()
+        self.quick = self._stack.enter_context(setup.open(QUICK))
+        if self.quick.llvm.version != rules.version:
+            raise InputError(f"a worker has {self.quick.llvm.version}, and not {rules.version}")
+        self.deep = self.quick.plus(*DEEP)
+        self.with_model: tuple[Property, ...] = ()
+        # The model predicts the embedded LLVM only.
+        if setup.llvm == "embedded" and not setup.against:
+            self.with_model = (self._agrees_with_model(),)
+        self.everything = self.deep.plus(*SEARCHES, *self.with_model)
+        self.known = KnownList(self.deep)
+
+    def _agrees_with_model(self) -> Property:
+        model = open_scheduler("model", self.setup.limits)
+        return Baseline(model, self.setup.llvm, is_asked=False).agreement
+
+    def limit(self, is_screening: bool) -> None:
+        limits = self.setup.limits.for_screening() if is_screening else self.setup.limits
+        self.quick.llvm.limits = limits
+        if self.quick.baseline:
+            self.quick.baseline.llvm.limits = limits
+
+    def close(self) -> None:
+        self._stack.close()
+
+
+_THREAD = threading.local()
+
+
+def tools_for(rules: Rules, is_screening: bool = False) -> Tools:
+    """A cluster's worker has several threads, and serves one campaign after another."""
+    if getattr(_THREAD, "key", None) != (key := (rules.setup, rules.version)):
+        if hasattr(_THREAD, "tools"):
+            _THREAD.tools.close()
+        _THREAD.tools, _THREAD.key = Tools(rules), key
+    _THREAD.tools.limit(is_screening)
+    return _THREAD.tools
