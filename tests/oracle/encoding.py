@@ -21,7 +21,7 @@ _MEMORIES = ("global", "local", "constant")
 _EXEC = parse_operand("$exec")
 _MASKS = {"AND": operator.and_, "OR": operator.or_, "XOR": operator.xor}
 _MASK_OPERATION = re.compile(r"S_(AND|OR|XOR)_B(32|64)")
-_MOVE = re.compile(r"COPY|[SV]_MOV_B(32|64)(_e32|_PSEUDO|_term)?")
+_MOVE = re.compile(r"COPY|(S|A?V)_MOV_B(32|64)(_e32|(_IMM)?_PSEUDO|_term)?")
 
 
 def can_differ(before, after):
@@ -127,6 +127,12 @@ class _Encoding:
         name = " ".join([instruction.opcode, *(o.text for o in uses if not o.register)])
         if _MOVE.fullmatch(instruction.opcode):
             self.write(defs[0], self.read(uses[0]))
+        elif instruction.opcode == "S_AND_SAVEEXEC_B64":
+            saved = self.read(_EXEC)
+            values = [*map(operator.and_, saved, self.read(uses[0]))]
+            self.write(defs[-1], [_apply("nonzero 64", values)])
+            self.write(_EXEC, values)
+            self.write(defs[0], saved)
         elif mask := _MASK_OPERATION.fullmatch(instruction.opcode):
             values = [*map(_MASKS[mask[1]], self.read(uses[0]), self.read(uses[1]))]
             self.write(defs[1], [_apply(f"nonzero {mask[2]}", values[: int(mask[2]) // 32])])

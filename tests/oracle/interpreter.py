@@ -19,7 +19,20 @@ HINTS = ("SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT")
 _THREAD_BITS = {64: (0, 17, 34, 51), 32: (0, 1, 16, 17)}
 _MOST_BLOCKS = 30
 _UNDEFINED = (None,) * len(THREADS)
-_MOVE = re.compile(r"COPY|[SV]_MOV_B(32|64)(_e32|_e64|_PSEUDO)?|V_ACCVGPR_(READ|WRITE)_B32_e64")
+_MOVE = re.compile(
+    r"COPY|(S|A?V)_MOV_B(32|64)(_e32|_e64|(_IMM)?_PSEUDO)?|V_ACCVGPR_(READ|WRITE)_B32_e64"
+)
+_ADDRESS_FIELDS = (
+    "addr",
+    "vaddr",
+    "vaddr0",
+    "saddr",
+    "sbase",
+    "srsrc",
+    "rsrc",
+    "soffset",
+    "offset",
+)
 _INTEGER = re.compile(r"[SV]_([A-Z0-9]+)_[BIU](?:32|64)(?:_e32)?")
 _OPERATIONS = {
     "AND": operator.and_,
@@ -225,6 +238,14 @@ class _Machine:
             self.write(defs[0], self.read(uses[0]))
         elif integer and integer[1] in _OPERATIONS:
             self.calculate(_OPERATIONS[integer[1]], defs, uses)
+        elif opcode.startswith("S_AND_SAVEEXEC"):
+            saved = self.read(self.exec)
+            self.calculate(operator.and_, [self.exec, defs[-1]], [uses[0], self.exec])
+            self.write(defs[0], saved)
+        elif "export" in traits:
+            for thread in self.active:
+                for at, operand in enumerate(uses[1:5]):
+                    self.stores["export", thread, uses[0].text, at] = self.numbers(operand)[thread]
         elif instruction.memory:
             self.access(instruction, defs)
         elif _has_effects(instruction, traits):
@@ -288,26 +309,44 @@ class _Machine:
         if memory.is_ordered:
             is_barrier = bool(memory.words & {"acquire", "release", "acq_rel", "seq_cst"})
             self.observe(instruction, [o for o in named.values() if not o.is_def], is_barrier)
-        fields = ("addr", "vaddr", "saddr", "sbase", "srsrc", "soffset", "offset")
-        terms = [self.read(named[field]) for field in fields if field in named]
-        data = named.get("vdata") or named.get("data0")
-        count = len(self.halves(defs[0] if defs else data))
-        is_local = memory.address_space == 3 or (memory.address_space == 0 and self.seed % 2)
-        space = 2 if "invariant" in memory.words or memory.address_space == 4 else int(is_local)
-        loaded = [[None] * count for _ in THREADS]
+        terms = [self.read(named[field]) for field in _ADDRESS_FIELDS if field in named]
+        data = [named[field] for field in ("vdata", "data0", "data1") if field in named]
+        stride = memory.size * (64 if "ST64" in instruction.opcode else 1)
+        starts = [named[f].immediate * stride for f in ("offset0", "offset1") if f in named] or [0]
+        offsets = [start + byte for start in starts for byte in range(memory.size)]
+        loaded = [[None] * len(offsets) for _ in THREADS]
         for thread in [0] if "sbase" in named else self.active:
             addends = [_join(term[thread][:4]) for term in terms]
             if None in addends and "store" not in memory.words:
                 continue
             start = sum(map(_defined, addends))
-            places = [(space, thread, start + byte) for byte in range(2 * count)]
-            old = [self.stores.get(place, self.initial_byte(place)) for place in places]
-            loaded[thread] = [_join(old[i : i + 2], 8) for i in range(0, len(old), 2)]
+            places = [(self.space(memory), thread, start + offset) for offset in offsets]
+            old = loaded[thread] = [self.stores.get(p, self.initial_byte(p)) for p in places]
             if "store" in memory.words:
-                new = [byte for half in self.read(data)[thread] for byte in _split(half, 2, 8)]
+                halves = [half for operand in data for half in self.read(operand)[thread]]
+                new = [byte for half in halves for byte in _split(half, 2, 8)]
                 self.stores.update(zip(places, new, strict=False))
+            elif not defs:
+                start = _defined(self.numbers(parse_operand("$m0"))[0])
+                self.stores.update({(1, thread, start + at): byte for at, byte in enumerate(old)})
         if defs:
-            self.write(defs[0], loaded)
+            # A narrow load keeps the rest of a tied operand, and else clears it.
+            tied = [
+                o
+                for o in instruction.operands[1:]
+                if o.plain == defs[0].plain and "_D16" in instruction.opcode
+            ]
+            rests = self.read(tied[-1]) if tied else [[0] * 32] * len(THREADS)
+            rows = [[_join(row[i : i + 2], 8) for i in range(0, len(row), 2)] for row in loaded]
+            self.write(
+                defs[0], [[*row, *rest[len(row) :]] for row, rest in zip(rows, rests, strict=True)]
+            )
+
+    def space(self, memory):
+        if "invariant" in memory.words or memory.address_space == 4:
+            return 2
+        is_local = memory.address_space == 3 or (memory.address_space == 0 and self.seed % 2)
+        return 3 if memory.address_space == 5 else int(is_local)
 
     def initial_byte(self, place):
         is_constant = place[0] == 2
