@@ -11,9 +11,9 @@ from pathlib import Path
 
 from ...generators import CaseSource
 from ...model import InputError
-from ..judging import Judge, Setup
+from ..judging import Setup, load_properties
 from ..known import Entry
-from ..llvm import Llvm, processes
+from ..llvm import processes
 from ..search import Explorer, Share, Supply, case_source, load_kernels
 from .ledger import Ledger
 from .pipeline import Pipeline
@@ -56,12 +56,12 @@ def run_campaign(
 ) -> State:
     """Resumes if the folder holds a campaign. Ctrl-C ends it early, with all results kept."""
     started = time.monotonic()
-    with settings.setup.open() as judge:
-        llvms = _llvms(judge)
+    load_properties(settings.setup.properties)
+    with settings.setup.schedulers() as llvms:
         kernels = load_kernels(settings.corpus, settings.cpu, settings.flags, *llvms)
         cases = kernels or case_source(0, settings.cpu, settings.flags, *llvms)
         facts = {
-            "llvm_version": judge.llvm.version,
+            "llvm_version": llvms[0].version,
             "builds": [llvm.identity for llvm in llvms],
             "kernels": kernels and kernels.digest,
         }
@@ -76,9 +76,10 @@ def run_campaign(
         ledger = Ledger(opened(store, settings, facts), store)
         state = ledger.state
         cases = replace(cases, seed=state.settings["seed"])
+        explorer = stack.enter_context(_explorer(folder, cases, settings, budget, state))
         supply = Supply(
             cases,
-            stack.enter_context(_explorer(folder, cases, settings, budget, state)),
+            explorer,
             Share(state.next_case, budget.cases, settings.shard),
             settings.is_deep,
             None if settings.engine is Engine.BLIND else state.feedback,
@@ -92,6 +93,7 @@ def run_campaign(
             if budget.cases is None:
                 pipeline.keep_what_is_confirmed()
             ledger.state.is_complete = not stops
+            ledger.state.notices += filter(None, [explorer.failure])
             store.save(ledger.state)
         except KeyboardInterrupt:
             pass  # From `on_progress`, which may end a run in this way.
@@ -104,15 +106,12 @@ def run_campaign(
         return ledger.state
 
 
-def _llvms(judge: Judge) -> list[Llvm]:
-    return [judge.llvm, *([judge.baseline.llvm] if judge.baseline else [])]
-
-
 def _require_builds(setup: Setup, builds: list[str]) -> None:
     """Runs on a cluster's worker, where the same path may lead to another llc."""
     try:
-        with setup.open() as judge:
-            for llvm, build in zip(_llvms(judge), builds, strict=True):
+        load_properties(setup.properties)
+        with setup.schedulers() as llvms:
+            for llvm, build in zip(llvms, builds, strict=True):
                 if llvm.identity != build:
                     raise InputError(f"{llvm.name} is {llvm.identity}, and not {build}")
     except InputError as error:

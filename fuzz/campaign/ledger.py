@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ..judging import is_unexplained
 from ..search import Job
 from ..storage import file_stem
 from .state import Oddity, State
@@ -59,7 +60,9 @@ class Ledger:
         samples = []
         for hit in result.hits:
             self._seen[hit.key] += 1
-            if self._seen[hit.key] in _SAMPLED:
+            # A signal or a hang may not come back the first time, and must not then wait long.
+            is_retry = self._seen[hit.key] == 2 and is_unexplained(hit.finding)
+            if self._seen[hit.key] in _SAMPLED or is_retry:
                 samples.append(Sample(hit, self._seen[hit.key]))
         return samples
 

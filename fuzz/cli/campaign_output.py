@@ -94,7 +94,8 @@ def summary(state: State, folder: Path) -> str:
         hits = plural(state.unconfirmed, "hit")
         lines.append(f"{hits} did not come back in a second run: see {folder / 'unconfirmed'}")
     tally = ", ".join(
-        f"{len(findings)} {title.lower()}" for title, findings in reversed(groups.items())
+        plural(len(findings), title.lower().removesuffix("s"))
+        for title, findings in reversed(groups.items())
     )
     lines.append(
         f"{plural(state.cases, 'case')} ({state.deep_cases:,} with the costly checks) in "

@@ -1,12 +1,13 @@
 """Users' files: finding, reading and repairing them, and their RUN lines."""
 
 from .configurations import Overrides
-from .files import as_text, find_files, read_bytes
+from .files import IR_SUFFIXES, as_text, find_files, read_bytes
 from .flags import parse_flags
 from .run_lines import read_run_lines, run_line
 from .sources import Source
 
 __all__ = [
+    "IR_SUFFIXES",
     "Overrides",
     "Source",
     "as_text",

@@ -13,27 +13,27 @@ IR_SUFFIXES = (".ll", ".bc", ".llir")
 STANDARD_INPUT = "-"
 
 
-def find_files(paths: Iterable[str]) -> list[str]:
-    """A folder stands for the `.mir` files below it."""
+def find_files(paths: Iterable[str], suffixes: tuple[str, ...] = (".mir",)) -> list[str]:
+    """A folder stands for the files below it that have one of the suffixes."""
     files: list[str] = []
     for path in paths:
         # To `Path`, an empty argument is the working directory.
         if path == STANDARD_INPUT or not os.path.isdir(path):  # noqa: PTH112
             files.append(path)
-        elif found := _mir_files_below(path):
+        elif found := _files_below(path, suffixes):
             files += found
         else:
-            raise InputError("no .mir file in this folder", path=path)
+            raise InputError(f"no {' or '.join(suffixes)} file in this folder", path=path)
     return list(dict.fromkeys(files))
 
 
-def _mir_files_below(folder: str) -> list[str]:
+def _files_below(folder: str, suffixes: tuple[str, ...]) -> list[str]:
     """As in lit, hidden files do not count: editors and macOS leave them beside the real ones."""
     return sorted(
         str(Path(parent, name))
         for parent, _, names in os.walk(folder, onerror=lambda e: _unreadable(e, e.filename))
         for name in names
-        if name.endswith(".mir") and not name.startswith(".")
+        if name.endswith(suffixes) and not name.startswith(".")
     )
 
 

@@ -1,10 +1,11 @@
 """From a module to verdicts, and from a finding to a named reproducer."""
 
 from .baseline import COMPARISONS, Baseline, Standing
+from .ingredients import is_unexplained
 from .inheritance import Inherited
 from .judge import MOST_TRACED, Judge
 from .judgement import DEATHS, Judgement, failure_verdicts
-from .setup import Setup
+from .setup import Setup, load_properties
 from .triage import Reproducer, Triage, broader, symptom
 
 __all__ = [
@@ -21,5 +22,7 @@ __all__ = [
     "Triage",
     "broader",
     "failure_verdicts",
+    "is_unexplained",
+    "load_properties",
     "symptom",
 ]

@@ -142,7 +142,7 @@ class Judge:
             own = module.with_functions([judgement.function])
             (alone,) = Judge(self.llvm, METAMORPHIC).fully(own, config)
             others = [v for v in judgement.verdicts if v.property not in _METAMORPHIC]
-            judgement.verdicts = others + [v for v in alone.verdicts if v.property in _METAMORPHIC]
+            judgement.verdicts = others + alone.verdicts
 
     def _drop_inherited(self, module: Module, config: Config, judgements: list[Judgement]) -> None:
         if not (baseline := self.baseline):

@@ -9,7 +9,7 @@ from typing import cast
 
 from ...model import InputError
 from ...properties import DEEP, QUICK, SEARCHES, Property
-from ..llvm import Limits, is_model, open_llvm, open_scheduler
+from ..llvm import Limits, Llvm, is_model, open_llvm, open_scheduler
 from .baseline import COMPARISONS, Baseline
 from .judge import Judge
 
@@ -28,16 +28,23 @@ class Setup:
             raise InputError("--expect-same needs --against, to name the build to compare with")
 
     @contextmanager
+    def schedulers(self) -> Iterator[list[Llvm]]:
+        """The one under test, and then the one to compare with, if any."""
+        with ExitStack() as stack:
+            llvms = [stack.enter_context(open_llvm(self.llvm, self.limits))]
+            if self.against:
+                llvms.append(stack.enter_context(open_scheduler(self.against, self.limits)))
+            yield llvms
+
+    @contextmanager
     def open(self, built_in: Sequence[Property] = (*QUICK, *DEEP)) -> Iterator[Judge]:
         """A model must match exactly. Of two builds, only what the first brings in counts."""
         properties = (*built_in, *load_properties(self.properties))
-        with ExitStack() as stack:
-            llvm = stack.enter_context(open_llvm(self.llvm, self.limits))
+        with self.schedulers() as (llvm, *others):
             if not self.against:
                 yield Judge(llvm, properties)
                 return
-            other = stack.enter_context(open_scheduler(self.against, self.limits))
-            baseline = Baseline(other, self.llvm)
+            baseline = Baseline(others[0], self.llvm)
             if is_model(self.llvm) or is_model(self.against):
                 yield Judge(llvm, (*properties, baseline.agreement))
             else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ...model import Config, Failed, Function, Module, Scheduled, flag_name
 from ...model.mir import renumber
 from ...model.trace import Stage
-from ...properties import Finding, faulty_registers, realism_of
+from ...properties import Finding, LeftOut, faulty_registers, realism_of
 from .ingredients import evident_ingredient, is_unexplained, without_each_ingredient
 from .judge import Judge
 from .judgement import Judgement
@@ -134,7 +134,8 @@ class Triage:
             () if is_evident else without_each_ingredient(found.finding, found.module)
         ):
             judgement = replace(judge, most_traced=-1).last(module, found.config)
-            if isinstance(judgement.outcome, Scheduled) and not judgement.findings:
+            is_clear = all(isinstance(verdict, LeftOut) for verdict in judgement.verdicts)
+            if isinstance(judgement.outcome, Scheduled) and is_clear:
                 return replace(found, ingredient=name)
         return found
 

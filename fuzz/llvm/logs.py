@@ -82,6 +82,10 @@ def rejected_text(log: str) -> str:
     return (diagnostic["source"] or "").strip() if diagnostic else ""
 
 
+def is_out_of_time(status: int) -> bool:
+    return -status in (signal.SIGXCPU, signal.SIGPROF, signal.SIGKILL)
+
+
 def is_blamed(failure: Failed) -> bool:
     """False for a crash that the log does not place in the scheduler, so the input may be why."""
     return failure.kind != "crash" or _is_in_scheduler(failure.log)
@@ -132,7 +136,7 @@ def _raise_if_environment(status: int, log: str) -> None:
 def _crash_message(status: int, log: str) -> str:
     if assertion := _ASSERTION.search(log):
         return f"assertion{_place(assertion[1] or '')}: {assertion[2] or assertion[4]}"
-    if -status in (signal.SIGXCPU, signal.SIGPROF, signal.SIGKILL) or _OUT_OF_MEMORY.search(log):
+    if is_out_of_time(status) or _OUT_OF_MEMORY.search(log):
         return OVER_LIMIT
     if "UNREACHABLE" in log and (unreachable := _UNREACHABLE.search(log)):
         return f"unreachable code in {unreachable[2] or 'LLVM'}: {unreachable[1]}"

@@ -175,6 +175,11 @@ class Llvm(ABC):
                 queue.extendleft([group[len(group) // 2 :], group[: len(group) // 2]])
                 continue
             index = names.index(culprit) if culprit in names else 0
+            if index and logs.is_out_of_time(answer.status):
+                # The functions of a process share its time, which a slow build may simply use up.
+                survivors += group[:index] * needs_output
+                queue.appendleft(group[index:])
+                continue
             failure = logs.read_failure(answer.status, answer.log, config if trace else None)
             yield group[index], failure
             if running:

@@ -44,11 +44,16 @@ def _duration(seconds: float) -> str:
 
 
 def output_file(given: Path | None, merged: Merged) -> Path:
-    """Where to write. A file that the user did not name is replaced only if it is a report."""
+    """Where to write. A file is replaced only if it is a report, or HTML that the user named."""
     output = given or _DEFAULT_OUTPUT
-    for file in [Path(f"{output}{PARTIAL}"), *([] if given else [output])]:
+    for file in [
+        Path(f"{output}{PARTIAL}"),
+        *([] if given and given.suffix == ".html" else [output]),
+    ]:
         if os.path.lexists(file) and not _is_report(file):
-            message = "not a report of gcnfuzz, and in the way: move it, or choose a file with -o"
+            message = (
+                "not a report of gcnfuzz, and in the way: move it, or choose a .html file with -o"
+            )
             raise InputError(message, path=str(file))
     try:
         for campaign in merged.campaigns + merged.repeats:

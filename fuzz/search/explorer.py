@@ -47,6 +47,8 @@ class Explorer:
     ) -> None:
         """`share` is the part of the jobs' time that is Atheris's, and `done` what was checked."""
         self.is_alone = share == 1
+        self.failure = ""
+        """Where it has only a share, its death does not end the campaign."""
         self._folder = folder
         self._source = source if share and importlib.util.find_spec("atheris") else None
         if self.is_alone and not self._source:
@@ -81,7 +83,11 @@ class Explorer:
             return None
         self._start(self._source)
         if failed := next((process for process in self._processes if process.poll()), None):
-            raise RuntimeError(f"Atheris ended with {failed.returncode}: see {self._folder}.log")
+            self.failure = f"Atheris ended with {failed.returncode}: see {self._folder}.log"
+            if self.is_alone:
+                raise RuntimeError(self.failure)
+            self._source = None
+            return None
         room = _MOST_INPUTS if most is None else min(_MOST_INPUTS, most - len(self._seen))
         inputs = dict(list(self._new().items())[: max(room, 0)])
         self._looked = now if len(inputs) < _MOST_INPUTS else self._looked

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...generators import RandomChoices
 from ...model import Config, Failed, InputError, Module, read_module
-from ..inputs import Overrides, Source, find_files
+from ..inputs import IR_SUFFIXES, Overrides, Source, find_files
 from ..llvm import Llvm
 from .batches import Group
 from .generated import usable_configs
@@ -77,7 +77,7 @@ def load_kernels(
     paths: Sequence[str], cpu: str | None, flags: tuple[str, ...] | None, *llvms: Llvm
 ) -> Kernels | None:
     kernels = []
-    for path in find_files(paths):
+    for path in find_files(paths, (".mir", *IR_SUFFIXES)):
         try:
             kernels += _kernels_of(Source.read(path), Overrides(cpu, flags), llvms)
         except InputError as error:

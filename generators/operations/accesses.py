@@ -9,6 +9,8 @@ from ..options import Feature
 SPACES = (Feature.GLOBAL_MEMORY, Feature.LDS, Feature.BUFFERS)
 IR_POINTERS = ("a", "b")
 """Parameters of the IR function, and the roles of the registers that hold them."""
+_NEVER_STORED = 1024
+"""The offsets from here on hold what is invariant."""
 _DWORDS = {1: "DWORD", 2: "DWORDX2", 4: "DWORDX4", 8: "DWORDX8", 16: "DWORDX16"}
 
 
@@ -19,6 +21,9 @@ def spaces(b: Builder) -> list[Feature]:
 def _access(b: Builder, space: Feature, words: int, data: str, index: Value | None) -> str:
     """The code of a store of the data, or of a load if there is none."""
     size, offset = _DWORDS[words], 4 * words * b.choices.below(6)
+    quality = "volatile " if b.sometimes(Feature.ATOMICS, 15) else ""
+    if not data and not quality and space is Feature.GLOBAL_MEMORY and b.choices.percent(30):
+        quality, offset = "dereferenceable invariant ", _NEVER_STORED + offset
     action, stored = ("STORE", f"{data}, ") if data else ("LOAD", "")
     lane = b.argument(b.choices.pick(("thread", "offset"))) if index is None else index
     address_space, implicit, place = 1, "implicit $exec", ""
@@ -44,9 +49,6 @@ def _access(b: Builder, space: Feature, words: int, data: str, index: Value | No
         lane_offset, base = operands.vector(b, index), b.read(b.argument("base"))
         address = f"{lane_offset}, {data}, {base}" if data else f"{base}, {lane_offset}"
         code = f"GLOBAL_{action}_{size}_SADDR {address}, {offset}, 0"
-    quality = "volatile " if b.sometimes(Feature.ATOMICS, 15) else ""
-    if not data and not quality and address_space == 1 and b.choices.percent(30):
-        quality = "dereferenceable invariant "
     where = f", addrspace {address_space}" if address_space else ""
     return f"{code}, {implicit} :: ({quality}{action.lower()} (s{32 * words}){place}{where})"
 
@@ -73,7 +75,9 @@ def dependent_load(b: Builder, x: Value, _: Value) -> Value:
 
 def scalar_load_code(b: Builder, words: int, is_constant: bool = True) -> str:
     access = "dereferenceable invariant load" if is_constant else "load"
-    address = f"{b.read(b.argument('base'))}, {4 * b.choices.below(32)}, 0"
+    address = (
+        f"{b.read(b.argument('base'))}, {_NEVER_STORED * is_constant + 4 * b.choices.below(32)}, 0"
+    )
     where = f"align 4, addrspace {4 if is_constant else 1}".removeprefix("align 4, " * (words == 1))
     return f"S_LOAD_{_DWORDS[words]}_IMM {address} :: ({access} (s{32 * words}), {where})"
 

@@ -96,6 +96,10 @@ def replace_word(b: Builder, x: Value, y: Value) -> Value:
     if target.must_be_read or (target.unread >> word & 1 and not may_be_unread):
         return b.define("vgpr", 1, code)
     b.write(target, word, 1, code)
+    if b.wildly(Feature.DEAD_CODE, 60):
+        # Unless it is picked again, the register ends its life with this write.
+        target.unread = 0
+        return x if target is not x else y
     return target
 
 

@@ -11,7 +11,8 @@ from ..verdicts import Finding, Verdict
 
 _FLAGS = frozenset({"dead", "killed", "undef"})
 _UNDEF = frozenset({"undef"})
-_RESERVED = ("$exec", "$mode")
+_RESERVED = ("$exec", "$mode", "$m0", "$flat_scr")
+"""LLVM tracks no liveness of these, so their flags mean nothing."""
 
 
 class Lie(NamedTuple):

@@ -184,3 +184,21 @@ def test_a_workers_quick_start_sets_the_same_limits_and_reads_no_argument(monkey
     assert processes.run(command, b"", 400 << 20, 3) == usual
     assert str(400 << 20) in usual[1].decode()
     assert usual[1].decode().endswith(command[-1])
+
+
+def test_a_slow_build_that_uses_up_a_batchs_time_blames_no_function(tmp_path):
+    slow = tmp_path / "llc"
+    slow.write_text(
+        f"""#!/bin/sh
+        [ "$1" = --version ] && exec {need_tool("llc-22")} "$@"
+        cat > {tmp_path}/in.mir
+        third=$(sed -n 's/^name: //p' {tmp_path}/in.mir | sed -n 3p)
+        [ -z "$third" ] && exec {need_tool("llc-22")} "$@" < {tmp_path}/in.mir
+        echo "Running pass 'Machine Instruction Scheduler' on function '@$third'" >&2
+        kill -XCPU $$
+        """
+    )
+    slow.chmod(0o755)
+    module = read_module("".join(function_text(GOOD, f"f{n}") for n in range(5)))
+    with open_llvm(str(slow)) as llvm:
+        assert kinds(llvm.schedule(module, GFX908)) == ["ok"] * 5

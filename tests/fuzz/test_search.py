@@ -8,7 +8,7 @@ from checking import RUN
 from gcnfuzz.fuzz.campaign import Budget, Engine, Settings, read_state, run_campaign, work
 from gcnfuzz.fuzz.judging import Setup
 from gcnfuzz.fuzz.known import BUILT_IN, read_known
-from gcnfuzz.fuzz.search import Experience, Feedback, Job, Reach
+from gcnfuzz.fuzz.search import Experience, Feedback, Job, Reach, load_kernels
 from gcnfuzz.fuzz.search.generated import Generated
 from gcnfuzz.fuzz.search.reach import trace_features
 from gcnfuzz.generators import CPUS, ByteChoices, CaseSource, Feature, campaign_configs
@@ -126,6 +126,12 @@ def test_a_campaign_fuzzes_around_the_users_kernels(tmp_path):
     assert all("4242" in text for text in texts)
     (tmp_path / "kernels/mine.mir").write_text(KERNEL.replace("4242", "4243"))
     assert "whose kernels is" in gcnfuzz(*arguments, "--flags", "", cwd=tmp_path).stderr
+
+
+def test_a_folder_of_kernels_may_hold_ir(embedded, tmp_path):
+    (tmp_path / "k.ll").write_text("define amdgpu_kernel void @k() { ret void }")
+    (kernel,) = load_kernels([str(tmp_path)], "gfx942", (), embedded).kernels
+    assert "S_ENDPGM" in kernel.text
 
 
 def test_a_kernel_that_llvm_rejects_starts_no_campaign(tmp_path):

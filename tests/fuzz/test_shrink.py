@@ -15,8 +15,16 @@ from kernels.compile import OpenCl
 from gcnfuzz.fuzz.shrink import Shrinker, passes
 from gcnfuzz.fuzz.shrink.case import Case
 from gcnfuzz.fuzz.shrink.passes.registers import ready_for_edits
+from gcnfuzz.fuzz.shrink.passes.surroundings import renamed
 from gcnfuzz.fuzz.shrink.reducer import Reducer
-from gcnfuzz.generators import CaseSource, Feature, Options, RandomChoices, generate_function
+from gcnfuzz.generators import (
+    CaseSource,
+    Feature,
+    Options,
+    RandomChoices,
+    generate_function,
+    joined,
+)
 from gcnfuzz.model import Config, Failed, Function, Module, read_module
 from gcnfuzz.model.mir import parse_instruction
 from gcnfuzz.model.target import find_cpu
@@ -253,7 +261,7 @@ def test_shrinking_ends_and_keeps_the_goal_validity_and_realism(
 
 def test_nearly_all_that_passes_propose_is_valid(embedded):
     """An invalid candidate is never kept, but it costs a process."""
-    functions, choices = [], RandomChoices(0)
+    modules, choices = [], RandomChoices(0)
     for seed in range(12):
         case = generated_case(seed, set(Feature) - {Feature.INSTRUCTION_GROUPS}, wild=False)
         for shrink in ALL_PASSES:
@@ -264,9 +272,13 @@ def test_nearly_all_that_passes_propose_is_valid(embedded):
                 assert (
                     realism_of(candidate.function).undefined_reads <= case.realism.undefined_reads
                 ), shrink
-                name = f"{shrink.__name__}{len(functions)}"
-                functions.append(Function(name, f"name: {name}\ntracksRegLiveness: true\n", candidate.function.blocks))  # fmt: skip
-    outcomes = embedded.read_back(Module(None, functions), GFX942)
+                # Only the code is the candidate's: other passes edit what surrounds it.
+                code = Function("f", case.function.header, candidate.function.blocks)
+                modules.append(
+                    renamed(Module(case.module.ir, [code]), f"{shrink.__name__}{len(modules)}")
+                )
+    functions = joined(modules).functions
+    outcomes = embedded.read_back(joined(modules), GFX942)
     invalid = [
         f.name
         for f, outcome in zip(functions, outcomes, strict=True)

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -159,3 +160,12 @@ def test_a_case_depends_only_on_its_seed_and_number():
     source = CaseSource(5, campaign_configs("gfx942"))
     assert str(source.case(137).functions[0]) in text
     assert str(CaseSource(6, source.configs).case(137).functions[0]) not in text
+
+
+def test_no_store_writes_what_a_load_calls_invariant():
+    text = str(module_with([Feature.GLOBAL_MEMORY, Feature.IR_POINTERS, Feature.SUBREGISTERS], 60))
+    loaded, stored = (
+        {int(offset or 0) for offset in re.findall(rf"{access} %ir\.\w(?: \+ (\d+))?", text)}
+        for access in (r"invariant load \(s\d+\) from", "into")
+    )
+    assert min(loaded) >= max(stored) + 16

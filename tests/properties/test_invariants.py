@@ -287,6 +287,16 @@ def test_a_finding_names_the_stage_that_caused_it(embedded, file, flags, stage):
         pytest.param(
             (),
             "",
+            """S_NOP 0, implicit-def %0:vgpr_32
+            %1:vgpr_32 = V_ADD_U32_e32 $m0, %0, implicit $exec
+            %2:vgpr_32 = V_NOT_B32_e32 killed $m0, implicit $exec
+            %3:vgpr_32 = V_SUB_U32_e32 0, %2, implicit $exec
+            S_ENDPGM 0, implicit %1, implicit %3""",
+            id="a stale kill flag on a reserved register",
+        ),
+        pytest.param(
+            (),
+            "",
             """bb.0:
             S_NOP 0, implicit-def %0:sgpr_64
             %1:vgpr_32 = V_MOV_B32_e32 0, implicit $exec
@@ -302,6 +312,6 @@ def test_a_finding_names_the_stage_that_caused_it(embedded, file, flags, stage):
 )
 def test_what_llvm_does_on_purpose_raises_no_alarm(embedded, flags, header, body):
     module = module_of(body, header=header)
-    (judgement,) = Judge(embedded, DEEP).fully(module, Config("gfx90a", flags))
+    (judgement,) = Judge(embedded, QUICK + DEEP).fully(module, Config("gfx90a", flags))
     assert judgement.outcome.trace
     assert judgement.verdicts == []

@@ -99,13 +99,13 @@ def _record(
         strategy = config.strategy(group.module.attributes(function))
         result.reach.add(trace, strategy, config.rewrites_mfma)
         result.experience.note_trace(trace, strategy, group, function)
+    if doubt := next((v for v in judgement.verdicts if isinstance(v, Undecided)), None):
+        reason = f"{doubt.property}: {doubt.reason}"
+        result.oddities.append(("undecided", reason, group.text(function)))
     for verdict in judgement.verdicts:
-        if isinstance(verdict, Undecided):
-            reason = f"{verdict.property}: {verdict.reason}"
-            result.oddities.append(("undecided", reason, group.text(function)))
-        elif isinstance(verdict, LeftOut):
+        if isinstance(verdict, LeftOut):
             result.left_out[f"{verdict.property}: {verdict.reason}"] += 1
-        else:
+        elif isinstance(verdict, Finding):
             alone = group.module.with_functions([function])
             found = Reproducer.of(replace(verdict, witness=None), judgement, alone, config)
             profile = ", realistic" * found.is_realistic

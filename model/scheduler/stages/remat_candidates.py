@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from ...mir import Operand
 from ..code.control_flow import Values
-from ..code.liveness import Liveness
+from ..code.liveness import Liveness, step_back
 from ..code.ops import CONSTANT_REGISTERS, Lanes, Op, is_read, physical_words
 from ..code.program import Program, Region
 from ..errors import LlvmAborts
@@ -107,12 +108,31 @@ class CandidateSearch:
         value = self._values.before(definition, register)
         if value is None:
             raise LlvmAborts(f"{register} has no value where it is read")
-        block = self._values.block_of[user]
-        live = self._liveness.live_before(block, self._program.blocks[block].index(user)).get(
-            register, 0
-        )
+        live = self._live_before(user, register)
         is_live = live and not lanes & self._liveness.written[register] & ~live
         return bool(is_live) and value == self._values.before(user, register)
+
+    def _live_before(self, user: Op, register: str) -> int:
+        """Steps over the register's own instructions only, as a block can have thousands."""
+        block, position = self._values.block_of[user], self._positions[user]
+        live = {register: self._liveness.live_out[block].get(register, 0)}
+        for op in reversed(self._touches.get((block, register), ())):
+            if self._positions[op] >= position:
+                step_back(live, op.writes, op.reads)
+        return live.get(register, 0)
+
+    @cached_property
+    def _positions(self) -> dict[Op, int]:
+        return {op: position for position, op in enumerate(self._program.ops())}
+
+    @cached_property
+    def _touches(self) -> dict[tuple[int, str], list[Op]]:
+        touches: dict[tuple[int, str], list[Op]] = {}
+        for block, ops in enumerate(self._program.blocks):
+            for op in ops:
+                for register in op.writes.keys() | op.reads.keys():
+                    touches.setdefault((block, register), []).append(op)
+        return touches
 
     def _can_repeat(self, op: Op) -> bool:
         is_plain_undefined = op.name == "IMPLICIT_DEF" and len(op.operands) == 1
