@@ -33,6 +33,7 @@ POLISHING: tuple[Pass, ...] = (
     simplifying.share_operands,
     simplifying.plain_opcodes,
     registers.drop_lanes,
+    blocks.leave_loops,
     blocks.plain_blocks,
     surroundings.drop_flags,
 )

@@ -8,9 +8,11 @@ from itertools import pairwise
 from ....model import Block, Function, Instruction
 from ....model.mir import parse_instruction, reverse_postorder
 from ....model.target import traits_of
+from ....properties import Liveness
 from ..case import Case, Edits, function_edits
-from ..repair import repaired
+from ..repair import opaque, repaired
 
+_OPAQUE_CONDITION = opaque(["$scc"], ()).text
 _TARGET = re.compile(r"%bb\.(\d+)[\w.$-]*")
 
 
@@ -105,6 +107,33 @@ def drop_edges(case: Case) -> Edits:
         return repaired(case, _rewired(function, moves), supplies=True)
 
     return function_edits(case, items if _can_rewire(function) else (), apply)
+
+
+def leave_loops(case: Case) -> Edits:
+    """A loop runs once, and what only its next round would have read is read at its end."""
+    function, successors = case.function, case.function.successors
+    latches = [
+        at for at, targets in enumerate(successors) if targets and min(targets) <= at < max(targets)
+    ]
+
+    def apply(chosen: Sequence[int]) -> Function:
+        live_in = Liveness(function).live_in
+        moves = [
+            {t: max(ts) if at in chosen else t for t in ts} for at, ts in enumerate(successors)
+        ]
+        blocks = list(_rewired(function, moves).blocks)
+        for at in chosen:
+            carried = live_in[min(successors[at])].items()
+            reader = opaque((), [r for r, lanes in carried if lanes == function.classes[r].lanes])
+            code = [i for i in blocks[at].instructions if i.text != _OPAQUE_CONDITION]
+            end = next(
+                (n for n, i in enumerate(code) if "terminator" in traits_of(i.opcode)), len(code)
+            )
+            blocks[at] = blocks[at].with_instructions([*code[:end], reader, *code[end:]])
+        return repaired(case, Function(function.name, function.header, blocks), supplies=True)
+
+    is_needed = not case.may_add_dead_code and _can_rewire(function)
+    return function_edits(case, latches if is_needed else (), apply)
 
 
 def merge_blocks(case: Case) -> Edits:
