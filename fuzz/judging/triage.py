@@ -63,7 +63,8 @@ class Reproducer:
         if ingredient:
             needs = [need for need in needs if need != _REORDERING] + [_NEEDS + ingredient]
         if ingredient and is_unexplained(self.finding):
-            cause = "a signal or a hang"
+            # Neither the place nor the stage is the same from run to run.
+            cause, needs = "a signal or a hang", needs[-1:]
         elif len(self.module.functions) > 1:
             needs.append("after another function")
         needs += sorted(flag for flag in self.config.flags if flag_name(flag) != "mattr")

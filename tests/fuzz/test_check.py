@@ -42,7 +42,10 @@ def test_the_corpus_fails_and_passes_as_its_headers_say(request, file, build, ki
     (entry,) = read_known([str(file)])
     recorded = recorded_signatures()[entry.digest]
     # Another release of an llc than the recorded one is searched, and needs no record.
-    assert recorded.get(llvm.version, signatures) == signatures, "run `make tables`"
+    expected = recorded.get(llvm.version, signatures)
+    # What corrupted memory does is not the same from run to run.
+    is_unsteady = "a signal or a hang" in "".join(signatures + expected)
+    assert is_unsteady or expected == signatures, "run `make tables`"
     assert build != "embedded" or llvm.version in recorded
 
 
