@@ -36,7 +36,7 @@ def evident_ingredient(finding: Finding, log: str, function: Function) -> str:
     if _is_about_memory_order(finding):
         quoted = [i for i in function.instructions() if i.quoted in finding.message]
         has_image = any(_IMAGE_TRAITS & traits_of(instruction.opcode) for instruction in quoted)
-        return "an image access" * has_image
+        return "an image access" * (has_image and "barrier" not in finding.cause)
     if finding.property == "truthful_flags":
         registers = set(re.findall(r"%\d+", finding.message)[:1])
     else:
