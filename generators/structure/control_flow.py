@@ -11,6 +11,7 @@ from . import pressure
 from .regions import RegionWriter
 
 _MOST_DEPTH = 2
+_MOST_TINY_REGIONS = 8
 _CERTAIN = 0x80000000
 
 
@@ -60,7 +61,9 @@ class ControlFlow:
         else:
             markers.boundary(b)
         markers.maybe_debug_value(b, 30)
-        while b.sometimes(Feature.TINY_REGIONS, 45):
+        for _ in range(_MOST_TINY_REGIONS):
+            if not b.sometimes(Feature.TINY_REGIONS, 45):
+                break
             # A region of no instruction or of one, which may be rematerialized.
             if b.choices.percent(50):
                 self.defer(1)
@@ -146,7 +149,11 @@ class ControlFlow:
         self._arm(nodes - nodes // 2 * has_else, depth, merged)
         jump, second = b.gap(), b.start_block().number
         if has_else:
+            # A read in this arm does not see what the other arm wrote.
+            written = [(value, value.unread) for value in b.visible if not value.has_one_def]
             self._arm(nodes // 2, depth, merged)
+            for value, unread in written:
+                value.unread |= unread
             jump.append(f"S_BRANCH %bb.{b.start_block().number}")
         branch += [f"S_CBRANCH_SCC1 %bb.{second}, implicit $scc", f"S_BRANCH %bb.{first}"]
         head.successors = _successors(first, second, b.choices.pick((64, 8, 120)))

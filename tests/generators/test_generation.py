@@ -11,6 +11,7 @@ from gcnfuzz.generators import (
     CPUS,
     SHAPES,
     CaseSource,
+    Choices,
     Feature,
     Options,
     RandomChoices,
@@ -169,3 +170,12 @@ def test_no_store_writes_what_a_load_calls_invariant():
         for access in (r"invariant load \(s\d+\) from", "into")
     )
     assert min(loaded) >= max(stored) + 16
+
+
+def test_a_source_that_always_says_yes_still_ends():
+    class Greatest(Choices):
+        def below(self, limit):
+            return limit - 1
+
+    options = Options(frozenset(Feature), nodes=20, wild=True)
+    assert generate_function(Greatest(), find_cpu("gfx942"), options).functions[0].size < 1000
