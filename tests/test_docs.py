@@ -1,8 +1,10 @@
 import re
 import shlex
+import shutil
+import subprocess
 
 from gcnfuzz.corpus import bug_of
-from support import CORPUS, ROOT, gcnfuzz
+from support import CORPUS, ROOT, function_text, gcnfuzz, need_tool
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -33,6 +35,46 @@ def test_the_readme_shows_real_output():
     output = gcnfuzz(*shlex.split(command)[1:], cwd=ROOT).stdout
     pieces = [re.escape(piece.strip()) for piece in shown.split("...")]
     assert re.fullmatch(".*".join(pieces), output.strip(), re.S)
+
+
+def readme_commands():
+    blocks = re.findall(r"```sh\n(.*?)```", PAGES[0].read_text(), re.S)
+    return [shlex.split(line, comments=True) for line in "".join(blocks).splitlines()]
+
+
+def briefly(words):
+    return re.sub(r"--time \w+", "--cases 20 --seed 1 --jobs 1", " ".join(words)).split()
+
+
+def test_the_readmes_make_targets_fuzz_and_test(tmp_path):
+    fuzz, test = (
+        subprocess.check_output([*command, "--dry-run"], cwd=ROOT, text=True)
+        for command in readme_commands()
+        if command[0] == "make"
+    )
+    run = gcnfuzz(*briefly(re.search(r"gcnfuzz (run [^|]*)", fuzz)[1].split()), cwd=tmp_path)
+    assert (run.returncode, "20 cases" in run.stdout) == (0, True)
+    assert "/pytest" in test
+
+
+def test_the_readmes_commands_run(tmp_path):
+    for folder in ("old", "new", "tests"):
+        (tmp_path / folder).mkdir()
+    for build in ("old", "new"):
+        (tmp_path / build / "llc").symlink_to(need_tool("llc-22"))
+    moves = ["%0:vgpr_32 = COPY $vgpr0", "%1:vgpr_32 = COPY $vgpr1"]
+    for name, order in (("before", moves), ("after", moves[::-1]), ("tests/kernel", moves)):
+        body = "\n".join([*order, "S_ENDPGM 0, implicit %0, implicit %1"])
+        run_line = "# RUN: llc -mtriple=amdgcn -mcpu=gfx942 -run-pass=machine-scheduler %s\n"
+        (tmp_path / f"{name}.mir").write_text(run_line + function_text(body))
+    shutil.copy(CORPUS / "dead-flag-before-a-use.mir", tmp_path / "failing.mir")
+    commands = [words[1:] for words in readme_commands() if words[0] == "gcnfuzz"]
+    assert len(commands) == 7
+    for words in commands:
+        run = gcnfuzz(*briefly(words), cwd=tmp_path)
+        assert run.returncode == 0, (words, run)
+    for product in ("report.xml", "night/campaign.json", "report.html", "test.mir"):
+        assert (tmp_path / product).stat().st_size
 
 
 def test_the_example_property_runs(tmp_path):
