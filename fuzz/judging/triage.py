@@ -11,6 +11,7 @@ from .ingredients import evident_ingredient, is_unexplained, without_each_ingred
 from .judge import Judge
 from .judgement import Judgement
 
+UNSTEADY_CAUSE = "a signal or a hang"
 _VARYING = re.compile(r"0x[0-9a-f]+|[%$]\w+|\b\d+\b(?= machine code)")
 _ADDRESS = re.compile(r"0x[0-9a-f]{8,}")
 _DIRECTIVE = re.compile(r"(RUN|REQUIRES|XFAIL|UNSUPPORTED|DEFINE|END|COM|CHECK[\w{}-]*)(?=[:.])")
@@ -64,7 +65,7 @@ class Reproducer:
             needs = [need for need in needs if need != _REORDERING] + [_NEEDS + ingredient]
         if ingredient and is_unexplained(self.finding):
             # Neither the place nor the stage is the same from run to run.
-            cause, needs = "a signal or a hang", needs[-1:]
+            cause, needs = UNSTEADY_CAUSE, needs[-1:]
         elif len(self.module.functions) > 1:
             needs.append("after another function")
         needs += sorted(flag for flag in self.config.flags if flag_name(flag) != "mattr")

@@ -5,6 +5,7 @@ import re
 import pytest
 from checking import BUG, GOOD, RUN, checked
 
+from gcnfuzz.fuzz.judging.triage import UNSTEADY_CAUSE
 from gcnfuzz.fuzz.known.entries import read_known, recorded_signatures
 from gcnfuzz.model import Config, read_module
 from support import CORPUS, function_text, gcnfuzz, need_shared
@@ -44,7 +45,7 @@ def test_the_corpus_fails_and_passes_as_its_headers_say(request, file, build, ki
     # Another release of an llc than the recorded one is searched, and needs no record.
     expected = recorded.get(llvm.version, signatures)
     # What corrupted memory does is not the same from run to run.
-    is_unsteady = "a signal or a hang" in "".join(signatures + expected)
+    is_unsteady = UNSTEADY_CAUSE in "".join(signatures + expected)
     assert is_unsteady or expected == signatures, "run `make tables`"
     assert build != "embedded" or llvm.version in recorded
 
