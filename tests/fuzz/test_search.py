@@ -59,7 +59,7 @@ def test_the_corpus_is_minimal_and_its_rare_options_are_favoured(embedded, tmp_p
     features = {}
     for file in (tmp_path / "corpus").iterdir():
         (outcome,) = embedded.schedule(read_module(file.read_text()), Config("gfx908"), trace=True)
-        features[file.stem] = trace_features(outcome.trace, "max-occupancy")
+        features[outcome.function.name] = trace_features(outcome.trace, "max-occupancy")
     owners = {owner for _, owner in state.feedback.coverage.values()}
     assert owners == features.keys()
     assert 3 < len(owners) < 30
