@@ -26,7 +26,7 @@ def test_the_wheel_is_whole_and_runs_outside_the_checkout(tmp_path):
         wheel.extractall(installed)
     script = f"import {main.__module__} as app; assert 'installed' in app.__file__; app.main()"
     run = subprocess.run(
-        [sys.executable, "-c", script, "run", "--cases", "20", "--known", installed / "gcnfuzz/corpus/dead-lane-def-sunk.mir"],
+        [sys.executable, "-c", script, "run", "--cases", "20", "--seed", "1", "--known", installed / "gcnfuzz/corpus/dead-lane-def-sunk.mir"],
         env={**os.environ, "PYTHONPATH": str(installed)}, cwd=tmp_path, capture_output=True, text=True,
     )  # fmt: skip
     assert run.returncode in (0, 1), run.stderr
