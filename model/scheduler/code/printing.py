@@ -45,6 +45,9 @@ def _with_flags(op: Op, program: Program, liveness: Liveness) -> Instruction:
 def _loses_kill_flag(op: Op, operand: Operand, liveness: Liveness) -> bool:
     if operand.is_virtual or op not in liveness.killers:
         return True
+    if operand.register == "$m0":
+        # The interval of a reserved register is computed without a look at its readers.
+        return False
     return not liveness.tracked_words.isdisjoint(physical_words(operand.register))
 
 

@@ -166,3 +166,16 @@ def test_the_output_reads_back_as_the_same_function(embedded):
     assert scheduled
     for outcome in scheduled:
         assert difference(Scheduled(read_function(str(outcome.function))), outcome) is None
+
+
+def test_a_reserved_register_keeps_its_kill_flag_when_its_def_moves(embedded):
+    body = """
+        %0:vreg_64_align2 = COPY $vgpr2_vgpr3
+        $m0 = S_MOV_B32 1
+        %1:vgpr_32 = GLOBAL_LOAD_DWORD %0, 0, 0, implicit $exec :: (load (s32), addrspace 1)
+        %2:vgpr_32 = V_NOT_B32_e32 %1, implicit $exec
+        %3:vgpr_32 = V_ADD_U32_e32 killed $m0, %2, implicit $exec
+        S_ENDPGM 0, implicit %3
+    """
+    (outcome,) = agreeing(embedded, module_of(body), Config("gfx942"))
+    assert "killed $m0" in str(outcome.function)
