@@ -29,6 +29,7 @@ from gcnfuzz.generators import CPUS
 from support import SHARED
 
 REFERENCE = {file.stem for file in (SHARED / "bugs").glob("*.mir")}
+PRIVATE_ALLOCA = rb"\1.p = \2, addrspace(5)\n\1 = addrspacecast ptr addrspace(5) \1.p to ptr"
 IN_SCHEDULER = re.compile(
     r"Running pass 'Machine Instruction Scheduler|# After Machine Instruction Sch"
 )
@@ -89,6 +90,8 @@ def stress(build, budget):
         if cpu_seconds() - start > budget:
             break
         ir = subprocess.check_output([build.replace("llc", "llvm-stress"), f"-seed={seed}"])
+        # On AMDGPU, the stack has its own address space.
+        ir = re.sub(rb"(%\w+) = (alloca .*)", PRIVATE_ALLOCA, ir)
         flags = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={CPUS[seed % 3]}", "-verify-machineinstrs"]
         command = ["prlimit", "--cpu=5", build, *flags, "-stop-after=machine-scheduler"]
         done = subprocess.run([*command, "--disable-symbolication"], input=ir, capture_output=True)
