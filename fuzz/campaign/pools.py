@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import pickle
 import secrets
+import signal
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
@@ -53,7 +54,12 @@ def local_pool(jobs: int) -> Iterator[Pool]:
     executor: Any = ProcessPoolExecutor(jobs, context, workers.become_worker, (os.getpid(),))
     try:
         # Forks all workers now, or they would inherit the folder's lock and hold it past kill -9.
-        executor.submit(int)
+        # Python drops a signal that comes during a fork, so SIGTERM waits for `become_worker`.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+        try:
+            executor.submit(int)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         yield Pool(executor, jobs)
     finally:
         for worker in set(multiprocessing.active_children()) - others:

@@ -65,6 +65,7 @@ def become_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, leave)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})
     die_with(parent, signal.SIGTERM)
     processes.rely_on_kill_all()
     # A case that passes leaves no cycles, and scanning the caches would take a sixth of the time.

@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,19 @@ def test_a_second_campaign_is_refused_and_a_killed_worker_loses_nothing(campaign
         campaign.wait_until(lambda: not campaign.processes())
     assert (process.returncode, "workers are out of reach" in output) == (1, True)
     assert_resumes(campaign, undisturbed)
+
+
+def test_a_worker_that_is_ended_while_it_starts_does_not_miss_the_signal():
+    script = """if True:
+        import os, signal, time
+        from gcnfuzz.fuzz.campaign.pools import local_pool
+
+        signal.signal(signal.SIGTERM, lambda *_: os.write(1, b"missed"))
+        os.register_at_fork(after_in_child=lambda: time.sleep(0.5))
+        with local_pool(2):
+            pass
+    """
+    assert subprocess.check_output([sys.executable, "-c", script]) == b""
 
 
 def test_a_full_disk_counts_no_half_batch(campaign, undisturbed):
