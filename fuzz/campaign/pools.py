@@ -1,21 +1,20 @@
 """Where a campaign's tasks run: in processes of this machine, or on a Dask cluster."""
 
-import multiprocessing
-import os
 import pickle
 import secrets
-import signal
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import metadata
+from multiprocessing.connection import Connection
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 from ...model import InputError
-from . import workers
+from . import relaying, workers
 
 _CONNECTING_SECONDS = 15
 _SECONDS_BETWEEN_COUNTS = 2
@@ -27,75 +26,70 @@ class Pool:
     losses: tuple[type[BaseException], ...] = (BrokenExecutor,)
     """What its methods raise when the workers are out of reach."""
 
-    def __init__(self, executor: Executor, size: int) -> None:
+    def __init__(self, executor: Executor, relay: Callable[[bytes], bytes], size: int) -> None:
+        """`relay` takes a task to a process and brings back the result, both as pickles."""
         self._executor = executor
+        self._relay = relay
         self.size = size
 
-    def submit(self, task: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        return self._executor.submit(workers.attempt, partial(task, *arguments))
+    def submit(self, task: Callable[..., Any], *arguments: Any) -> Future[bytes]:
+        return self._executor.submit(self._relay, pickle.dumps(partial(task, *arguments)))
 
-    def result(self, future: Future[Any]) -> Any:
+    def result(self, future: Future[bytes]) -> Any:
         """What the task returned, or a `Fault`."""
-        if isinstance(result := self._unpacked(future.result()), InputError):
+        if isinstance(result := pickle.loads(future.result()), InputError):
             raise result
         return result
 
     def look_after(self, is_out_of_time: bool) -> None:
         """Raises if there is no point in waiting for results."""
 
-    def _unpacked(self, result: Any) -> Any:
-        return result
-
 
 @contextmanager
 def local_pool(jobs: int) -> Iterator[Pool]:
-    others = set(multiprocessing.active_children())
-    context = multiprocessing.get_context("fork")
-    executor: Any = ProcessPoolExecutor(jobs, context, workers.become_worker, (os.getpid(),))
-    try:
-        # Forks all workers now, or they would inherit the folder's lock and hold it past kill -9.
-        # Python drops a signal that comes during a fork, so SIGTERM waits for `become_worker`.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+    """Each worker has a pipe of its own.
+
+    Those of a ProcessPoolExecutor share locks, and one that is ended can leave the others stuck.
+    """
+    idle: SimpleQueue[Connection] = SimpleQueue()
+
+    def relay(task: bytes) -> bytes:
+        pipe = idle.get()
         try:
-            executor.submit(int)
+            pipe.send_bytes(task)
+            return pipe.recv_bytes()
+        except (OSError, EOFError):
+            raise BrokenExecutor("a worker's process died") from None
         finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        yield Pool(executor, jobs)
-    finally:
-        for worker in set(multiprocessing.active_children()) - others:
-            worker.terminate()
-        # Or the executor would wait for ever for the rest of a result that a worker was sending.
-        executor._result_queue._writer.close()
-        executor.shutdown(cancel_futures=True)
+            idle.put(pipe)
+
+    # All are forked now, or they would inherit the folder's lock and hold it past kill -9.
+    with ThreadPoolExecutor(jobs) as threads, workers.forked(jobs) as pipes:
+        for pipe in pipes:
+            idle.put(pipe)
+        yield Pool(threads, relay, jobs)
 
 
 class _Cluster(Pool):
     """Dask gives the tasks of a worker that dies to another."""
 
-    def __init__(self, client: Any, jobs: int | None, employer: workers.Employer) -> None:
+    def __init__(self, client: Any, jobs: int | None, employer: relaying.Employer) -> None:
         from distributed import KilledWorker
         from distributed.client import ClosedClientError
 
-        super().__init__(client.get_executor(pure=False), jobs or 1)
+        relay = partial(relaying.relay, employer)
+        super().__init__(client.get_executor(pure=False), relay, jobs or 1)
         self.losses = (KilledWorker, CancelledError, ClosedClientError)
         self._client = client
         self._jobs = jobs
-        self._employer = employer
         self._counted = self._staffed = time.monotonic()
         self._count_workers()
-
-    def submit(self, task: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        packed = pickle.dumps(partial(task, *arguments))
-        return self._executor.submit(workers.relay, self._employer, packed)
 
     def look_after(self, is_out_of_time: bool) -> None:
         if time.monotonic() - self._counted >= _SECONDS_BETWEEN_COUNTS:
             self._count_workers()
         if self._counted - self._staffed > (0 if is_out_of_time else _MOST_DESERTED_SECONDS):
             raise InputError("the cluster has no workers left")
-
-    def _unpacked(self, result: Any) -> Any:
-        return pickle.loads(result)
 
     def _count_workers(self) -> None:
         if self._client.status != "running":
@@ -116,7 +110,7 @@ def cluster_pool(address: str, jobs: int | None, check: Callable[[], None]) -> I
         client = Client(address, timeout=_CONNECTING_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"--cluster {address}: no Dask scheduler answers: {error}") from None
-    employer = workers.Employer(secrets.token_hex(8), Path.cwd(), pickle.dumps(check))
+    employer = relaying.Employer(secrets.token_hex(8), Path.cwd(), pickle.dumps(check))
     with client:
         _require_ready(client, address)
         try:
@@ -124,7 +118,7 @@ def cluster_pool(address: str, jobs: int | None, check: Callable[[], None]) -> I
         finally:
             with suppress(OSError):
                 if client.status == "running":
-                    client.run(workers.dismiss, employer, on_error="ignore")
+                    client.run(relaying.dismiss, employer, on_error="ignore")
 
 
 def _require_ready(client: Any, address: str) -> None:

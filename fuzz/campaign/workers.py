@@ -1,23 +1,18 @@
-"""The processes in which tasks run.
-
-A Dask worker passes each task on to such a process. Its own threads would share one core, and
-Z3's context, and would keep a property or an llc of an earlier campaign.
-"""
+"""The processes in which tasks run."""
 
 import gc
+import multiprocessing
 import os
-import pickle
-import select
 import signal
-import sys
 import textwrap
-import threading
+import time
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, TypeVar
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import TypeVar
 
 from ...model import InputError
 from ..llvm import processes
@@ -25,9 +20,8 @@ from ..llvm.embedded.confine import die_with
 
 T = TypeVar("T")
 
-_MOST_IDLE_SECONDS = 600
-"""A campaign that was killed cannot dismiss its processes."""
-_ATTEMPTS = 2
+_STOPS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+_LEAVING_SECONDS = 1
 _OBJECTS_BETWEEN_COLLECTIONS = 1_500_000
 
 
@@ -65,82 +59,52 @@ def become_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, leave)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
     die_with(parent, signal.SIGTERM)
     processes.rely_on_kill_all()
     # A case that passes leaves no cycles, and scanning the caches would take a sixth of the time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 2, 2)
 
 
-@dataclass(frozen=True, slots=True)
-class Employer:
-    """One run of a campaign, as a cluster sees it."""
-
-    name: str
-    directory: Path
-    """Relative paths start here, on the machines that have it."""
-    check: bytes
-    """The first task of each process."""
-
-
-_lock = threading.Lock()
-_hired: dict[processes.Process, Employer] = {}
-_busy: set[processes.Process] = set()
-_gone: set[str] = set()
-
-
-def relay(employer: Employer, task: bytes) -> bytes:
-    """Runs in a thread of a Dask worker. The task and its result are pickles."""
-    for _ in range(_ATTEMPTS):
-        if not (process := _engage(employer)):
-            break
-        assert process.stdin and process.stdout
+@contextmanager
+def forked(count: int) -> Iterator[list[Connection]]:
+    """A pipe to each worker, which answers a pickled task with its pickled result."""
+    context = multiprocessing.get_context("fork")
+    pipes: list[Connection] = []
+    children: list[BaseProcess] = []
+    try:
+        # Until `become_worker`, a child would take a signal as if it were the parent.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
         try:
-            pickle.dump((employer.check, task), process.stdin)
-            process.stdin.flush()
-            return pickle.load(process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            process.kill()
-            process.wait()
+            for _ in range(count):
+                ours, theirs = context.Pipe()
+                pipes.append(ours)
+                with theirs:
+                    child = context.Process(target=_answer, args=(os.getpid(), theirs, pipes))
+                    child.start()
+                children.append(child)
         finally:
-            _busy.discard(process)
-    return pickle.dumps(InputError("a worker's process keeps dying: see the Dask worker's log"))
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        yield pipes
+    finally:
+        _end(children)
 
 
-def dismiss(employer: Employer) -> None:
-    with _lock:
-        _gone.add(employer.name)
-        for process in (process for process in _hired if _hired[process] == employer):
-            process.terminate()
-
-
-def _engage(employer: Employer) -> processes.Process | None:
-    with _lock:
-        for ended in [p for p in _hired if p not in _busy and p.poll() is not None]:
-            processes.stop(ended)
-            del _hired[ended]
-        if employer.name in _gone:
-            return None
-        process = next((p for p in _hired if _hired[p] == employer and p not in _busy), None)
-        process = process or processes.start(
-            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({os.getpid()})"],
-            folder=employer.directory if os.access(employer.directory, os.X_OK) else None,
-            capture_log=False,
-        )
-        _hired[process] = employer
-        _busy.add(process)
-        return process
-
-
-def serve(parent: int) -> None:
+def _answer(parent: int, pipe: Connection, parents_pipes: list[Connection]) -> None:
     become_worker(parent)
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # A user's property may print.
-    verdicts: dict[bytes, Any] = {}
-    with suppress(EOFError):
-        while select.select([sys.stdin], [], [], _MOST_IDLE_SECONDS)[0]:
-            check, task = pickle.load(sys.stdin.buffer)
-            if check not in verdicts:
-                verdicts[check] = attempt(pickle.loads(check))
-            pickle.dump(pickle.dumps(verdicts[check] or attempt(pickle.loads(task))), answers)
-            answers.flush()
+    for inherited in parents_pipes:
+        inherited.close()  # Or the parent's death would not end our wait for a task.
+    with suppress(EOFError, ConnectionError):
+        while True:
+            pipe.send(attempt(pipe.recv()))
+
+
+def _end(children: list[BaseProcess]) -> None:
+    """Asking is not enough: a handler waits for Z3, or for a read that was about to start."""
+    for child in children:
+        child.terminate()
+    deadline = time.monotonic() + _LEAVING_SECONDS
+    for child in children:
+        child.join(deadline - time.monotonic())
+        child.kill()
+        child.join()

@@ -1,15 +1,18 @@
 """After each fault, the same command gives what an undisturbed run gives."""
 
 import json
+import multiprocessing
 import os
 import resource
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
+from gcnfuzz.fuzz.campaign.pools import local_pool
 from gcnfuzz.fuzz.llvm import logs
 from gcnfuzz.model import InputError
 from support import COMMAND
@@ -63,6 +66,24 @@ def test_a_worker_that_is_ended_while_it_starts_does_not_miss_the_signal():
             pass
     """
     assert subprocess.check_output([sys.executable, "-c", script]) == b""
+
+
+def test_a_worker_that_does_not_hear_the_signal_is_ended_all_the_same():
+    with local_pool(1) as pool:
+        worker = pool.result(pool.submit(os.getpid))
+        pool.result(pool.submit(signal.pthread_sigmask, signal.SIG_BLOCK, {signal.SIGTERM}))
+        endless = [pool.submit(signal.pause) for _ in range(3)]
+    assert all(isinstance(future.exception(), pool.losses) for future in endless)
+    assert not Path(f"/proc/{worker}").exists()
+
+
+def test_a_pool_ends_whatever_its_workers_are_doing():
+    for delay in range(60):
+        with local_pool(2) as pool:
+            futures = [pool.submit(bytes, 1_000_000) for _ in range(delay % 3)]
+            time.sleep(delay / 10_000)
+        assert all(future.done() for future in futures)
+        assert multiprocessing.active_children() == []
 
 
 def test_a_full_disk_counts_no_half_batch(campaign, undisturbed):
