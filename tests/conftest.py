@@ -1,5 +1,9 @@
+import os
+import signal
+
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from gcnfuzz.fuzz.llvm import open_llvm
 from support import need_tool
@@ -8,6 +12,17 @@ settings.register_profile(
     "repeatable", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("repeatable")
+# Hypothesis also draws the constants of whichever of our modules earlier tests have imported.
+assert providers._get_local_constants
+providers._get_local_constants = lambda: providers._local_constants
+
+# These change what the command and an inner pytest print.
+for variable in ("GITHUB_ACTIONS", "FORCE_COLOR", "PY_COLORS", "TTY_COMPATIBLE", "PYTEST_ADDOPTS"):
+    os.environ.pop(variable, None)
+
+# A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -24,7 +24,7 @@ def test_the_wheel_is_whole_and_runs_outside_the_checkout(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if ".dist-info" not in name} == expected
         wheel.extractall(installed)
-    script = f"import {main.__module__} as app; assert 'installed' in app.__file__; app.main()"
+    script = f"import {main.__module__} as app; assert app.__file__.startswith({str(installed)!r}); app.main()"
     run = subprocess.run(
         [sys.executable, "-c", script, "run", "--cases", "20", "--seed", "1", "--known", installed / "gcnfuzz/corpus/dead-lane-def-sunk.mir"],
         env={**os.environ, "PYTHONPATH": str(installed)}, cwd=tmp_path, capture_output=True, text=True,

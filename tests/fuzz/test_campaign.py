@@ -60,7 +60,7 @@ def test_known_and_accepted_findings_do_not_fail_a_run(campaign, unlisted, tmp_p
 
 
 def test_a_campaign_on_an_llc_with_a_time_budget(tmp_path):
-    run = gcnfuzz("run", "--seed", "1", "--time", "0.1s", "--jobs", "1", "--llvm",
+    run = gcnfuzz("run", "--seed", "1", "--time", "0.001s", "--jobs", "1", "--llvm",
                   need_tool("llc-22"), *PLAIN, "--json", cwd=tmp_path)  # fmt: skip
     assert run.returncode in (0, 1)
     assert (run.json["cases"], run.json["is_complete"]) == (100, True)

@@ -29,7 +29,7 @@ from gcnfuzz.model import Config, Failed, Function, Module, read_module
 from gcnfuzz.model.mir import parse_instruction
 from gcnfuzz.model.target import find_cpu
 from gcnfuzz.properties import realism_of
-from support import COMMAND, CORPUS, function_text, gcnfuzz, need_tool
+from support import CORPUS, function_text, gcnfuzz, need_tool
 
 GFX942 = Config("gfx942")
 RUN = "# RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -run-pass=machine-scheduler -o - %s\n"
@@ -155,7 +155,7 @@ def test_a_real_kernel_loses_its_ir_its_tables_and_its_debug_info(llc22, tmp_pat
         RUN + str(Module(module.ir, [Function(function.name, function.header, blocks)]))
     )
     assert len(file.read_text().splitlines()) > 1000
-    assert gcnfuzz("shrink", file, "-o", test, "--llvm", "llc-22").returncode == 0
+    assert gcnfuzz("shrink", file, "-o", test, "--llvm", llc22.path).returncode == 0
     assert len(test.read_text().splitlines()) <= 20
     assert run_lit(test, "llc-22")[0] == "FAIL"
 
@@ -195,7 +195,17 @@ def test_what_cannot_be_shrunk_gets_a_clear_message(tmp_path):
 
 def test_ctrl_c_leaves_the_best_result_so_far(big_failure, tmp_path):
     test = tmp_path / "out.mir"
-    command = [COMMAND, "shrink", big_failure, "-o", test]
+    # However late the signal comes, the search has not ended.
+    script = """if True:
+        import time
+        from gcnfuzz.fuzz.cli import main
+        from gcnfuzz.fuzz.shrink.reducer import Reducer
+
+        run = Reducer.run
+        Reducer.run = lambda self: (run(self), time.sleep(600))
+        main()
+    """
+    command = [sys.executable, "-c", script, "shrink", big_failure, "-o", test]
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as process:

@@ -19,8 +19,8 @@ from gcnfuzz.properties import Finding
 def picky(schedule):
     name, hold = schedule.before.name, pathlib.Path("hold")
     if name == "case_200" and hold.exists():
-        with open("held", "a") as held:
-            print(os.getpid(), os.getppid(), file=held)
+        pathlib.Path("holding").write_text(f"{os.getpid()} {os.getppid()}")
+        os.replace("holding", "held")
         while hold.exists():
             time.sleep(0.05)
     if name in ("case_3", "case_120", "case_280"):

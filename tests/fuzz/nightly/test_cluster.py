@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import socket
-import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -27,16 +26,16 @@ def test_a_cluster_finds_what_a_local_run_finds(campaign, undisturbed, tmp_path)
         def dask(*arguments):
             loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]  # fmt: skip
             command = [DASK, *arguments, *loopback, "--scheduler-file", contact]
-            return stack.enter_context(
-                campaign.started(command, stdout=subprocess.DEVNULL, cwd=elsewhere)
-            )
+            output = stack.enter_context(log.open("a"))
+            return stack.enter_context(campaign.started(command, stdout=output, cwd=elsewhere))
 
         (elsewhere := tmp_path / "elsewhere").mkdir()
-        contact = elsewhere / "scheduler.json"
+        contact, log = elsewhere / "scheduler.json", elsewhere / "dask.log"
         scheduler = dask("scheduler", "--port", "0")
         options = ["--no-nanny", "--nthreads", "2", "--local-directory", elsewhere]
         workers = {worker.pid for worker in (dask("worker", *options), dask("worker", *options))}
-        campaign.wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
+        # A campaign waits only so long for workers, which a busy machine starts slowly.
+        campaign.wait_until(lambda: log.read_text().count("Registered to:") >= len(workers))
         cluster = ["--cluster", json.loads(contact.read_text())["address"]]
 
         with campaign.held(*cluster) as process:
