@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..limits import Limits
+
 if TYPE_CHECKING:
     from ..inputs import Overrides
     from ..judging import Setup
 
+USUAL_LIMITS = Limits()
 _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 
 
@@ -45,17 +48,16 @@ def overrides_of(cpu: str | None, flags: str | None) -> "Overrides":
 
 def setup_of(
     llvm: str, policy: str | None, against: str | None = None, expects_same: bool = False,
-    properties: list[str] | None = None, timeout: float = 5, memory: int = 1024,
+    properties: list[str] | None = None, limits: Limits = USUAL_LIMITS,
 ) -> "Setup":  # fmt: skip
     from ..judging import Setup
-    from ..llvm import Limits
 
     if policy is not None and llvm not in ("embedded", "model"):
         raise typer.BadParameter(
             "a policy runs on the model: leave out --llvm", param_hint="--policy"
         )
     tested = llvm if policy is None else f"model:{policy}"
-    return Setup(tested, against, expects_same, tuple(properties or ()), Limits(timeout, memory))
+    return Setup(tested, against, expects_same, tuple(properties or ()), limits)
 
 
 LlvmOption = Annotated[

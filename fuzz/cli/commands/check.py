@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ...limits import Limits
 from ..finish import finish
 from ..options import (
+    USUAL_LIMITS,
     AcceptOption,
     AgainstOption,
     CpuOption,
@@ -61,8 +63,8 @@ def check(
         ),
     ] = None,
     properties: PropertyOption = None,
-    timeout: TimeoutOption = 5,
-    memory: MemoryOption = 1024,
+    timeout: TimeoutOption = USUAL_LIMITS.seconds,
+    memory: MemoryOption = USUAL_LIMITS.megabytes,
     as_json: JsonOption = False,
 ) -> None:
     """Schedule the given files and check every property."""
@@ -82,7 +84,7 @@ def check(
     files, general = dict[str, Results](), Results()
     try:
         overrides = overrides_of(cpu, flags)
-        setup = setup_of(llvm, policy, against, expects_same, properties, timeout, memory)
+        setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))
         with open_gate(setup, read_known(known or [], accept)) as gate:
             for path in find_files(paths):
                 files[path] = gate.check(path, overrides)

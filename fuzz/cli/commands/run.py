@@ -5,8 +5,10 @@ from typing import Annotated, Literal
 
 import typer
 
+from ...limits import Limits
 from ..finish import finish
 from ..options import (
+    USUAL_LIMITS,
     AcceptOption,
     AgainstOption,
     CpuOption,
@@ -69,8 +71,8 @@ def run(
     known: KnownOption = None,
     accept: AcceptOption = None,
     properties: PropertyOption = None,
-    timeout: TimeoutOption = 5,
-    memory: MemoryOption = 1024,
+    timeout: TimeoutOption = USUAL_LIMITS.seconds,
+    memory: MemoryOption = USUAL_LIMITS.megabytes,
     as_json: JsonOption = False,
 ) -> None:
     """Run a campaign on generated functions."""
@@ -81,7 +83,7 @@ def run(
     from ..campaign_output import Progress, campaign_json, summary
 
     refuse_accept_with_against(accept, against)
-    setup = setup_of(llvm, policy, against, expects_same, properties, timeout, memory)
+    setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))
     given, kernels = overrides_of(cpu, flags).flags, tuple(corpus or ())
     settings = Settings(setup, seed, cpu, given, deep, Engine(engine), kernels, shard(part))
     budget = Budget(cases, 60 if time is None and cases is None else time, jobs, cluster)

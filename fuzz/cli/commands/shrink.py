@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
+from ...limits import Limits
 from ..finish import finish
 from ..options import (
+    USUAL_LIMITS,
     AgainstOption,
     CpuOption,
     ExpectSameOption,
@@ -43,8 +45,8 @@ def shrink(
     cpu: CpuOption = None,
     flags: FlagsOption = None,
     properties: PropertyOption = None,
-    timeout: TimeoutOption = 5,
-    memory: MemoryOption = 1024,
+    timeout: TimeoutOption = USUAL_LIMITS.seconds,
+    memory: MemoryOption = USUAL_LIMITS.megabytes,
     as_json: JsonOption = False,
 ) -> None:
     """Reduce a failing file to a lit test that fails in the same way."""
@@ -53,7 +55,7 @@ def shrink(
     from ..shrink_output import ShrinkProgress
 
     overrides = overrides_of(cpu, flags)
-    setup = setup_of(llvm, policy, against, expects_same, properties, timeout, memory)
+    setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))
     shrinker = Shrinker(setup, jobs or cores(), wild)
     with ShrinkProgress(output) as progress:
         if test:
