@@ -44,8 +44,8 @@ def test_the_corpus_fails_and_passes_as_its_headers_say(request, file, build, ki
     recorded = recorded_signatures()[entry.digest]
     # Another release of an llc than the recorded one is searched, and needs no record.
     expected = recorded.get(llvm.version, signatures)
-    # What corrupted memory does is not the same from run to run.
-    is_unsteady = UNSTEADY_CAUSE in "".join(signatures + expected)
+    # What corrupted memory does in an llc is not the same from run to run.
+    is_unsteady = build != "embedded" and UNSTEADY_CAUSE in "".join(signatures + expected)
     assert is_unsteady or expected == signatures, "run `make tables`"
     assert build != "embedded" or llvm.version in recorded
 
@@ -70,9 +70,18 @@ def test_llvms_own_tests_raise_only_the_known_alarm(llvm):
 def test_a_finding_names_its_stage_and_only_the_flags_that_it_needs(embedded):
     rewrite = "-amdgpu-disable-rewrite-mfma-form-sched-stage=false"
     flags = (rewrite, "-misched-cluster=false")
-    (finding,) = checked(embedded, CORPUS / "mfma-undef-src2.mir", flags=flags).findings
+    (finding,) = checked(embedded, CORPUS / "mfma-physreg-src2.mir", flags=flags).findings
     assert finding.stage == "RewriteMFMAForm"
     assert finding.signature.endswith(f"[RewriteMFMAForm, {rewrite}]")
+
+
+def test_a_read_of_stray_memory_fails_in_one_way_whatever_ran_before(embedded):
+    signatures = set()
+    for earlier in sorted(CORPUS.glob("mfma-*.mir"))[:6]:
+        checked(embedded, earlier)
+        for name in ("mfma-undef-src2.mir", "variants/mfma-undef-src2.1.mir"):
+            signatures |= {found.signature for found in checked(embedded, CORPUS / name).findings}
+    assert len(signatures) == 1
 
 
 def test_a_failure_that_needs_a_neighbour_says_so(embedded):

@@ -32,8 +32,8 @@ def test_a_signature_holds_across_register_names_lines_and_paths(embedded, tmp_p
 
 
 def test_a_signature_names_no_line_or_path_of_llvms_source(embedded):
-    signature = only_finding(embedded, CORPUS / "mfma-undef-src2.mir").signature
-    assert signature.startswith("crash: assertion in SlotIndex::listEntry")
+    signature = only_finding(embedded, CORPUS / "mfma-physreg-src2.mir").signature
+    assert signature.startswith("crash: assertion in Register::virtRegIndex")
     assert not re.search(r"/|:\d", signature)
 
 

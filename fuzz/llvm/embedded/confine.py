@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 _PR_SET_PDEATHSIG = 1
+_M_PERTURB, _FILLER = -6, 0xA5
 _ULIMITS = {
     resource.RLIMIT_CORE: ("-c", 1),
     resource.RLIMIT_AS: ("-v", 1024),
@@ -22,6 +23,11 @@ def die_with(parent: int, by: signal.Signals = signal.SIGKILL) -> None:
         _LIBC.prctl(_PR_SET_PDEATHSIG, int(by))
     if os.getppid() != parent:
         os._exit(1)
+
+
+def fill_unused_memory() -> None:
+    """A read of fresh or freed memory then fails in one way, whatever was there before."""
+    _LIBC.mallopt(_M_PERTURB, _FILLER)
 
 
 def limit_resources(memory_bytes: int, cpu_seconds: int = 0) -> None:

@@ -15,7 +15,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from .confine import die_with, limit_resources
+from .confine import die_with, fill_unused_memory, limit_resources
 from .wheel import Library, Pipeline, compile_ir, warmed_up
 
 
@@ -86,6 +86,7 @@ def _answer(llvm: Library, warm: Pipeline, request: dict[str, Any]) -> tuple[int
 
 
 def main() -> None:
+    fill_unused_memory()
     llvm = Library(sys.argv[1])
     warm = warmed_up(llvm)
     requests = os.fdopen(0, "rb")
