@@ -77,6 +77,15 @@ class Attempt:
         return self.before if self.is_reverted else self.after
 
 
+class Goal(NamedTuple):
+    """An occupancy, and the most registers that the scheduler believes to allow it."""
+
+    waves: int
+    sgprs: int
+    vgprs: int
+    """With the AGPRs, where they share a file."""
+
+
 @dataclass(slots=True)
 class Rematerialization:
     registers: list[str] = field(default_factory=list)
@@ -92,6 +101,8 @@ class Trace:
     """The blocks before scheduling."""
     final: list[Lines] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
+    remat_goal: Goal | None = None
+    """Set if a region misses it, even if no def moves. Against spills, it has the least waves."""
     rematerialization: Rematerialization | None = None
     has_rewritten: bool = False
     last_stage: str = ""

@@ -37,6 +37,16 @@ PRIORITY = """
 WIDE_DEF = """
     S_NOP 0, implicit-def %4:vreg_512_align2
     S_NOP 0, implicit %4"""
+SEVEN_WAVES = """
+    %4:vgpr_32 = V_MOV_B32_e32 1, implicit $exec
+    SCHED_BARRIER 0
+    S_NOP 0, implicit-def %5:vreg_1024_align2, implicit-def %6:vreg_1024_align2
+    S_NOP 0, implicit %5, implicit %6
+    SCHED_BARRIER 0"""
+# A region of one instruction counts only once a def has moved into it, and then costs three waves.
+LONE_PEAK = f"""{SEVEN_WAVES}
+    S_NOP 0, implicit %4, implicit-def %7:vreg_1024_align2, implicit-def %8:vreg_1024_align2, implicit-def %9:vreg_1024_align2
+    SCHED_BARRIER 0"""
 
 
 @pytest.fixture(scope="module")
@@ -73,6 +83,8 @@ def test_a_fault_that_no_longer_fits_is_an_error():
         ("stale-undef-flag", SLOW_PART, "truthful_flags"),
         ("data-edge-needs-all-lanes", BUILT_ADDRESS, "valid_output"),
         ("pressure-counts-one-word-of-a-def", WIDE_DEF, "pressure_targets"),
+        ("remat-target-one-register-over", SEVEN_WAVES, "pressure_targets"),
+        ("rollback-keeps-lowered-occupancy", LONE_PEAK, "rollback"),
     ],
     ids=lambda value: value if value in FAULTS else "",
 )

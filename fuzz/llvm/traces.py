@@ -4,6 +4,7 @@ import re
 
 from ...model.trace import (
     Attempt,
+    Goal,
     Lines,
     Pick,
     Pressure,
@@ -34,9 +35,14 @@ _EVENT = re.compile(
     r"|Region: (?P<region>\d{1,9})\."
     r"|Reverting scheduling for region (?P<revert>\d{1,9})"
     r"|(?P<revert_last>Attempting to revert scheduling)"
+    r"|\[PreRARemat\] Analyzing (?P<goal>.*\n.*Target regions:\n.*)"
     r"|\[PreRARemat\] \*\* REMAT [^%\n]*(?P<remat>%[\w$-]+)"
     r"|\[PreRARemat\] Retrying .*\(original was (?P<occupancies>\d{1,9}(?:, target was \d{1,9})?)"
     r"|\[PreRARemat\] (?P<rollback>==== ROLLBACK))"
+)
+_GOAL = re.compile(
+    r"(?:from (?P<raised>\d{1,9})|occupancy is (?P<kept>\d{1,9})\))\n.*\n.*"
+    r"/(?P<sgprs>\d{1,9}) SGPRs, \d+/(?P<arch>\d{1,9}) ArchVGPRs(?:.*/(?P<unified>\d{1,9}) VGPRs)?"
 )
 DUMP_START, DUMP_END = "# Machine code for function ", "\n# End machine code"
 _DUMP_LINE = re.compile(r"^(?:\d+B)?\t?(?:(bb\.\d+)|  (?!successors:|liveins:|\})([^\s;].*))", re.M)
@@ -83,6 +89,8 @@ def read_trace(text: str, rewrites: bool) -> Trace:
         elif kind in ("revert", "revert_last"):
             region = int(value) if kind == "revert" else attempt.region
             latest.get(region, attempt).is_reverted = True
+        elif kind == "goal":
+            trace.remat_goal = _goal(value)
         elif kind == "remat":
             remat.registers.append(value)
             trace.rematerialization = remat
@@ -102,6 +110,14 @@ def _blocks(dump: str) -> list[Lines]:
         elif blocks:
             blocks[-1].append(plain_line(instruction))
     return blocks
+
+
+def _goal(text: str) -> Goal | None:
+    """Every region has the same limits, so the first one's are read."""
+    if not (goal := _GOAL.search(text)):
+        return None
+    waves = int(goal["raised"]) + 1 if goal["raised"] else int(goal["kept"])
+    return Goal(waves, int(goal["sgprs"]), int(goal["unified"] or goal["arch"]))
 
 
 def _pressure(text: str) -> Pressure | None:

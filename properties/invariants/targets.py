@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...model.target import Cpu
-from ...model.trace import Attempt, Stage, Trace
+from ...model.trace import Attempt, Goal, Stage, Trace
 from ..pressure import RegionPressure
 from ..schedule import Schedule
 from ..verdicts import NEED_TRACE, Finding, LeftOut, Verdict
@@ -13,7 +13,8 @@ from .budgets import has_dynamic_vgprs, least_waves
 def pressure_targets(schedule: Schedule) -> Iterator[Verdict]:
     """By our own liveness, rematerializations that are kept for occupancy meet their target in
     every region; under the max-occupancy strategy, every scheduled region can reach the recorded
-    occupancy; and LLVM's own figures for a region are no lower than its true pressure."""
+    occupancy; LLVM's own figures for a region are no lower than its true pressure; and the
+    register counts that rematerialization aims at allow the waves that it aims at."""
     cpu, trace, recorded = schedule.measured_cpu, schedule.trace, schedule.after.occupancy
     if not cpu or not recorded or has_dynamic_vgprs(schedule):
         yield LeftOut("the occupancy steps of this CPU or mode are not known")
@@ -22,6 +23,8 @@ def pressure_targets(schedule: Schedule) -> Iterator[Verdict]:
         yield LeftOut(f"pressure figures and targets {NEED_TRACE}")
     else:
         yield from _check_figures(schedule, trace)
+        if trace.remat_goal:
+            yield from _check_goal(trace.remat_goal, cpu)
     remat = trace.rematerialization if trace and trace.keeps_rematerialization else None
     target = remat.target_occupancy if remat else None
     promised = min(target or recorded, cpu.max_waves)
@@ -41,6 +44,19 @@ def pressure_targets(schedule: Schedule) -> Iterator[Verdict]:
                 cause += " after rescheduling"
             yield Finding("invariant", cause, message, stage=stage)
             return
+
+
+def _check_goal(goal: Goal, cpu: Cpu) -> Iterator[Finding]:
+    """With too loose a limit the stage stops early and loses the wave. The output cannot show
+    that, as a stage that gains nothing is within its rights."""
+    if (allowed := cpu.occupancy(goal.sgprs, goal.vgprs)) < goal.waves:
+        message = (
+            f"rematerialization aims at {goal.waves} waves with {goal.sgprs} SGPRs "
+            f"and {goal.vgprs} VGPRs, which allow {allowed}"
+        )
+        yield Finding(
+            "invariant", "limits miss their occupancy", message, stage=Stage.REMATERIALIZE
+        )
 
 
 def _promises_occupancy(schedule: Schedule, cpu: Cpu, recorded: int) -> bool:

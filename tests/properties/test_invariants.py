@@ -2,6 +2,7 @@
 
 import copy
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -10,8 +11,9 @@ from gcnfuzz.fuzz.check import verify
 from gcnfuzz.fuzz.judging import Judge
 from gcnfuzz.generators import CaseSource
 from gcnfuzz.model import Config, Failed, Function, Scheduled, read_module
+from gcnfuzz.model.scheduler import Model, NotModelled
 from gcnfuzz.model.target import find_cpu
-from gcnfuzz.model.trace import Stage
+from gcnfuzz.model.trace import Goal, Stage
 from gcnfuzz.properties import (
     DEEP,
     QUICK,
@@ -32,6 +34,12 @@ from support import CORPUS, module_of
 GFX942 = Config("gfx942")
 LOAD = "%2:vgpr_32 = DS_READ_B32_gfx9 %0, 0, 0, implicit $exec :: (load (s32), addrspace 3)"
 ADD = "%3:vgpr_32 = V_ADD_CO_U32_e32 %0, %0, implicit-def dead $vcc, implicit $exec"
+SEVENTY_VGPRS = """
+    S_NOP 0, implicit-def %0:vreg_1024_align2, implicit-def %1:vreg_1024_align2
+    S_NOP 0, implicit-def %2:vreg_192_align2
+    SCHED_BARRIER 0
+    S_NOP 0, implicit %0, implicit %1, implicit %2
+    S_ENDPGM 0"""
 
 
 def causes(check, schedule):
@@ -214,6 +222,48 @@ def test_a_figure_below_the_true_pressure_is_caught(traced):
     for attempt in trace.attempts:
         attempt.pressure_after = attempt.pressure_after._replace(vgprs=0)
     assert causes(pressure_targets, replace(schedule, trace=trace)) == ["pressure underestimated"]
+
+
+@pytest.mark.parametrize(
+    ("cpu", "waves", "goal"),
+    [
+        ("gfx942", "1,8", Goal(8, 80, 64)),
+        ("gfx942", "8,8", Goal(8, 74, 64)),
+        ("gfx908", "1,10", Goal(4, 102, 64)),
+        ("gfx1030", "1,16", Goal(13, 106, 64)),
+    ],
+)
+def test_a_remat_limit_one_register_too_high_is_caught(embedded, cpu, waves, goal):
+    module = read_module(
+        f"""--- |
+  define void @f() "amdgpu-waves-per-eu"="{waves}" "amdgpu-flat-work-group-size"="1,64" {{ ret void }}
+...
+{module_of(SEVENTY_VGPRS).functions[0]}"""
+    )
+    (outcome,) = embedded.schedule(module, Config(cpu), trace=True)
+    assert outcome.trace.remat_goal == goal
+
+    def causes_with(**limits):
+        trace = replace(outcome.trace, remat_goal=goal._replace(**limits))
+        functions = module.functions[0], outcome.function
+        schedule = Schedule(module, *functions, Config(cpu), trace, find_cpu(cpu))
+        return causes(pressure_targets, schedule)
+
+    assert causes_with() == causes_with(vgprs=goal.vgprs - 1) == []
+    assert causes_with(vgprs=goal.vgprs + 1) == ["limits miss their occupancy"]
+    if cpu == "gfx942":
+        assert causes_with(sgprs=81) == ["limits miss their occupancy"]
+
+
+def test_the_model_states_llvms_remat_limits(traced):
+    aiming = [schedule for schedule in traced if schedule.trace.remat_goal]
+    compared = 0
+    for schedule in aiming[:25]:
+        with suppress(NotModelled):
+            predicted = Model().predict(schedule.module, schedule.before, GFX942, trace=True)
+            assert predicted.trace.remat_goal == schedule.trace.remat_goal
+            compared += 1
+    assert compared > 15
 
 
 def test_runs_that_differ_are_caught():

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...trace import Rematerialization, Stage
+from ...trace import Goal, Rematerialization, Stage
 from ..code.frequencies import block_frequencies
 from ..code.program import Region
 from ..errors import LlvmAborts
@@ -43,6 +43,7 @@ def rematerialize(run: Run, rounds: type["Rounds"]) -> None:
         return
     aim = f"{waves} waves" if waves else "fewer spills"
     run.decide(f"aims at {aim}, with at most {target.sgprs} SGPRs and {target.vgprs} VGPRs")
+    run.trace.remat_goal = Goal(waves or budgets.least_waves, target.sgprs, target.vgprs)
 
     record_live_outs(run.program, run.liveness)
     editor = RematEditor(run)
