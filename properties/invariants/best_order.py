@@ -9,7 +9,7 @@ from ..equivalence import same_meaning
 from ..pressure import Counts, Limits, RegionPressure, region_pressures
 from ..schedule import Schedule
 from ..verdicts import Finding, LeftOut, Undecided, Verdict
-from .budgets import has_dynamic_vgprs, least_waves, most_waves
+from .budgets import cpu_with_known_steps, least_waves, most_waves
 from .flags import truthful_flags, with_true_flags
 
 MOST_INSTRUCTIONS = 60
@@ -19,8 +19,8 @@ def best_order(schedule: Schedule) -> Iterator[Verdict]:
     """When the max-occupancy strategy spills or stays below the occupancy that it aims at, no order
     that keeps the dependences does one step better. An order that does is only a note: the
     scheduler is a heuristic, and promises no optimum."""
-    cpu, aim = schedule.measured_cpu, most_waves(schedule)
-    if schedule.strategy != "max-occupancy" or not cpu or not aim or has_dynamic_vgprs(schedule):
+    cpu, aim = cpu_with_known_steps(schedule), most_waves(schedule)
+    if schedule.strategy != "max-occupancy" or not cpu or not aim:
         return
     goal = _Goal(cpu, schedule, aim)
     over = [region for region in schedule.pressure if not goal.is_met(region.peak)]

@@ -7,7 +7,7 @@ from ...model.trace import Attempt, Goal, Stage, Trace
 from ..pressure import RegionPressure
 from ..schedule import Schedule
 from ..verdicts import NEED_TRACE, Finding, LeftOut, Verdict
-from .budgets import has_dynamic_vgprs, least_waves
+from .budgets import cpu_with_known_steps, least_waves
 
 
 def pressure_targets(schedule: Schedule) -> Iterator[Verdict]:
@@ -15,8 +15,8 @@ def pressure_targets(schedule: Schedule) -> Iterator[Verdict]:
     every region; under the max-occupancy strategy, every scheduled region can reach the recorded
     occupancy; LLVM's own figures for a region are no lower than its true pressure; and the
     register counts that rematerialization aims at allow the waves that it aims at."""
-    cpu, trace, recorded = schedule.measured_cpu, schedule.trace, schedule.after.occupancy
-    if not cpu or not recorded or has_dynamic_vgprs(schedule):
+    cpu, trace, recorded = cpu_with_known_steps(schedule), schedule.trace, schedule.after.occupancy
+    if not cpu or not recorded:
         yield LeftOut("the occupancy steps of this CPU or mode are not known")
         return
     if trace is None:

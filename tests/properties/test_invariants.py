@@ -255,6 +255,16 @@ def test_a_remat_limit_one_register_too_high_is_caught(embedded, cpu, waves, goa
         assert causes_with(sgprs=81) == ["limits miss their occupancy"]
 
 
+@pytest.mark.parametrize(
+    ("cpu", "feature"), [("gfx1102", "+1536-physical-vgprs"), ("gfx908", "+gfx90a-insts")]
+)
+def test_another_register_file_is_not_judged_by_the_cpus_steps(embedded, cpu, feature):
+    module = read_module((CORPUS / "remat-kept-target-missed.mir").read_text())
+    config = Config(cpu, (f"-mattr={feature}",))
+    (judgement,) = Judge(embedded, (pressure_targets,)).fully(module, config)
+    assert [type(verdict) for verdict in judgement.verdicts] == [LeftOut]
+
+
 def test_the_model_states_llvms_remat_limits(traced):
     aiming = [schedule for schedule in traced if schedule.trace.remat_goal]
     compared = 0
