@@ -2,17 +2,32 @@
 
 from ...model.scheduler.registers.budgets import Budgets, split_vector_file
 from ...model.scheduler.registers.pressure import RegisterPressure
+from ...model.scheduler.stages.rewrite_costs import Copy
 from .lemma import Given
 
 MOST_REGISTERS = 4096
 MOST_FREQUENCY = 1 << 54
 """What LLVM scales the hottest block of a function to."""
+_DEAREST_COPY = 32
+
+
+def any_count(given: Given, name: str, least: int = 0) -> int:
+    return given.integer(name, least, MOST_REGISTERS)
+
+
+def any_frequency(given: Given, name: str) -> int:
+    return given.integer(f"{name}_frequency", 1, MOST_FREQUENCY)
+
+
+def any_copy(given: Given, name: str, frequency: int | None = None) -> Copy:
+    cost = given.integer(f"{name}_cost", 1, _DEAREST_COPY)
+    return Copy(cost, any_frequency(given, name) if frequency is None else frequency)
 
 
 def any_pressure(given: Given, name: str, has_tuples: bool = False) -> RegisterPressure:
     """Only the comparison of two pressures reads the widths of tuples."""
     fields = [f for f in RegisterPressure._fields if has_tuples or not f.endswith("_tuples")]
-    return RegisterPressure(**{f: given.integer(f"{name}.{f}", 0, MOST_REGISTERS) for f in fields})
+    return RegisterPressure(**{f: any_count(given, f"{name}.{f}") for f in fields})
 
 
 def any_budgets(given: Given) -> Budgets:

@@ -4,7 +4,7 @@ from ...model.scheduler.registers import targets
 from ...model.scheduler.registers.pressure import RegisterPressure
 from ...model.scheduler.registers.targets import PressureTarget
 from .executor import merged
-from .inputs import MOST_REGISTERS, any_budgets, any_pressure, assume_no_higher, widest_budgets
+from .inputs import any_budgets, any_count, any_pressure, assume_no_higher, widest_budgets
 from .lemma import CPUS, Given, Outcome, lemma
 
 
@@ -59,9 +59,7 @@ def lower_pressure_is_asymmetric(given: Given) -> bool:
 
 def _singles_and_pairs(given: Given, name: str) -> RegisterPressure:
     fields = ("sgprs", "vgprs", "sgpr_tuples", "vgpr_tuples")
-    pressure = RegisterPressure(
-        **{f: given.integer(f"{name}.{f}", 0, MOST_REGISTERS) for f in fields}
-    )
+    pressure = RegisterPressure(**{f: any_count(given, f"{name}.{f}") for f in fields})
     given.assume((pressure.sgpr_tuples <= pressure.sgprs) & (pressure.sgpr_tuples % 2 == 0))
     given.assume((pressure.vgpr_tuples <= pressure.vgprs) & (pressure.vgpr_tuples % 2 == 0))
     return pressure

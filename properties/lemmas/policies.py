@@ -6,22 +6,17 @@ from ...model.scheduler.policies.proximity_order import Contender, Proximity
 from ...model.scheduler.policies.weighted_rewrite import Cost
 from ...model.scheduler.stages.rewrite_costs import Copy, Estimate, RegionChange
 from .executor import merged
-from .inputs import MOST_FREQUENCY, MOST_REGISTERS, widest_budgets
+from .inputs import MOST_FREQUENCY, any_copy, any_count, any_frequency, widest_budgets
 from .lemma import CPUS, Given, Outcome, lemma
 
 _WITH_AGPRS = ("gfx908", "gfx90a", "gfx942", "gfx950")
 _WITH_A_UNIFIED_FILE = _WITH_AGPRS[1:]
 _MOST_READERS = 1024
-_DEAREST_COPY = 32
-
-
-def _count(given: Given, name: str, least: int = 0) -> int:
-    return given.integer(name, least, MOST_REGISTERS)
 
 
 def _need_at_the_minimum(given: Given) -> Need:
     """Of a region whose bit is set, and rightly."""
-    cpu, sgprs, vgprs = given.cpu, _count(given, "sgprs"), _count(given, "vgprs")
+    cpu, sgprs, vgprs = given.cpu, any_count(given, "sgprs"), any_count(given, "vgprs")
     need = excess_counts.need_of(cpu, sgprs, vgprs, cpu.occupancy(sgprs, vgprs))
     given.show(need=need)
     return need
@@ -29,7 +24,7 @@ def _need_at_the_minimum(given: Given) -> Need:
 
 def _does_not_wrap(given: Given) -> bool:
     for_a_wave = _need_at_the_minimum(given).for_a_wave
-    return for_a_wave is None or for_a_wave <= _count(given, "vgprs")
+    return for_a_wave is None or for_a_wave <= any_count(given, "vgprs")
 
 
 @lemma(Outcome.REFUTED, CPUS)
@@ -50,7 +45,8 @@ def draft_work_is_never_empty(given: Given) -> bool:
     """118722: a region that counts as work has something to save, whatever the function's minimum
     occupancy."""
     minimum = given.integer("minimum_occupancy", 1, given.cpu.max_waves)
-    need = excess_counts.need_of(given.cpu, _count(given, "sgprs"), _count(given, "vgprs"), minimum)
+    sgprs, vgprs = any_count(given, "sgprs"), any_count(given, "vgprs")
+    need = excess_counts.need_of(given.cpu, sgprs, vgprs, minimum)
     given.show(need=need)
     return not (need.is_work and need.is_met)
 
@@ -67,8 +63,8 @@ def draft_work_at_the_minimum_is_never_empty(given: Given) -> bool:
 def draft_need_gains_a_wave(given: Given) -> bool:
     """118722: a region at the minimum occupancy that saves both of its counts neither spills nor
     stays at that occupancy, unless SGPRs hold it there."""
-    cpu, sgprs, vgprs = given.cpu, _count(given, "sgprs"), _count(given, "vgprs")
-    need, saved = _need_at_the_minimum(given), _count(given, "saved")
+    cpu, sgprs, vgprs = given.cpu, any_count(given, "sgprs"), any_count(given, "vgprs")
+    need, saved = _need_at_the_minimum(given), any_count(given, "saved")
     given.assume(need.for_a_wave is not None and need.after_saving(saved).is_met)
     gains = cpu.occupancy(sgprs, vgprs - saved) > cpu.occupancy(sgprs, vgprs)
     return gains and vgprs - saved <= cpu.capacity.addressable_vgprs
@@ -79,8 +75,8 @@ def _readers(given: Given, name: str) -> int:
 
 
 def _contender(given: Given, name: str, is_access: bool) -> Contender:
-    freed, nearest = _count(given, f"{name}.freed"), _readers(given, name)
-    return Contender(is_access, _count(given, f"{name}.depth"), Proximity(freed, nearest))
+    freed, nearest = any_count(given, f"{name}.freed"), _readers(given, name)
+    return Contender(is_access, any_count(given, f"{name}.depth"), Proximity(freed, nearest))
 
 
 def _prefers(new: Contender, best: Contender) -> int:
@@ -118,20 +114,12 @@ def proximity_orders_nodes_of_one_kind(given: Given) -> bool:
 def proximity_is_always_on_under_a_small_limit(given: Given) -> bool:
     """225334: with an excess limit of 32 or less, auto mode is on at any pressure. The patch's own
     test has a limit of 5."""
-    return proximity_order.is_near_limit(_count(given, "vgprs"), given.integer("limit", 0, 32))
-
-
-def _frequency(given: Given, name: str) -> int:
-    return given.integer(f"{name}_frequency", 1, MOST_FREQUENCY)
+    return proximity_order.is_near_limit(any_count(given, "vgprs"), given.integer("limit", 0, 32))
 
 
 def _region(given: Given, frequency: int) -> RegionChange:
-    spills = _count(given, "spills_before", 1), _count(given, "spills_after")
+    spills = any_count(given, "spills_before", 1), any_count(given, "spills_after")
     return RegionChange(*spills, frequency, given.integer("agprs", 0, given.cpu.arch_vgprs))
-
-
-def _copy(given: Given, name: str, frequency: int) -> Copy:
-    return Copy(given.integer(f"{name}_cost", 1, _DEAREST_COPY), frequency)
 
 
 def _cost(given: Given, region: RegionChange, copies: list[Copy], entry_frequency: int) -> Cost:
@@ -154,7 +142,7 @@ def weighted_rewrite_saves_something(given: Given) -> bool:
     """225372: in straight-line code, a rewrite that adds a copy is accepted only if it saves a
     spill."""
     region = _region(given, 1)
-    cost = _cost(given, region, [_copy(given, "copy", 1)], 1)
+    cost = _cost(given, region, [any_copy(given, "copy", 1)], 1)
     given.show(cost=cost)
     return cost.total > 0 or region.spills_after < region.spills_before
 
@@ -162,8 +150,8 @@ def weighted_rewrite_saves_something(given: Given) -> bool:
 @lemma(Outcome.PROVED, _WITH_A_UNIFIED_FILE)
 def agpr_credit_ignores_frequency(given: Given) -> bool:
     """225372: a region that gains no spills earns the same credit however rarely it runs."""
-    entry = _frequency(given, "entry")
-    region, at_entry = _region(given, _frequency(given, "region")), _region(given, entry)
+    entry = any_frequency(given, "entry")
+    region, at_entry = _region(given, any_frequency(given, "region")), _region(given, entry)
     given.assume(region.spills_after <= region.spills_before)
     return _cost(given, region, [], entry).credit == _cost(given, at_entry, [], entry).credit
 
@@ -171,9 +159,9 @@ def agpr_credit_ignores_frequency(given: Given) -> bool:
 @lemma(Outcome.REFUTED, _WITH_A_UNIFIED_FILE)
 def weighted_added_spills_are_rejected(given: Given) -> bool:
     """225372: a rewrite is rejected if it adds spills to the only region that spills."""
-    region = _region(given, _frequency(given, "region"))
+    region = _region(given, any_frequency(given, "region"))
     given.assume(region.spills_after > region.spills_before)
-    cost = _cost(given, region, [], _frequency(given, "entry"))
+    cost = _cost(given, region, [], any_frequency(given, "entry"))
     given.show(cost=cost)
     return cost.total > 0
 
@@ -183,7 +171,7 @@ def weighted_copies_are_never_free(given: Given) -> bool:
     """225372: a copy costs something if its block runs 99% as often as the entry."""
     region = _region(given, 100)
     given.assume(region.spills_after < region.spills_before)
-    cost = _cost(given, region, [_copy(given, "copy", 99)], 100)
+    cost = _cost(given, region, [any_copy(given, "copy", 99)], 100)
     given.show(cost=cost)
     return cost.copies > 0
 

@@ -5,7 +5,7 @@ import operator
 from ...model.scheduler.stages import remat_scores
 from ...model.scheduler.stages.remat_scores import Relief, Score
 from .executor import merged
-from .inputs import MOST_FREQUENCY, MOST_REGISTERS
+from .inputs import MOST_FREQUENCY, any_count
 from .lemma import Given, Outcome, lemma
 
 _WIDEST_REGISTER = 32
@@ -13,7 +13,7 @@ _ranks_below = merged(operator.lt)
 
 
 def _position(given: Given, name: str) -> int:
-    return given.integer(f"{name}.position", 0, MOST_REGISTERS)
+    return any_count(given, f"{name}.position")
 
 
 def _score(given: Given, name: str, position: int, regions: int = 3) -> Score:
