@@ -111,5 +111,9 @@ class Trace:
     """Only the model gives these."""
 
     @property
+    def final_without_debug(self) -> list[Lines]:
+        return [[line for line in block if not line.startswith("DBG_")] for block in self.final]
+
+    @property
     def keeps_rematerialization(self) -> bool:
         return self.rematerialization is not None and not self.rematerialization.is_rolled_back

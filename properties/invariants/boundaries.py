@@ -3,16 +3,11 @@
 from collections.abc import Iterator
 
 from ..dependences import all_stay
-from ..effects import Effects
 from ..regions import boundaries_of, is_boundary, regions_of
 from ..schedule import BlockChange, Schedule
 from ..verdicts import Finding, Verdict
+from .mask_classes import mask_classes
 
-_ALU, _VALU, _SALU, _MATRIX, _VMEM, _VMEM_READ, _VMEM_WRITE, _DS, _DS_READ, _DS_WRITE, _TRANS = (
-    1 << bit for bit in range(11)
-)
-_LDS_DMA = 1 << 11
-_VMEM_TRAITS = ("mubuf", "mtbuf", "flat", "mimg", "vimage", "vsample")
 _GENERIC_SCHEDULERS = ("converge", "ilpmax", "ilpmin", "shuffle", "si")
 
 
@@ -77,7 +72,8 @@ def barrier_masks(schedule: Schedule) -> Iterator[Verdict]:
                     continue
                 mask = code[barrier].operands[0].immediate
                 for index, place in stayed:
-                    classes = (index < barrier) != (place < barrier_place) and _classes(code[index])
+                    has_crossed = (index < barrier) != (place < barrier_place)
+                    classes = has_crossed and mask_classes(code[index])
                     if classes and mask is not None and not classes & mask:
                         message = f"{code[index].instruction.quoted} crossed `SCHED_BARRIER {mask}`"
                         yield Finding("invariant", "barrier mask ignored", message)
@@ -99,27 +95,3 @@ def _places(change: BlockChange) -> list[int | None]:
         for index, place in zip(old, new, strict=True)
     }
     return [places.get(index) for index in range(len(change.before))]
-
-
-def _classes(effects: Effects) -> int:
-    """Every bit that may let the instruction pass, in any LLVM version."""
-    traits = effects.traits
-    if "meta" in traits or effects.instruction.members:
-        return 0
-    loads, stores = "load" in traits, "store" in traits
-    classes = 0
-    if "valu" in traits:
-        is_matrix = not traits.isdisjoint(("mai", "wmma", "swmmac"))
-        classes |= _ALU | _VALU | _MATRIX * is_matrix | _TRANS * ("trans" in traits)
-    if "salu" in traits:
-        classes |= _ALU | _SALU
-    is_dma = (loads or stores) and "LDS" in effects.instruction.opcode
-    if not traits.isdisjoint(_VMEM_TRAITS):
-        classes |= _VMEM | _VMEM_READ * loads | _VMEM_WRITE * stores | _LDS_DMA * is_dma
-    if "ds" in traits or is_dma:
-        classes |= (
-            _DS | _DS_READ | _DS_WRITE
-            if loads == stores
-            else _DS | (_DS_READ if loads else _DS_WRITE)
-        )
-    return classes

@@ -38,7 +38,7 @@ def _check_orders(trace: Trace) -> Iterator[Finding]:
         latest[attempt.region] = attempt
     if trace.keeps_rematerialization and stage != Stage.REMATERIALIZE:
         return
-    blocks = [[line for line in block if not line.startswith("DBG_")] for block in trace.final]
+    blocks = trace.final_without_debug
     texts = ["\n".join(["", *block, ""]) for block in blocks]
     for attempt in latest.values():
         if (attempt.is_reverted or is_rolled_back) and attempt.block < len(blocks):

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from ...model.target import Cpu
-from ...model.trace import Attempt, Goal, Stage, Trace
+from ...model.trace import Goal, Stage
 from ..pressure import RegionPressure
 from ..schedule import Schedule
 from ..verdicts import NEED_TRACE, Finding, LeftOut, Verdict
 from .budgets import cpu_with_known_steps, least_waves
+from .figures import check_figures, final_attempts
 
 
 def pressure_targets(schedule: Schedule) -> Iterator[Verdict]:
@@ -22,7 +23,7 @@ def pressure_targets(schedule: Schedule) -> Iterator[Verdict]:
     if trace is None:
         yield LeftOut(f"pressure figures and targets {NEED_TRACE}")
     else:
-        yield from _check_figures(schedule, trace)
+        yield from check_figures(schedule, trace)
         if trace.remat_goal:
             yield from _check_goal(trace.remat_goal, cpu)
     remat = trace.rematerialization if trace and trace.keeps_rematerialization else None
@@ -76,43 +77,3 @@ def _describe(region: RegionPressure, waves: int) -> str:
     sgprs, vgprs, agprs, either = region.peak
     counts = f"{sgprs} SGPRs, {vgprs + either} VGPRs and {agprs} AGPRs"
     return f"a region of bb.{region.block} holds {counts}, which allow {waves}"
-
-
-def final_attempts(schedule: Schedule, trace: Trace) -> Iterator[tuple[Attempt, RegionPressure]]:
-    """Each region of the output whose order and live registers are those of a traced attempt."""
-    changed_by = Stage.REMATERIALIZE if trace.keeps_rematerialization else None
-    latest: dict[int, Attempt] = {}
-    for attempt in trace.attempts:
-        if attempt.stage == Stage.REWRITE and all(
-            a.stage != Stage.REWRITE for a in latest.values()
-        ):
-            latest.clear()
-        if not attempt.is_reverted and changed_by in (None, attempt.stage):
-            if changed_by or attempt.stage != Stage.REMATERIALIZE:
-                latest[attempt.region] = attempt
-    blocks = [[line for line in block if not line.startswith("DBG_")] for block in trace.final]
-    regions: dict[tuple[object, ...], list[RegionPressure]] = {}
-    for region in schedule.pressure:
-        if region.block < len(blocks):
-            lines = blocks[region.block][region.span.start : region.span.stop]
-            regions.setdefault((region.block, *lines), []).append(region)
-    for attempt in latest.values():
-        if len(matches := regions.get((attempt.block, *attempt.after), [])) == 1:
-            yield attempt, matches[0]
-
-
-def _check_figures(schedule: Schedule, trace: Trace) -> Iterator[Finding]:
-    for attempt, region in final_attempts(schedule, trace):
-        if not (said := attempt.pressure_after):
-            continue
-        for name, theirs, ours in (
-            ("SGPRs", said.sgprs, max(point.sgprs for point in region.points)),
-            ("VGPRs", said.vgprs, max(point.vgprs for point in region.points)),
-            ("AGPRs", said.agprs, max(point.agprs for point in region.points)),
-        ):
-            if theirs < ours:
-                message = (
-                    f"LLVM counts {theirs} {name} in region {attempt.region}, where {ours} are live"
-                )
-                yield Finding("invariant", "pressure underestimated", message, stage=attempt.stage)
-                return

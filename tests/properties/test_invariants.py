@@ -26,9 +26,10 @@ from gcnfuzz.properties import (
 )
 from gcnfuzz.properties.invariants.best_order import MOST_INSTRUCTIONS, best_order
 from gcnfuzz.properties.invariants.boundaries import barrier_masks, region_boundaries
+from gcnfuzz.properties.invariants.figures import final_attempts
 from gcnfuzz.properties.invariants.metamorphic import debug_invariance, determinism
 from gcnfuzz.properties.invariants.rollback import rollback
-from gcnfuzz.properties.invariants.targets import final_attempts, pressure_targets
+from gcnfuzz.properties.invariants.targets import pressure_targets
 from support import CORPUS, module_of
 
 GFX942 = Config("gfx942")
