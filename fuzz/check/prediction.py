@@ -27,12 +27,13 @@ def predict_file(
     try:
         source = Source.read(path)
         source.require_well_formed()
+        config, *others = source.configs(overrides)
+        module = source.module_for(config, overrides)
         with open_scheduler(model, Limits()) as scheduler:
-            module, config = next(source.configurations(scheduler, overrides))
             outcomes = scheduler.schedule(module, config, trace=True)
     except InputError as error:
         raise error.in_file(path) from None
-    if len(source.configs(overrides)) > 1:
+    if others:
         source.notices.append(f"scheduled for {config}; --cpu and --flags choose another RUN line")
     prediction.results.notices = [f"{path}: {notice}" for notice in dict.fromkeys(source.notices)]
     prediction.outcomes = dict(zip(module.functions, outcomes, strict=True))

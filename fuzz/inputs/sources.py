@@ -88,16 +88,20 @@ class Source:
         self, llvm: Llvm, overrides: Overrides, refusals: list[str] | None = None
     ) -> Iterator[tuple[Module, Config]]:
         """With a list for refusals, a configuration that the LLVM lacks does not end the others."""
-        module = None
         if self.ir is None:
-            module = _numbered(_defined(repairs.repair_instructions(self.mir(), self.notices)))
+            self.mir()
         for config in self.configs(overrides):
             try:
-                yield self._prepared(llvm, module, config, overrides)
+                yield self._prepared(llvm, config, overrides)
             except logs.UnsupportedConfig as error:
                 if refusals is None:
                     raise
                 refusals.append(str(error.in_file(self.path)))
+
+    def module_for(self, config: Config, overrides: Overrides) -> Module:
+        """The file's MIR, with the repairs that do not depend on the version of LLVM."""
+        module = self._repaired_module
+        return Module(module.ir and retargeted(module.ir, config, overrides), module.functions)
 
     def full_compile(
         self, llvm: Llvm, config: Config, overrides: Overrides
@@ -129,13 +133,15 @@ class Source:
         require_schedulable(self._module, self.text)
         return self._module
 
-    def _prepared(
-        self, llvm: Llvm, module: Module | None, config: Config, overrides: Overrides
-    ) -> tuple[Module, Config]:
-        if not module:
+    @cached_property
+    def _repaired_module(self) -> Module:
+        return _numbered(_defined(repairs.repair_instructions(self.mir(), self.notices)))
+
+    def _prepared(self, llvm: Llvm, config: Config, overrides: Overrides) -> tuple[Module, Config]:
+        if self.ir is not None:
             return self._lowered(llvm, config, overrides)
-        ready = Module(module.ir and retargeted(module.ir, config, overrides), module.functions)
-        return repairs.for_other_version(llvm, ready, config, self.notices), config
+        module = self.module_for(config, overrides)
+        return repairs.for_other_version(llvm, module, config, self.notices), config
 
     def _lowered(self, llvm: Llvm, config: Config, overrides: Overrides) -> tuple[Module, Config]:
         module = _compiled(llvm, self._ir_for(config, overrides), config)

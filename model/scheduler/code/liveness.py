@@ -187,7 +187,7 @@ class Liveness:
     def _pass_last_readers(self, op: Op, moving: MovingLiveness) -> None:
         """The last reader of a register loses all its `killed` flags if another sinks below it."""
         for register, lanes in op.reads.items():
-            for other in self.killers.intersection(moving.users[register]):
+            for other in self.killers & moving.users[register]:
                 if not moving.is_placed(other) and moving.around(other, register).ending & lanes:
                     self.killers.remove(other)
 

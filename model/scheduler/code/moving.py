@@ -27,10 +27,10 @@ class MovingLiveness:
         self._next_top, self._next_bottom = -len(ops), 2 * len(ops)
         if boundary:
             self._position[boundary] = self._next_bottom + 1
-        self.users: dict[str, list[Op]] = {}
+        self.users: dict[str, set[Op]] = {}
         for op in self._position:
             for register in op.writes.keys() | op.named_reads.keys():
-                self.users.setdefault(register, []).append(op)
+                self.users.setdefault(register, set()).add(op)
         self._known: dict[str, dict[Op, Around]] = {}
 
     def place(self, op: Op, at_top: bool) -> None:
@@ -51,8 +51,7 @@ class MovingLiveness:
         return known[op]
 
     def _follow(self, register: str) -> dict[Op, Around]:
-        users = self.users[register]
-        users.sort(key=self._position.__getitem__)
+        users = sorted(self.users[register], key=self._position.__getitem__)
         read_above, read = [], 0
         for op in users:
             read_above.append(read)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .values import IrValues, Operation
 
 _DEPTH = 6
-POINTER_DEPTH = 10
+_POINTER_DEPTH = 10
 _POINTER_CALL = re.compile(
     r"@llvm\.(?:amdgcn\.make\.buffer\.rsrc|ptrmask|launder|strip)[\w.]*\([^%@]*([%@][\w.$-]+)"
 )
@@ -56,17 +56,23 @@ def literal(value: str) -> int | None:
 
 def decompose(values: IrValues, pointer: str) -> Sum:
     total = Sum(pointer)
-    for _ in range(POINTER_DEPTH):
+    for _ in range(_POINTER_DEPTH):
         operation = values.operation(total.base)
         if operation.opcode == "getelementptr":
             _add_indices(values, operation, total)
-        if not (source := derived_from(values, total.base)):
+        if not (source := _derived_from(values, total.base)):
             break
         total.base = source
     return total
 
 
-def derived_from(values: IrValues, pointer: str) -> str | None:
+def underlying_object(values: IrValues, pointer: str) -> str:
+    for _ in range(_POINTER_DEPTH):
+        pointer = _derived_from(values, pointer) or pointer
+    return pointer
+
+
+def _derived_from(values: IrValues, pointer: str) -> str | None:
     """The pointer into the same object that this one is made from."""
     operation = values.operation(pointer)
     if operation.opcode == "getelementptr":

@@ -1,10 +1,10 @@
 """LLVM's basic alias analysis, which is the only one that a run of the scheduler alone has."""
 
 import re
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from ...mir import Module, split_outside_brackets
-from .offsets import POINTER_DEPTH, decompose, derived_from, may_meet
+from .offsets import decompose, may_meet, underlying_object
 from .values import IrValues, aligned, untyped
 
 _Question = tuple[str, int | None, str, int | None]
@@ -33,11 +33,9 @@ class Pointers:
     def __init__(self, module: Module, function: str) -> None:
         self._values = IrValues(module, function)
         self._answers: dict[_Question, bool] = {}
-
-    def underlying_object(self, pointer: str) -> str:
-        for _ in range(POINTER_DEPTH):
-            pointer = derived_from(self._values, pointer) or pointer
-        return pointer
+        # Each pointer is compared with hundreds of others.
+        self._sum_of = cache(partial(decompose, self._values))
+        self.underlying_object = cache(partial(underlying_object, self._values))
 
     def identified_objects(self, pointer: str) -> list[str] | None:
         """None unless each object that it may point into is known to be one of its own."""
@@ -85,7 +83,7 @@ class Pointers:
             return False
         if self._is_too_small(mine, other_size) or self._is_too_small(theirs, size):
             return False
-        first, second = decompose(self._values, one), decompose(self._values, other)
+        first, second = self._sum_of(one), self._sum_of(other)
         distance = first.minus(second)
         if first.base == second.base:
             return may_meet(self._values, distance, size, other_size)

@@ -42,21 +42,17 @@ def decide(heuristics: Sequence[Heuristic], new: Candidate, best: Candidate) -> 
     for heuristic in heuristics:
         if verdict := heuristic(new, best):
             winner = new if verdict > 0 else best
-            winner.reason = heuristic.__name__.replace("_", " ")
+            winner.reason = heuristic.__name__
             return winner
     return best
 
 
-def _sign(new: Overshoot, best: Overshoot) -> int:
-    return (new > best) - (new < best)
-
-
 def excess_pressure(new: Candidate, best: Candidate) -> int:
-    return _sign(new.excess, best.excess)
+    return 0 if new.excess == best.excess else 1 if new.excess > best.excess else -1
 
 
 def critical_pressure(new: Candidate, best: Candidate) -> int:
-    return _sign(new.critical, best.critical)
+    return 0 if new.critical == best.critical else 1 if new.critical > best.critical else -1
 
 
 def stall(new: Candidate, best: Candidate) -> int:

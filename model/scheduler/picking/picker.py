@@ -81,7 +81,7 @@ class Picker:
             zone.issue(node)
             self._release_neighbours(node, zone)
             self._placed.add(node)
-            yield Pick(node.index, zone.is_top, candidate.reason)
+            yield Pick(node.index, zone.is_top, candidate.reason.replace("_", " "))
 
     def _release_neighbours(self, node: Node, zone: Zone) -> None:
         for free in zone.release_neighbours(node):

@@ -1,7 +1,8 @@
 """One end of the schedule, with its clock and its queues (LLVM's SchedBoundary)."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from operator import attrgetter
 
 from ..dag.graph import Edge, Graph, Kind, Node
 
@@ -28,6 +29,8 @@ class Zone:
         self, graph: Graph, is_top: bool, reserved: frozenset[int], ready_limit: int
     ) -> None:
         self.is_top = is_top
+        self.path_behind: Callable[[Node], int] = attrgetter("depth" if is_top else "height")
+        self.path_ahead: Callable[[Node], int] = attrgetter("height" if is_top else "depth")
         self._reserved = reserved
         self._ready_limit = ready_limit
         self.available: list[Node] = []
@@ -49,12 +52,6 @@ class Zone:
 
     def _behind(self, node: Node) -> list[Edge]:
         return node.predecessors if self.is_top else node.successors
-
-    def path_behind(self, node: Node) -> int:
-        return node.depth if self.is_top else node.height
-
-    def path_ahead(self, node: Node) -> int:
-        return node.height if self.is_top else node.depth
 
     @property
     def scheduled_latency(self) -> int:
