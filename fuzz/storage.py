@@ -23,16 +23,30 @@ def write_whole(file: Path, text: str) -> None:
             os.fsync(stream.fileno())
         partial.replace(file)
     except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", path=str(file)) from None
+        raise _unwritable(file, error) from None
     finally:
         with suppress(OSError):
             partial.unlink()
 
 
+def is_there(output: Path) -> bool:
+    """Refuses a path that cannot even be looked at."""
+    try:
+        return output.exists()
+    except OSError as error:
+        raise _unwritable(output, error) from None
+
+
+def _unwritable(file: Path, error: OSError) -> InputError:
+    return InputError(f"cannot be written: {error.strerror}", path=str(file))
+
+
 def refuse_to_overwrite(path: str, output: Path) -> None:
-    if output.exists() and Path(path).exists() and output.samefile(path):
+    if not is_there(output):
+        return
+    if os.path.exists(path) and output.samefile(path):  # noqa: PTH110 - Path raises on a long name
         raise InputError("the output is the input file: choose another -o", path=path)
-    if output.exists() and not output.is_file():
+    if not output.is_file():
         raise InputError("not a plain file: choose another -o", path=str(output))
 
 

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from ...model import InputError
 from ..printable import printable
 from ..results import Results
+from ..storage import is_there
 from .cases import Remark, by_function
 
 _TAGS = {"failed": "failure", "error": "error"}
@@ -17,10 +18,12 @@ _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipp
 
 def require_replaceable(file: Path) -> None:
     """`--junit *.mir` must not cost a test."""
-    start = b""
+    if not is_there(file):
+        return
+    is_xml = False
     with suppress(OSError):
-        start = file.read_bytes().lstrip()[:1] if file.is_file() else b""
-    if start not in (b"", b"<") or (file.exists() and not file.is_file()):
+        is_xml = file.is_file() and file.read_bytes().lstrip()[:1] in (b"", b"<")
+    if not is_xml:
         raise InputError("not a JUnit report: choose another --junit", path=str(file))
 
 

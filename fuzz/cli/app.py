@@ -4,6 +4,7 @@ import gc
 import signal
 import sys
 import traceback
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import typer
@@ -21,12 +22,21 @@ app = typer.Typer(
 )
 
 
+@dataclass
+class _Output:
+    """What an error must know of the options."""
+
+    is_json: bool = False
+
+
 @app.callback()
 def _load_defaults(context: typer.Context) -> None:
     from .defaults import read_defaults
 
     group: Any = context.command
-    context.default_map = read_defaults(group.commands)
+    defaults = context.default_map = read_defaults(group.commands)
+    wish = defaults.get(context.invoked_subcommand or "", {}).get("as_json", "")
+    context.ensure_object(_Output).is_json |= str(wish).lower() == "true"
 
 
 for command in (
@@ -42,9 +52,9 @@ for command in (
     app.command()(command)
 
 
-def _fail(message: str, status: int) -> NoReturn:
+def _fail(message: str, status: int, output: _Output) -> NoReturn:
     print_error(message)
-    if "--json" in sys.argv:
+    if output.is_json:
         print_json({"cases": 0, "findings": [], "errors": [message]})
     sys.exit(status)
 
@@ -55,13 +65,16 @@ def main() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
+    output = _Output("--json" in sys.argv)
     try:
-        app()
+        app(obj=output)
     except Exception as error:
         from ...model import InputError
         from ..results import Exit
 
         if isinstance(error, InputError):
-            _fail(str(error), Exit.BAD_INPUT)
+            _fail(str(error), Exit.BAD_INPUT, output)
         traceback.print_exc()
-        _fail(f"this is a fault of gcnfuzz: {type(error).__name__}: {error}", Exit.OWN_ERROR)
+        _fail(
+            f"this is a fault of gcnfuzz: {type(error).__name__}: {error}", Exit.OWN_ERROR, output
+        )

@@ -28,13 +28,16 @@ def find_files(paths: Iterable[str], suffixes: tuple[str, ...] = (".mir",)) -> l
 
 
 def _files_below(folder: str, suffixes: tuple[str, ...]) -> list[str]:
-    """As in lit, hidden files do not count: editors and macOS leave them beside the real ones."""
-    return sorted(
-        str(Path(parent, name))
-        for parent, _, names in os.walk(folder, onerror=lambda e: _unreadable(e, e.filename))
-        for name in names
-        if name.endswith(suffixes) and not name.startswith(".")
-    )
+    """Nothing hidden counts: macOS leaves such files, and `.venv` holds our own corpus."""
+    files: list[str] = []
+    for parent, children, names in os.walk(folder, onerror=lambda e: _unreadable(e, e.filename)):
+        children[:] = _visible(children)
+        files += [str(Path(parent, name)) for name in _visible(names) if name.endswith(suffixes)]
+    return sorted(files)
+
+
+def _visible(names: list[str]) -> list[str]:
+    return [name for name in names if not name.startswith(".")]
 
 
 def read_bytes(path: str, limit: int = MOST_BYTES) -> bytes:

@@ -15,6 +15,8 @@ from .triples import split_triple
 
 RUN_LINE = re.compile(r"^[ \t]*(?:#|;|//)+[ \t]*RUN:(.*)", re.MULTILINE)
 _LLC = re.compile(r"(?:.*/)?%?llc(?:-\d+)?(?:\.exe)?")
+_REDIRECTION = re.compile(r"(?<!\S)\d?>&\d")
+"""As in `2>&1`, whose ampersand does not end the command."""
 
 
 @dataclass(slots=True)
@@ -66,7 +68,7 @@ def _commands(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _llc_arguments(command: str, line: int) -> Iterator[list[str]]:
-    lexer = shlex.shlex(command, posix=True, punctuation_chars="|;&")
+    lexer = shlex.shlex(_REDIRECTION.sub(" ", command), posix=True, punctuation_chars="|;&")
     lexer.whitespace_split, lexer.commenters = True, ""
     try:
         words = list(lexer)

@@ -55,11 +55,8 @@ def output_file(given: Path | None, merged: Merged) -> Path:
                 "not a report of gcnfuzz, and in the way: move it, or choose a .html file with -o"
             )
             raise InputError(message, path=str(file))
-    try:
-        for campaign in merged.campaigns + merged.repeats:
-            refuse_to_overwrite(str(campaign.folder / STATE_FILE), output)
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", path=str(output)) from None
+    for campaign in merged.campaigns + merged.repeats:
+        refuse_to_overwrite(str(campaign.folder / STATE_FILE), output)
     return output
 
 

@@ -25,7 +25,7 @@ class DagSchedule:
 
 
 def schedule_dag(
-    dag: nx.DiGraph, strategy: Strategy = Strategy.MAX_OCCUPANCY, limits: Limits = NO_LIMITS
+    dag: nx.DiGraph, strategy: Strategy | str = Strategy.MAX_OCCUPANCY, limits: Limits = NO_LIMITS
 ) -> DagSchedule:
     """The order in which the graph lists its nodes is the one before scheduling, and breaks ties.
 
@@ -35,7 +35,7 @@ def schedule_dag(
     """
     if not nx.is_directed_acyclic_graph(dag):
         raise ValueError("the graph to schedule has a cycle")
-    names = list(dag)
+    names, strategy = list(dag), Strategy(strategy)
     nodes = {name: _node(index, dag.nodes[name]) for index, name in enumerate(names)}
     graph = Graph(list(nodes.values()))
     for source, target, attributes in dag.edges(data=True):

@@ -74,7 +74,7 @@ def read_subject(module: Module, function: Function, config: Config) -> Subject:
     requested = _pair(attributes, "amdgpu-waves-per-eu", cpu.max_waves) or (1, cpu.max_waves)
     promised_lds = (_pair(attributes, "amdgpu-lds-size", _UNBOUNDED) or (0, 0))[0]
     waves = budgets.waves_per_unit(cpu, requested, sizes, promised_lds)
-    workgroup_waves = budgets.workgroup_occupancy(cpu, sizes, int(fields.get("ldsSize", "0"), 0))
+    workgroup_waves = budgets.workgroup_occupancy(cpu, sizes, _field(fields, "ldsSize", 0))
 
     def sgpr_budget(has_flat_scratch: bool) -> int:
         has_xnack = "xnack-support" in cpu.features and "-xnack" not in features
@@ -109,7 +109,7 @@ def read_subject(module: Module, function: Function, config: Config) -> Subject:
         function.occupancy or workgroup_waves,
         "true" in (fields.get("memoryBound"), fields.get("waveLimiter")),
         words,
-        int(fields.get("maxMemoryClusterDWords", "8")),
+        _field(fields, "maxMemoryClusterDWords", 8),
         _free_fence_scopes(module, "gfx10-insts" not in cpu.features),
     )
 
@@ -121,6 +121,13 @@ def _calling_convention(module: Module, function: Function) -> str:
     )
     match = _CONVENTION.search(head)
     return match[1] if match else ""
+
+
+def _field(fields: dict[str, str], name: str, default: int) -> int:
+    try:
+        return int(fields[name].strip("'\""), 0) if name in fields else default
+    except ValueError:
+        raise NotModelled(f"the header field `{name}: {fields[name]}`") from None
 
 
 def _pair(attributes: dict[str, str], name: str, second: int) -> Range | None:

@@ -180,10 +180,20 @@ def test_odd_paths_in_a_read_only_folder(command):
 
 def test_a_folder_stands_for_its_visible_mir_files(command):
     Path("d/e.mir").mkdir(parents=True)
-    for name in ("d/e.mir/f.mir", "d/._f.mir", "d/notes.txt"):
+    Path("d/.venv").mkdir()
+    for name in ("d/e.mir/f.mir", "d/._f.mir", "d/notes.txt", "d/.venv/f.mir"):
         Path(name).write_text(BUG)
     assert find_files(["d"]) == ["d/e.mir/f.mir"]
+    assert find_files(["d/.venv"]) == ["d/.venv/f.mir"]
     assert_refused(command("check", ""), ".*No such file")
+
+
+@pytest.mark.parametrize("words", [["schedule", "-o"], ["shrink", "-o"], ["check", "--junit"]])
+def test_an_output_that_cannot_be_looked_at_is_bad_input(command, words):
+    Path("f.mir").write_text(BUG)
+    assert_refused(command(*words, "a" * 300, "f.mir"), "a+: cannot be written")
+    Path("out").touch()
+    assert_refused(command(*words, "out", "a" * 300), "a+: File name too long")
 
 
 def test_standard_input(tmp_path):
@@ -347,6 +357,11 @@ def test_run_lines_give_each_distinct_configuration_and_no_dangerous_flag():
     assert lines.ignored == ["-load=evil.so", "-info-output-file=x", "-amdgpu-x=$(touch y)"]
 
 
+def test_flags_after_a_redirection_count():
+    lines = read_run_lines("# RUN: llc %s 2>&1 -mcpu=gfx90a -o - 2>&1| FileCheck -mattr=x %s\n")
+    assert (lines.configs, lines.ignored) == ([Config("gfx90a")], [])
+
+
 @pytest.mark.parametrize(
     "flag",
     [
@@ -461,6 +476,12 @@ def test_settings_as_people_save_them(command, monkeypatch, settings):
     Path("f.mir").write_text(BUG)
     Path("gcnfuzz.toml").write_bytes(settings)
     assert command("check", "f.mir").json["findings"][0]["config"] == "gfx906"
+
+
+def test_json_from_the_settings_holds_for_errors_too(command):
+    Path("gcnfuzz.toml").write_text("json = true")
+    run = command("verify", "a.mir", "b.mir")
+    assert (run.returncode, run.json["errors"]) == (2, ["a.mir: No such file or directory"])
 
 
 def test_the_command_line_overrides_the_settings(command):

@@ -56,7 +56,7 @@ def _with_classes(program: Program) -> str:
     header = program.function.header
     for register, old in program.function.classes.items():
         if (new := program.classes[register]) != old:
-            row = rf"(\bid:\s*{re.escape(register[1:])},\s*class:\s*)\w+"
+            row = rf"(\bid:\s*{re.escape(register[1:])}[,\s]+class:\s*)\w+"
             header = re.sub(row, rf"\g<1>{new.name}", header)
     return header
 

@@ -1,12 +1,14 @@
 """The model against the embedded LLVM."""
 
+import re
+
 import pytest
 from kernels.compile import OpenCl
 
 from gcnfuzz.fuzz.divergence import difference, first_parting
 from gcnfuzz.fuzz.inputs import Overrides, Source
 from gcnfuzz.generators import CaseSource
-from gcnfuzz.model import Config, Failed, Module, Scheduled, read_function
+from gcnfuzz.model import Config, Failed, Module, Scheduled, read_function, read_module
 from gcnfuzz.model.scheduler import Model, NotModelled
 from gcnfuzz.model.trace import Stage
 from support import CORPUS, module_of, need_shared
@@ -166,6 +168,25 @@ def test_the_output_reads_back_as_the_same_function(embedded):
     assert scheduled
     for outcome in scheduled:
         assert difference(Scheduled(read_function(str(outcome.function))), outcome) is None
+
+
+@pytest.mark.parametrize("row", ["- {{ id: {}, class: {} }}", "- id: {}\n    class: {}"])
+def test_the_rewrite_changes_classes_in_a_table_of_either_style(embedded, row):
+    text = (CORPUS / "mfma-undef-src2.mir").read_text().replace("undef %5:vreg_128_align2", "0")
+    classes = dict(re.findall(r"%(\d+)(?:\.\w+)?:(\w+)", text))
+    table = "".join(f"  {row.format(*pair)}\n" for pair in classes.items())
+    module = read_module(text.replace("body:", f"registers:\n{table}body:"))
+    config = Config("gfx942", (REWRITE,))
+    (outcome,) = agreeing(embedded, module, config)
+    assert "areg" in outcome.function.header
+    (again,) = embedded.read_back(Module(module.ir, [outcome.function]), config)
+    assert isinstance(again, Scheduled), again.log
+
+
+@pytest.mark.parametrize("field", ["ldsSize: '20000'", "maxMemoryClusterDWords: 0x10"])
+def test_a_number_in_the_header_is_read_as_llvm_reads_it(embedded, field):
+    module = module_of("S_NOP 0\nS_NOP 1\nS_ENDPGM 0", header=f"machineFunctionInfo:\n  {field}\n")
+    assert isinstance(agreeing(embedded, module, Config("gfx942"))[0], Scheduled)
 
 
 def test_a_reserved_register_keeps_its_kill_flag_when_its_def_moves(embedded):

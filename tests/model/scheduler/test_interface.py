@@ -44,6 +44,11 @@ def test_dynamic_vgprs_are_refused():
         Model().schedule(Module(ir, module_of(LOADS).functions), Config("gfx1201"))
 
 
+def test_a_header_field_that_is_no_number_is_refused():
+    with pytest.raises(NotModelled, match="ldsSize: much"):
+        Model().schedule(module_of(LOADS, header="machineFunctionInfo:\n  ldsSize: much\n"), GFX942)
+
+
 def test_the_trace_gives_a_reason_for_every_pick_attempt_and_skipped_stage():
     (outcome,) = Model().schedule(module_of(LOADS), GFX942, trace=True)
     (attempt,) = outcome.trace.attempts

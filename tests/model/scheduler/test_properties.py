@@ -103,6 +103,13 @@ def test_a_limit_trades_latency_for_registers():
     assert schedule_dag(dag, limits=Limits(100, 9, 100, 100)).peak == (0, 8)
 
 
+def test_a_strategy_may_be_given_by_its_name():
+    dag = nx.DiGraph([(0, 1), (2, 3)])
+    assert all(pick.at_top for pick in schedule_dag(dag, "coexec").picks)
+    with pytest.raises(ValueError, match="max-ipl"):
+        schedule_dag(dag, "max-ipl")
+
+
 def test_a_cycle_is_refused():
     with pytest.raises(ValueError, match="cycle"):
         schedule_dag(nx.cycle_graph(3, nx.DiGraph))
