@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from ..model import Failed, Function, Instruction, Operand, Outcome, Scheduled
+from ..model import Failed, Function, Instruction, Operand, Outcome, Scheduled, plural
 from ..model.trace import Attempt, Pick, Stage, Trace
 
 _COMPARED_FLAGS = frozenset({"dead", "undef", "killed"})
@@ -46,12 +46,8 @@ def _events(trace: Trace) -> Iterator[tuple[str, str]]:
         place = f"in {Stage.REMATERIALIZE}"
         for register in remat.registers:
             yield place, f"rematerializes {register}"
-        yield (
-            place,
-            f"aims at {remat.target_occupancy} waves"
-            if remat.target_occupancy
-            else "aims at fewer spills",
-        )
+        waves = remat.target_occupancy
+        yield place, f"aims at {plural(waves, 'wave') if waves else 'fewer spills'}"
         for attempt in trace.attempts[len(early) :]:
             yield from _attempt_events(attempt)
         yield place, "rolls back" if remat.is_rolled_back else "keeps the rematerializations"
@@ -63,10 +59,8 @@ def _attempt_events(attempt: Attempt) -> Iterator[tuple[str, str]]:
     for number, pick in enumerate(attempt.picks, 1):
         yield f"{place}, pick {number}", _describe_pick(pick, attempt)
     if pressure := attempt.pressure_after:
-        yield (
-            place,
-            f"counts {pressure.sgprs} SGPRs, {pressure.vgprs} VGPRs and {pressure.agprs} AGPRs",
-        )
+        sgprs, vgprs = plural(pressure.sgprs, "SGPR"), plural(pressure.vgprs, "VGPR")
+        yield place, f"counts {sgprs}, {vgprs} and {plural(pressure.agprs, 'AGPR')}"
     verdict = "reverts the order" if attempt.is_reverted else "keeps the order"
     yield place, f"{verdict} ({attempt.reason})" if attempt.reason else verdict
 
@@ -98,7 +92,8 @@ def _code_difference(ours: Function, theirs: Function, names: tuple[str, str]) -
             block = min(mine[0], other[0]) if mine[1] and other[1] else max(mine[0], other[0])
             return f"in bb.{block} {names[0]} has {mine[2]} where {names[1]} has {other[2]}"
     if ours.occupancy != theirs.occupancy:
-        return f"{names[0]} records {ours.occupancy} waves, but {names[1]} {theirs.occupancy}"
+        waves = "no occupancy" if ours.occupancy is None else plural(ours.occupancy, "wave")
+        return f"{names[0]} records {waves}, but {names[1]} {theirs.occupancy}"
     return None
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from ..model import InputError
+from ..model import InputError, plural
 from ..properties import DEEP, QUICK, SEARCHES
 from .check import check_file, check_source
 from .inputs import Overrides, Source
@@ -55,7 +55,7 @@ class Gate:
 
         def save(file: Path, found: Reproducer) -> None:
             write_whole(file, lit_test(found))
-            on_progress(f"reducing {file.name}: {_size(found):,} instructions")
+            on_progress(f"reducing {file.name}: {plural(_size(found), 'instruction')}")
 
         shrinker = Shrinker(self.setup, processes.cores())
         inputs = {Path(checked.path).resolve() for checked in results.checked}

@@ -3,6 +3,7 @@
 from .errors import InputError
 from .interface import DEFAULT_TRIPLE, Config, Failed, Outcome, Scheduled, Scheduler, flag_name
 from .mir import Block, Function, Instruction, Module, Operand, read_function, read_module
+from .wording import noun_for, plural
 
 __all__ = [
     "DEFAULT_TRIPLE",
@@ -18,6 +19,8 @@ __all__ = [
     "Scheduled",
     "Scheduler",
     "flag_name",
+    "noun_for",
+    "plural",
     "read_function",
     "read_module",
 ]

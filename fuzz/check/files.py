@@ -8,7 +8,7 @@ from ...model import Config, InputError, Module, Scheduled
 from ...properties import LeftOut
 from ..inputs import Overrides, Source
 from ..inputs.flags import VERIFY_SCHEDULER
-from ..inputs.repairs import for_other_version
+from ..inputs.other_versions import for_other_version
 from ..judging import Inherited, Judge, Judgement, Reproducer, Standing, Triage
 from ..llvm import UnsupportedConfig
 from ..results import Checked, Open, Results
@@ -51,7 +51,7 @@ def check_source(
     for finding in own.findings:
         finding.line = finding.line or function_line(source, finding.function)
     own.undecided = [replace(u, line=function_line(source, u.function)) for u in own.undecided]
-    own.notices += [f"{source.path}: {notice}" for notice in dict.fromkeys(source.notices)]
+    own.notices += source.notices_with_path()
     results.extend(own)
     return reproducers
 

@@ -50,5 +50,5 @@ def _read_mir(path: str, results: Results) -> Module:
             _ = function.classes, function.successors
     except InputError as error:
         raise error.in_file(path) from None
-    results.notices += [f"{path}: {notice}" for notice in source.notices]
+    results.notices += source.notices_with_path()
     return module

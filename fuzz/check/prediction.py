@@ -35,7 +35,7 @@ def predict_file(
         raise error.in_file(path) from None
     if others:
         source.notices.append(f"scheduled for {config}; --cpu and --flags choose another RUN line")
-    prediction.results.notices = [f"{path}: {notice}" for notice in dict.fromkeys(source.notices)]
+    prediction.results.notices = source.notices_with_path()
     prediction.outcomes = dict(zip(module.functions, outcomes, strict=True))
     for function, outcome in prediction.outcomes.items():
         verdicts = failure_verdicts(outcome)

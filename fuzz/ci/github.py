@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from ..inputs.files import STANDARD_INPUT
 from ..printable import printable
 from ..results import Results
-from .cases import remarks_on
+from .remarks import remarks_on
 
 _LEVELS = {"failed": "error", "error": "error", "undecided": "warning", "known": "notice"}
 """GitHub shows only ten of each, so notes get none."""

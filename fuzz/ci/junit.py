@@ -9,7 +9,7 @@ from ...model import InputError
 from ..printable import printable
 from ..results import Results
 from ..storage import is_there
-from .cases import Remark, by_function
+from .remarks import Remark, by_function
 
 _TAGS = {"failed": "failure", "error": "error"}
 """Any other ending but a pass is `skipped`."""

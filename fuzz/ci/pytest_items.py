@@ -8,12 +8,12 @@ import pytest
 
 from ...model import InputError
 from ..gate import open_gate
-from ..inputs import Overrides, parse_flags
+from ..inputs import Overrides
 from ..judging import Setup
 from ..known import BUILT_IN, read_known
 from ..printable import printable
-from .cases import remarks_on
 from .pytest_plugin import SETTINGS
+from .remarks import remarks_on
 
 
 class MirTests:
@@ -26,7 +26,7 @@ class MirTests:
         stack = ExitStack()
         config.add_cleanup(stack.close)
         try:
-            self.overrides = Overrides(cpu, None if flags is None else parse_flags(flags))
+            self.overrides = Overrides.parse(cpu, flags)
             setup = Setup(llvm or "embedded", against)
             self.gate = stack.enter_context(open_gate(setup, read_known(known), searches=False))
         except InputError as error:

@@ -9,7 +9,6 @@ import typer
 from ..limits import Limits
 
 if TYPE_CHECKING:
-    from ..inputs import Overrides
     from ..judging import Setup
 
 USUAL_LIMITS = Limits()
@@ -38,12 +37,6 @@ def refuse_accept_with_against(accept: str | None, against: str | None) -> None:
         raise typer.BadParameter(
             "what only one build has is always new: leave out --against", param_hint="--accept"
         )
-
-
-def overrides_of(cpu: str | None, flags: str | None) -> "Overrides":
-    from ..inputs import Overrides, parse_flags
-
-    return Overrides(cpu, None if flags is None else parse_flags(flags))
 
 
 def setup_of(

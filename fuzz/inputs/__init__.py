@@ -2,7 +2,6 @@
 
 from .configurations import Overrides
 from .files import IR_SUFFIXES, as_text, find_files, read_bytes
-from .flags import parse_flags
 from .run_lines import read_run_lines, run_line
 from .sources import Source
 
@@ -12,7 +11,6 @@ __all__ = [
     "Source",
     "as_text",
     "find_files",
-    "parse_flags",
     "read_bytes",
     "read_run_lines",
     "run_line",

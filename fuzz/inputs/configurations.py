@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from ...model import DEFAULT_TRIPLE, Config, InputError, Module
+from .flags import parse_flags
 from .places import line_at
 from .run_lines import RunLines, read_run_lines
 from .triples import IR_TRIPLE, split_triple
@@ -18,6 +19,10 @@ class Overrides:
 
     cpu: str | None = None
     flags: tuple[str, ...] | None = None
+
+    @classmethod
+    def parse(cls, cpu: str | None, flags: str | None) -> "Overrides":
+        return cls(cpu, None if flags is None else parse_flags(flags))
 
 
 @dataclass(frozen=True, slots=True)

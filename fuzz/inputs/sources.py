@@ -12,6 +12,7 @@ from . import repairs
 from .configurations import Overrides, Target, bitcode_config, read_target, retargeted
 from .files import IR_SUFFIXES, as_text, read_bytes
 from .limits import require_within_limits
+from .other_versions import for_other_version
 from .places import line_of
 from .schedulable import require_schedulable
 from .triples import IR_TRIPLE
@@ -55,6 +56,9 @@ class Source:
         except InputError as error:
             raise error.in_file(path) from None
         return source
+
+    def notices_with_path(self) -> list[str]:
+        return [f"{self.path}: {notice}" for notice in dict.fromkeys(self.notices)]
 
     def mir(self) -> Module:
         """The file's own functions, which must be AMDGPU code before register allocation."""
@@ -141,7 +145,7 @@ class Source:
         if self.ir is not None:
             return self._lowered(llvm, config, overrides)
         module = self.module_for(config, overrides)
-        return repairs.for_other_version(llvm, module, config, self.notices), config
+        return for_other_version(llvm, module, config, self.notices), config
 
     def _lowered(self, llvm: Llvm, config: Config, overrides: Overrides) -> tuple[Module, Config]:
         module = _compiled(llvm, self._ir_for(config, overrides), config)

@@ -10,11 +10,9 @@ from ...model import Config, Function, InputError, Module, read_module
 from ...properties import faulty_registers
 from ..inputs import read_run_lines
 from ..judging import COMPARISONS, DEATHS
-from .comparison import Comparison, compare
-from .dumps import read_dump
+from .comparison import Comparison, compare, read_dump
 from .merging import MergedFinding
-from .plots import Plot
-from .pressure_plots import Curve, pressure_plots
+from .plots import Curve, Plot, pressure_plots
 
 _TESTS_IN_ALL, _LEAST_TEST, _MOST_TEST, _MOST_LOG = 1_500_000, 6_000, 100_000, 4_000
 """Characters on the page."""

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from ...model import InputError
+from ...model import InputError, noun_for
 from ..campaign import MAY_CHANGE, Oddity
 from ..results import Reported
 from .folders import Campaign, find_campaigns
@@ -102,13 +102,14 @@ class Merged:
 
     @property
     def open_counts(self) -> dict[str, int]:
-        """What is no finding, and no pass either."""
+        """What is no finding, and no pass either. Each key reads on from its count."""
+        lost, left_out = self.count("error"), sum(self.left_out.values())
         return {
             "undecided": self.count("undecided"),
             "unconfirmed": max(self.total("unconfirmed"), self.count("unconfirmed")),
             "rejected by LLVM": self.count("rejected"),
-            "lost to faults of gcnfuzz": self.count("error"),
-            "checks left out": sum(self.left_out.values()),
+            f"lost to {'a fault' if lost == 1 else 'faults'} of gcnfuzz": lost,
+            f"{noun_for(left_out, 'check')} left out": left_out,
         }
 
     @property

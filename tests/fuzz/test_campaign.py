@@ -124,3 +124,4 @@ def test_gen_writes_the_campaigns_cases(tmp_path, embedded):
     assert text.endswith(str(source.case(102)))
     assert gcnfuzz("gen", "--seed", "5", "--out", tmp_path).returncode == 2
     assert (tmp_path / "case_102.mir").read_text() == text
+    assert "Wrote 1 case to" in gcnfuzz("gen", "--count", "1", "--out", tmp_path / "one").stdout

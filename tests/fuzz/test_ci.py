@@ -13,7 +13,7 @@ from checking import BUG, GOOD, RUN
 
 from gcnfuzz.fuzz.ci.github import annotations
 from gcnfuzz.fuzz.ci.junit import junit_xml
-from gcnfuzz.fuzz.cli.check_output import describe
+from gcnfuzz.fuzz.cli.output.check import describe
 from gcnfuzz.fuzz.printable import printable
 from gcnfuzz.fuzz.results import Checked, Open, Reported, Results
 from support import CORPUS, ROOT, gcnfuzz, need_tool

@@ -43,7 +43,7 @@ def test_schedule_explains_each_stage():
     assert run.returncode == 0
     stages = [line.strip() for line in run.stdout.splitlines() if line.strip().isalpha()]
     assert (stages[0], stages[-1]) == ("OccInitialSchedule", "PreRARematerialize")
-    assert "region 2 in bb.2, 6 instructions: 0 SGPRs 1 VGPRs -> 0 SGPRs 1 VGPRs" in run.stdout
+    assert "region 2 in bb.2, 6 instructions: 0 SGPRs 1 VGPR -> 0 SGPRs 1 VGPR;" in run.stdout
 
 
 @pytest.mark.parametrize(

@@ -18,10 +18,9 @@ from gcnfuzz.fuzz.cli.app import app
 from gcnfuzz.fuzz.inputs import read_run_lines, run_line
 from gcnfuzz.fuzz.judging import Reproducer, Setup
 from gcnfuzz.fuzz.report import merge_campaigns
-from gcnfuzz.fuzz.report.comparison import compare
-from gcnfuzz.fuzz.report.dumps import read_dump
+from gcnfuzz.fuzz.report.comparison import compare, read_dump
 from gcnfuzz.fuzz.report.evidence import gather_evidence
-from gcnfuzz.fuzz.report.progress_plots import progress_plots
+from gcnfuzz.fuzz.report.plots import progress_plots
 from gcnfuzz.fuzz.results import Reported
 from gcnfuzz.fuzz.shrink import lit_test
 from gcnfuzz.model import Config, InputError, read_function, read_module
@@ -321,6 +320,16 @@ def test_what_is_not_settled_is_no_pass():
     campaign("empty", cases=0, seconds=0)
     assert report("empty")["notices"] == ["empty checked no case."]
     assert "Nothing was checked" in Page().text
+
+
+def test_one_of_anything_is_singular(real):
+    oddities = [Oddity("error", "why", "error/a.mir", 1)]
+    campaign("night", [real["remat"]], cases=1, oddities=oddities, left_out={"why": 1})
+    printed = CliRunner().invoke(app, ["report", "night"]).stdout
+    for text in (printed, Page().text):
+        for count in ("case in 1 campaign", "note", "check left out", "lost to a fault"):
+            assert re.search(rf"\b1 {count}\b", text)
+        assert not re.search(r"(?<![\w.,])1 [a-z]+s\b", text.partition("Reproduce")[0])
 
 
 def test_hostile_text_stays_text():

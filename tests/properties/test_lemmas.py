@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from gcnfuzz.fuzz.cli.prove_output import as_json, describe, status
+from gcnfuzz.fuzz.cli.output.prove import as_json, describe, status
 from gcnfuzz.fuzz.results import Exit
 from gcnfuzz.generators.options import CPUS as GENERATED_CPUS
 from gcnfuzz.model import InputError

@@ -23,7 +23,6 @@ from ..options import (
     PolicyOption,
     PropertyOption,
     TimeoutOption,
-    overrides_of,
     refuse_accept_with_against,
     setup_of,
 )
@@ -70,11 +69,11 @@ def check(
     """Schedule the given files and check every property."""
     from ....model import InputError
     from ...gate import open_gate
-    from ...inputs import find_files
+    from ...inputs import Overrides, find_files
     from ...known import read_known
     from ...results import Results
     from ...storage import new_folder
-    from ..check_output import describe
+    from ..output.check import describe
 
     refuse_accept_with_against(accept, against)
     if junit:
@@ -83,7 +82,7 @@ def check(
         require_replaceable(junit)
     files, general = dict[str, Results](), Results()
     try:
-        overrides = overrides_of(cpu, flags)
+        overrides = Overrides.parse(cpu, flags)
         setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))
         with open_gate(setup, read_known(known or [], accept)) as gate:
             for path in find_files(paths):
@@ -93,7 +92,7 @@ def check(
             if accept:
                 general.notices += gate.accept(found, accept)
             if found.status and (reduces or (reduces is None and (against or out))):
-                from ..status_line import StatusLine
+                from ..output.status_line import StatusLine
 
                 with StatusLine() as status:
                     general.notices += gate.reduce(found, out or new_folder(), status.update)

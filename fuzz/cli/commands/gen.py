@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..finish import finish
-from ..options import CpuOption, FlagsOption, JsonOption, LlvmOption, overrides_of
+from ..options import CpuOption, FlagsOption, JsonOption, LlvmOption
 
 
 def gen(
@@ -19,7 +19,10 @@ def gen(
     as_json: JsonOption = False,
 ) -> None:
     """Write generated cases, one .mir file each, with a RUN line."""
+    from ....model import plural
+    from ...inputs import Overrides
     from ...search import write_cases
 
-    write_cases(out, seed, count, llvm, cpu, overrides_of(cpu, flags).flags)
-    finish({"cases": count, "findings": []} if as_json else f"Wrote {count} cases to {out}.", 0)
+    write_cases(out, seed, count, llvm, cpu, Overrides.parse(cpu, flags).flags)
+    text = f"Wrote {plural(count, 'case')} to {out}."
+    finish({"cases": count, "findings": []} if as_json else text, 0)

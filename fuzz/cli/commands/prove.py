@@ -16,8 +16,8 @@ def prove(
 ) -> None:
     """Have Z3 prove or refute the lemmas about the model's stages."""
     from ....properties.lemmas import prove_lemmas
-    from .. import prove_output
+    from ..output import prove as output
 
     results = prove_lemmas(names or ())
-    show = prove_output.as_json if as_json else prove_output.describe
-    finish(show(results), prove_output.status(results))
+    show = output.as_json if as_json else output.describe
+    finish(show(results), output.status(results))

@@ -23,7 +23,6 @@ from ..options import (
     PropertyOption,
     TimeoutOption,
     duration,
-    overrides_of,
     refuse_accept_with_against,
     setup_of,
     shard,
@@ -77,14 +76,15 @@ def run(
 ) -> None:
     """Run a campaign on generated functions."""
     from ...campaign import Budget, CutShort, Engine, Settings, accept_findings, run_campaign
+    from ...inputs import Overrides
     from ...known import BUILT_IN, read_known
     from ...results import Exit
     from ...storage import new_folder
-    from ..campaign_output import Progress, campaign_json, summary
+    from ..output.campaign import Progress, campaign_json, summary
 
     refuse_accept_with_against(accept, against)
     setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))
-    given, kernels = overrides_of(cpu, flags).flags, tuple(corpus or ())
+    given, kernels = Overrides.parse(cpu, flags).flags, tuple(corpus or ())
     settings = Settings(setup, seed, cpu, given, deep, Engine(engine), kernels, shard(part))
     budget = Budget(cases, 60 if time is None and cases is None else time, jobs, cluster)
     entries, folder = read_known(known or [BUILT_IN], accept), out or new_folder()

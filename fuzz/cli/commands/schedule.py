@@ -15,7 +15,6 @@ from ..options import (
     FlagsOption,
     JsonOption,
     PolicyOption,
-    overrides_of,
     setup_of,
 )
 
@@ -37,14 +36,15 @@ def schedule(
 ) -> None:
     """Write the model's output as MIR. Runs no LLVM, unless --against names one."""
     from ...check import predict_file
+    from ...inputs import Overrides
     from ...judging import Baseline
     from ...llvm import Limits, open_scheduler
     from ...storage import refuse_to_overwrite, write_whole
-    from ..check_output import describe
-    from ..schedule_output import explain
+    from ..output.check import describe
+    from ..output.schedule import explain
 
     model = setup_of("model", policy).llvm
-    overrides = overrides_of(cpu, flags)
+    overrides = Overrides.parse(cpu, flags)
     file = None if output == Path("-") else output
     if file:
         refuse_to_overwrite(path, file)

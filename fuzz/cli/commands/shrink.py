@@ -20,7 +20,6 @@ from ..options import (
     PolicyOption,
     PropertyOption,
     TimeoutOption,
-    overrides_of,
     setup_of,
 )
 
@@ -50,11 +49,12 @@ def shrink(
     as_json: JsonOption = False,
 ) -> None:
     """Reduce a failing file to a lit test that fails in the same way."""
+    from ...inputs import Overrides
     from ...llvm.processes import cores
     from ...shrink import Shrinker, shrink_file, shrink_file_by_script
-    from ..shrink_output import ShrinkProgress
+    from ..output.shrink import ShrinkProgress
 
-    overrides = overrides_of(cpu, flags)
+    overrides = Overrides.parse(cpu, flags)
     setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))
     shrinker = Shrinker(setup, jobs or cores(), wild)
     with ShrinkProgress(output) as progress:

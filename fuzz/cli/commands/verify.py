@@ -19,7 +19,7 @@ def verify(
     Make AFTER with `llc -run-pass=machine-scheduler`: -stop-after runs further passes.
     """
     from ...check import verify_files
-    from ..check_output import describe
+    from ..output.check import describe
 
     results = verify_files(before, after, cpu)
     finish(results.as_json() if as_json else describe(results), results.status, results.errors)

@@ -1,9 +1,9 @@
 """LLVM's live intervals: a lane is live from where it may have been written to where it is read."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from .moving import MovingLiveness
-from .ops import Lanes, Op, is_read, physical_words
+from .ops import Lanes, Op, physical_words
 from .program import Program
 from .webs import split_webs
 
@@ -190,12 +190,3 @@ class Liveness:
             for other in self.killers & moving.users[register]:
                 if not moving.is_placed(other) and moving.around(other, register).ending & lanes:
                     self.killers.remove(other)
-
-
-def lanes_named(ops: Iterable[Op]) -> Lanes:
-    """The lanes of virtual registers that any of the instructions reads."""
-    lanes: Lanes = {}
-    for operand in (o for op in ops if not op.is_debug for o in op.operands):
-        if operand.is_virtual and is_read(operand):
-            lanes[operand.register] = lanes.get(operand.register, 0) | operand.lanes
-    return lanes

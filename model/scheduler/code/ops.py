@@ -37,7 +37,7 @@ def is_read(operand: Operand) -> bool:
     return not operand.is_def and "undef" not in operand.flags and "internal" not in operand.flags
 
 
-def known_opcode(name: str) -> Opcode:
+def _known_opcode(name: str) -> Opcode:
     opcode = find_opcode(name)
     if not opcode:
         raise NotModelled(f"the opcode {name}")
@@ -47,7 +47,7 @@ def known_opcode(name: str) -> Opcode:
 @cache
 def _opcode_traits(name: str) -> frozenset[str]:
     """The declared traits, and the groups that LLVM forms from them."""
-    traits = known_opcode(name).traits
+    traits = _known_opcode(name).traits
     is_mfma = "mai" in traits and name not in _ACCUMULATOR_MOVES
     is_transfer = "valu" in traits and not traits.isdisjoint(("mubuf", "flat"))
     groups = {
@@ -61,14 +61,14 @@ def _opcode_traits(name: str) -> frozenset[str]:
     return traits | {group for group, applies in groups.items() if applies}
 
 
-def instruction_traits(instruction: Instruction) -> frozenset[str]:
+def _instruction_traits(instruction: Instruction) -> frozenset[str]:
     traits = _opcode_traits(instruction.opcode)
     if instruction.opcode.startswith("INLINEASM"):
         extra = instruction.operands[1]
         bits, words = extra.immediate or 0, re.findall(r"\w+", extra.text)
         traits |= {trait for bit, word, trait in _ASM_PROPERTIES if bits & bit or word in words}
     for member in instruction.members:
-        traits |= instruction_traits(member) & _OF_ANY_MEMBER
+        traits |= _instruction_traits(member) & _OF_ANY_MEMBER
     return traits - {"fp-exception"} if "nofpexcept" in instruction.flags else traits
 
 
@@ -89,8 +89,8 @@ class Op:
         """Take on another opcode or other registers, with the operands in the same places."""
         self.instruction = instruction
         self.name = instruction.opcode
-        self.opcode = known_opcode(self.name)
-        self.traits = instruction_traits(instruction)
+        self.opcode = _known_opcode(self.name)
+        self.traits = _instruction_traits(instruction)
         self.is_debug = instruction.is_debug
         self.memory = tuple(map(_known_access, instruction.memory))
         self.operands = instruction.operands

@@ -140,14 +140,14 @@ def may_meet(values: IrValues, distance: Sum, size: int | None, other_size: int 
         return False
     least = most = distance.offset
     for variable, (scale, _) in distance.terms.items():
-        bits = possible_bits(values, variable.value, _DEPTH)
+        bits = _possible_bits(values, variable.value, _DEPTH)
         if bits < 0:
             return True
         least, most = least + min(scale * bits, 0), most + max(scale * bits, 0)
     return least < other_size and most + size > 0
 
 
-def possible_bits(values: IrValues, value: str, depth: int) -> int:
+def _possible_bits(values: IrValues, value: str, depth: int) -> int:
     """The bits of an integer that may be set: negative if nothing bounds it."""
     if (constant := literal(value)) is not None:
         return constant
@@ -160,7 +160,7 @@ def possible_bits(values: IrValues, value: str, depth: int) -> int:
         return -1
 
     def bits(index: int) -> int:
-        return possible_bits(values, operation.value(index), depth - 1)
+        return _possible_bits(values, operation.value(index), depth - 1)
 
     if opcode in ("zext", "sext", "trunc"):
         return bits(0)

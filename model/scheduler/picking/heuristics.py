@@ -16,8 +16,8 @@ from .zone import Zone
 _LONG_LATENCY_FACTOR = 10
 
 
-class Policy(NamedTuple):
-    """What a zone is short of. Zero stands for no resource."""
+class ZonePolicy(NamedTuple):
+    """What a zone is short of (LLVM's CandPolicy). Zero stands for no resource."""
 
     reduces_latency: bool = False
     spared_resource: int = 0
@@ -28,7 +28,7 @@ class Policy(NamedTuple):
 class Candidate:
     node: Node
     zone: Zone
-    policy: Policy
+    policy: ZonePolicy
     excess: Overshoot
     critical: Overshoot
     is_pending: bool = False
@@ -74,9 +74,8 @@ def weak_edges(new: Candidate, best: Candidate) -> int:
 def resources(new: Candidate, best: Candidate) -> int:
     _, spared, demanded = new.policy
     mine, theirs = new.node.resources, best.node.resources
-    return theirs.get(spared, 0) - mine.get(spared, 0) or mine.get(demanded, 0) - theirs.get(
-        demanded, 0
-    )
+    saved = theirs.get(spared, 0) - mine.get(spared, 0)
+    return saved or mine.get(demanded, 0) - theirs.get(demanded, 0)
 
 
 def latency(new: Candidate, best: Candidate) -> int:

@@ -8,11 +8,11 @@ from ..errors import LlvmAborts
 from ..options import Direction, Options, Strategy
 from . import heuristics
 from .coexec import HardwareUnits, Priorities
-from .heuristics import Candidate, Policy, decide
+from .heuristics import Candidate, ZonePolicy, decide
 from .tracker import WITHIN_LIMIT, Limits, Tracker
 from .zone import ISSUE_SLOTS, Zone, demand_of
 
-_NO_POLICY = Policy()
+_NO_POLICY = ZonePolicy()
 
 
 class Picker:
@@ -117,7 +117,7 @@ class Picker:
         node = zone.available[0]
         return Candidate(node, zone, _NO_POLICY, WITHIN_LIMIT, WITHIN_LIMIT, reason="only choice")
 
-    def _policy(self, zone: Zone, other: Zone) -> Policy:
+    def _policy(self, zone: Zone, other: Zone) -> ZonePolicy:
         """Weighs the zone's remaining latency against the resources needed outside it."""
         outside = {
             resource: cycles - zone.used[resource] for resource, cycles in self._demand.items()
@@ -128,11 +128,11 @@ class Picker:
         is_late = zone.cycle > 0 and zone.cycle + remaining > self._critical_path
         reduces_latency = is_late and not is_limited_outside
         if zone.critical_resource == busiest:
-            return Policy(reduces_latency)
+            return ZonePolicy(reduces_latency)
         spared = zone.critical_resource if zone.is_resource_limited else 0
-        return Policy(reduces_latency, spared, busiest if is_limited_outside else 0)
+        return ZonePolicy(reduces_latency, spared, busiest if is_limited_outside else 0)
 
-    def _winner_of(self, zone: Zone, policy: Policy) -> Candidate:
+    def _winner_of(self, zone: Zone, policy: ZonePolicy) -> Candidate:
         """LLVM reuses the last winner if there is no policy now, whatever the policy was then."""
         winner = self._winners.get(zone)
         if winner and winner.node not in self._placed and policy == _NO_POLICY:
@@ -146,7 +146,7 @@ class Picker:
             winner = self._winners[zone] = self._best_of(zone, policy)
         return winner
 
-    def _best_of(self, zone: Zone, policy: Policy) -> Candidate:
+    def _best_of(self, zone: Zone, policy: ZonePolicy) -> Candidate:
         limits, tracker = self._limits, self._tracker
         now = tracker.current(zone.is_top)
         if self._units:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ...target import Cpu, occupancy_at
 
-UNSIGNED_RANGE = 1 << 32
+_UNSIGNED_RANGE = 1 << 32
 
 
 class Need(NamedTuple):
@@ -43,4 +43,4 @@ def need_of(cpu: Cpu, sgprs: int, vgprs: int, minimum_occupancy: int) -> Need:
     spills = max(vgprs - cpu.capacity.addressable_vgprs, 0)
     if occupancy_at(cpu.sgpr_steps, sgprs) == minimum_occupancy:
         return Need(spills, None)
-    return Need(spills, (vgprs_to_gain_a_wave(cpu, vgprs) - spills) % UNSIGNED_RANGE)
+    return Need(spills, (vgprs_to_gain_a_wave(cpu, vgprs) - spills) % _UNSIGNED_RANGE)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ...target import count_words
 from ...trace import Rematerialization, Stage
+from ...wording import plural
 from ..code.program import Region
 from ..registers.regions import record_live_outs
 from ..stages import rules
@@ -58,7 +59,8 @@ def _open_needs(run: Run, needs: dict[Region, Need]) -> dict[Region, Need]:
     work = {region: need for region, need in needs.items() if need.is_work}
     for region, need in work.items():
         wave = "" if need.for_a_wave is None else f", and {need.for_a_wave} more for a wave"
-        run.decide(f"region {region.index} must save {need.spills} VGPRs for its spills{wave}")
+        spills = plural(need.spills, "VGPR")
+        run.decide(f"region {region.index} must save {spills} for its spills{wave}")
     return work
 
 
@@ -109,7 +111,7 @@ def _carry_out(run: Run, plan: list[Candidate], waves: int, has_spills: bool) ->
         is_rolled_back=not has_waves and not has_spills,
     )
     if record.is_rolled_back:
-        run.decide(f"the moved defs fall short of {waves} waves, and are moved back")
+        run.decide(f"the moved defs fall short of {plural(waves, 'wave')}, and are moved back")
         editor.roll_back()
         return
     if is_gain:

@@ -1,7 +1,7 @@
 """The pressure that picks go by with the GCN trackers: live words of all virtual registers."""
 
 from ...target import count_words
-from ..code.liveness import Liveness, lanes_named
+from ..code.liveness import Liveness
 from ..code.moving import MovingLiveness
 from ..code.ops import Lanes, Op, is_read
 from ..code.program import Program, Region
@@ -25,7 +25,7 @@ class GcnTracker:
         self._classes = program.classes
         self._top = DownwardWalk(program, liveness, region.live_in)
         self._bottom = LiveSet(region.live_out, program.classes)
-        self._read_earlier = lanes_named(program.blocks[region.block][: program.span(region).start])
+        self._read_earlier = _lanes_read(program.blocks[region.block][: program.span(region).start])
         """Until its first step, LLVM's tracker believes that it is at the start of the block."""
         self._follows_bundle = False
 
@@ -91,3 +91,12 @@ class GcnTracker:
                 lanes = operand.lanes & self._moving.around(op, register).before
                 changed[register] = changed.get(register, live.get(register, 0)) | lanes
         return changed
+
+
+def _lanes_read(ops: list[Op]) -> Lanes:
+    """The lanes of virtual registers that any of the instructions reads."""
+    lanes: Lanes = {}
+    for operand in (o for op in ops if not op.is_debug for o in op.operands):
+        if operand.is_virtual and is_read(operand):
+            lanes[operand.register] = lanes.get(operand.register, 0) | operand.lanes
+    return lanes

@@ -96,6 +96,7 @@ def test_occupancy_and_failures_are_compared():
         difference(outcome_of(LOADS, 7), outcome_of(LOADS))
         == "the model records 7 waves, but LLVM 8"
     )
+    assert "records 1 wave, but" in difference(outcome_of(LOADS, 1), outcome_of(LOADS))
     crash = Failed("crash", "null", "")
     assert difference(crash, crash) is None
     assert (

@@ -2,14 +2,11 @@
 
 from collections import Counter
 
-from ..ci.cases import context_of, label_of
-from ..judging import Standing
-from ..printable import printable
-from ..results import Results
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+from ....model import plural
+from ...ci.remarks import context_of, label_of
+from ...judging import Standing
+from ...printable import printable
+from ...results import Results
 
 
 def describe(results: Results) -> str:

@@ -4,9 +4,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ..campaign import Budget, State
-from ..results import Reported
-from .check_output import plural
+from ....model import plural
+from ...campaign import Budget, State
+from ...results import Reported
 from .status_line import StatusLine
 
 _INTERNAL = (
@@ -31,14 +31,13 @@ class Progress(StatusLine):
             line = f"found {'known ' * finding.known}{finding.signature}"
             self.announce(line, "bold" if finding.fails() else "dim")
         self._announced = len(state.findings)
-        total = (
-            f" of {self._budget.cases:,}"
-            if self._budget.cases and state.settings["shard"][1] == 1
-            else ""
+        total = self._budget.cases if state.settings["shard"][1] == 1 else None
+        cases = (
+            f"{state.cases:,} of {plural(total, 'case')}" if total else plural(state.cases, "case")
         )
         new = sum(finding.fails() for finding in state.findings)
         line = (
-            f"{state.seconds:.0f} s: {state.cases:,}{total} cases, {_rate(state)} a second, "
+            f"{state.seconds:.0f} s: {cases}, {_rate(state)} a second, "
             f"{plural(len(state.findings), 'finding')} ({new} new)"
         )
         self.update(line)

@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ...model import Function
-from ...model.target import Cpu, Steps, occupancy_at
-from ...properties import Counts, region_pressures
-from .matching import lines_of
-from .plots import Dot, Label, Plot
+from ....model import Function, plural
+from ....model.target import Cpu, Steps, occupancy_at
+from ....properties import Counts, region_pressures
+from ..comparison import lines_of
+from .geometry import Dot, Label, Plot
 
 _MOST_POINTS = 300
 
@@ -69,7 +69,9 @@ def _plot(title: str, curves: Sequence[Curve], values: list[list[int]], steps: S
             for mark, at in curve.marks.items()
             if at < len(counts)
         ]
-    rules = [Label(min(n, top), str(n), f"{waves} waves") for n, waves in edges if n <= ceiling]
+    rules = [
+        Label(min(n, top), str(n), plural(waves, "wave")) for n, waves in edges if n <= ceiling
+    ]
     plot.add_rules([*reversed(rules), Label(peak, str(peak)), Label(0, "0")])
     labels = [line for line in lines_of(curves[-1].function) if not line.instruction]
     starts = {line.step: line.text.removesuffix(":") for line in labels}

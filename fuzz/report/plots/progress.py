@@ -3,9 +3,9 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from .folders import Campaign
-from .merging import Merged
-from .plots import Label, Plot, Point, round_values
+from ..folders import Campaign
+from ..merging import Merged
+from .geometry import Label, Plot, Point, round_values
 
 _MOST_INTERVALS = 40
 

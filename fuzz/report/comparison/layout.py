@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, groupby
 from typing import NamedTuple
 
-from ...model import Function
+from ....model import Function
 from .marking import Mark, Marking, mark_quoted
 from .matching import Line, lines_of, match_lines, moved_lines
 

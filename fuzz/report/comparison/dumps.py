@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from ...model import Function, read_function
-from ...model.mir import strip_comments
-from ..llvm.traces import DUMP_END, DUMP_START
+from ....model import Function, read_function
+from ....model.mir import strip_comments
+from ...llvm.traces import DUMP_END, DUMP_START
 
 _REPORT = "*** Bad machine code"
 _LINE = re.compile(r"^(?:(\d+)B)?[ \t]*(.*)", re.MULTILINE)

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from ..printable import printable
+from ...printable import printable
 
 _SECONDS_BETWEEN_LOG_LINES = 10
 

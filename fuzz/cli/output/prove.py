@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ...properties.lemmas import Counterexample, LemmaResult, Outcome
-from ..results import Exit
-from .check_output import plural
+from ....model import plural
+from ....properties.lemmas import Counterexample, LemmaResult, Outcome
+from ...results import Exit
 
 _WIDTH = 100
 _INDENT = " " * 11

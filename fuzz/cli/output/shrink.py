@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from ...model import Module
-from ..results import Results
-from .check_output import plural
+from ....model import Module, plural
+from ...results import Results
 from .status_line import StatusLine
 
 

@@ -1,4 +1,4 @@
-"""The results of `check` as test cases."""
+"""What there is to say about a checked file, in the form that each report for CI starts from."""
 
 from collections import defaultdict
 from collections.abc import Iterator

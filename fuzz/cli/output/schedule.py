@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...model import Failed, Function, Outcome
-from ...model.trace import Attempt, Pressure, Trace
+from ....model import Failed, Function, Outcome, plural
+from ....model.trace import Attempt, Pressure, Trace
 
 
 def explain(outcomes: dict[Function, Outcome]) -> str:
@@ -32,9 +32,10 @@ def _steps(trace: Trace) -> Iterator[str]:
 
 def _attempt(attempt: Attempt) -> str:
     before, after = map(_pressure, (attempt.pressure_before, attempt.pressure_after))
+    size = plural(len(attempt.before), "instruction")
     verdict = "reverted" if attempt.is_reverted else "kept"
     return (
-        f"region {attempt.region} in bb.{attempt.block}, {len(attempt.before)} instructions: "
+        f"region {attempt.region} in bb.{attempt.block}, {size}: "
         f"{before} -> {after}; {verdict}{': ' * bool(attempt.reason)}{attempt.reason}; "
         f"occupancy {attempt.occupancy}"
     )
@@ -43,5 +44,5 @@ def _attempt(attempt: Attempt) -> str:
 def _pressure(pressure: Pressure | None) -> str:
     if not pressure:
         return "?"
-    agprs = f" {pressure.agprs} AGPRs" if pressure.agprs else ""
-    return f"{pressure.sgprs} SGPRs {pressure.vgprs} VGPRs{agprs}"
+    agprs = f" {plural(pressure.agprs, 'AGPR')}" if pressure.agprs else ""
+    return f"{plural(pressure.sgprs, 'SGPR')} {plural(pressure.vgprs, 'VGPR')}{agprs}"

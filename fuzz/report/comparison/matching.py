@@ -8,8 +8,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from ...model import Function, Instruction
-from ...model.mir import renumber
+from ....model import Function, Instruction
+from ....model.mir import renumber
 
 
 class Line(NamedTuple):
