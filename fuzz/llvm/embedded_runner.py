@@ -8,7 +8,7 @@ from typing import Any
 from ...model import Config, Module, Outcome, Scheduled, read_function
 from . import logs, processes
 from .embedded.locate import PINNED_TRITON, library_path
-from .runner import STOP_BEFORE_SCHEDULER, Death, Limits, Llvm, target_flags
+from .runner import STOP_BEFORE_SCHEDULER, Limits, Llvm, target_flags
 from .traces import read_trace
 
 
@@ -34,11 +34,12 @@ class EmbeddedLlvm(Llvm):
         request = {"triple": config.triple, "flags": flags, "seconds": [seconds], "memory": memory}
         return self._ask({"ir": ir, **request})
 
-    def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome] | Death:
+    def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome]:
         sizes = [function.size for function in module.functions]
-        status, output, log = self._ask(
+        _, output, log = self._ask(
             {
-                "text": str(module).encode(),
+                "head": str(Module(module.ir, [])).encode(),
+                "functions": [str(function).encode() for function in module.functions],
                 "names": [function.name.encode() for function in module.functions],
                 "triple": config.triple,
                 "flags": target_flags(config, trace),
@@ -46,13 +47,11 @@ class EmbeddedLlvm(Llvm):
                 "memory": self.limits.memory_bytes(sum(sizes)),
             }
         )
-        parser_log, *fields = log.decode(errors="replace").split("\0")
-        logs.raise_if_refused(self.name, parser_log)
-        if status != 0 or logs.has_error(parser_log):
-            return Death(status, parser_log)
+        fields = log.decode(errors="replace").split("\0")
         outcomes: list[Outcome] = []
         texts = output.decode(errors="replace").split("\0")
         for text, said, ending in zip(texts, fields[::2], fields[1::2], strict=False):
+            logs.raise_if_refused(self.name, said[:4096])
             if ending == "0" and not logs.has_error(said):
                 events = read_trace(said, config.rewrites_mfma) if trace else None
                 outcomes.append(Scheduled(read_function(text), events))

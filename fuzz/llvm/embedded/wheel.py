@@ -1,7 +1,7 @@
 """Every use of the triton wheel's private ABI: mangled names, object layouts and flag bits.
 
 All of it holds for the pinned wheel only; docs/embedded-llvm.md says how to move to another.
-Nothing is ever freed, because each process that calls LLVM does one job and exits.
+Only machine functions are freed, because each process that calls LLVM does one job and exits.
 This file imports only the standard library, since the worker runs without site-packages.
 """
 
@@ -10,14 +10,18 @@ import struct
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from contextlib import contextmanager
+from functools import cached_property, partial
 from typing import Any, NoReturn
 
 _Pointer = ctypes.c_void_p
 _OBJECT_BYTES = 1 << 14  # Larger than any object constructed here.
+_ERROR_BUFFER_BYTES = 1 << 16
 _STRING = "NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
 _LAYOUT_CALLBACK = f"12function_refIFSt8optionalI{_STRING}ENS_9StringRefE"
 _MODULE_INFO_OFFSET = 32  # MachineModuleInfo inside its wrapper pass.
+_FIRST_FUNCTION_OFFSET = 32  # Inside Module.
+_DOCUMENTS_OFFSET = 80  # yaml::Input inside MIRParserImpl.
 _NAME_TABLES_OFFSET = 952  # PerTargetMIParsingState inside MIRParserImpl.
 _SUBTARGET_SLOT = 16  # TargetMachine::getSubtargetImpl in the virtual table.
 _HARDWARE_MODES = 5
@@ -58,6 +62,10 @@ class _Returned(ctypes.Structure):
     _fields_ = (("words", ctypes.c_uint64 * 4),)
 
 
+class Refusal(Exception):
+    """Of the input, by LLVM, which has printed why."""
+
+
 def _read(layout: str, address: int) -> tuple[int, ...]:
     layout = "<" + layout
     return struct.unpack(layout, ctypes.string_at(address, struct.calcsize(layout)))
@@ -81,7 +89,7 @@ def _names_of_bits(bits: int, names: dict[str, int]) -> list[str]:
 
 def _complain(message: str) -> NoReturn:
     print(f"error: {message}", file=sys.stderr, flush=True)
-    raise ValueError(message)
+    raise Refusal(message)
 
 
 class Library:
@@ -99,6 +107,7 @@ class Library:
         self.symbols.LLVMEnablePrettyStackTrace()
         self.outs: int = self.call("4outsEv")
         self.errs: int = self.call("4errsEv")
+        self._error_buffer = self.allocate(spare=_ERROR_BUFFER_BYTES)
 
     def call(self, name: str, *arguments: object, returns: Any = _Pointer) -> Any:
         """Call a function of namespace llvm; a leading K marks a const member."""
@@ -163,13 +172,18 @@ class Library:
             returns=ctypes.c_bool,
         )
 
-    def buffer_errors(self) -> None:
-        """Unbuffered, a trace takes twenty times as long."""
-        size, external = 1 << 20, 2
-        self.call(
+    @contextmanager
+    def buffered_errors(self) -> Iterator[None]:
+        """Unbuffered, a trace takes twenty times as long. A crash flushes only inside a pass."""
+        set_buffer, unbuffered, external = (
             "11raw_ostream16SetBufferAndModeEPcmNS0_10BufferKindE",
-            *(self.errs, self.allocate(spare=size), size, external),
+            0,
+            2,
         )
+        self.call(set_buffer, self.errs, self._error_buffer, _ERROR_BUFFER_BYTES, external)
+        yield
+        self.flush()
+        self.call(set_buffer, self.errs, 0, 0, unbuffered)
 
     def flush(self) -> None:
         for stream in (self.outs, self.errs):
@@ -181,21 +195,22 @@ class Library:
 class Pipeline:
     """What `llc -run-pass=liveintervals,machine-scheduler -verify-machineinstrs` builds.
 
-    Unlike llc it schedules and prints one function at a time, so a crash loses only that one.
+    Unlike llc it reads, schedules, prints and frees one function at a time. A crash then loses
+    only that one, and the next takes over memory that is already mapped.
     """
 
     def __init__(
         self, llvm: Library, triple: str, text: bytes, first: bytes, earlier: "Pipeline | None"
     ) -> None:
-        """Raise ValueError if LLVM refuses the text, after it has printed why.
-
-        `first` names the first function. `earlier` gives up its parser's tables of names, which
+        """`first` names the first function. `earlier` gives up its parser's tables of names, which
         are the same for all CPUs, and take longer to build than a small module takes to run.
         """
         self._llvm = llvm
         machine = llvm.target_machine(triple)
-        self._parser = parser = self._create_parser(text)
-        self._module = self._parse_ir(parser)
+        parser = self._create_parser(text)
+        self._parser, self._module = _pointer_at(parser), self._parse_ir(parser)
+        self._unvisited = llvm.record(_pointer_at(self._module + _FIRST_FUNCTION_OFFSET))
+        self._has_read = False
         llvm.set_data_layout(self._module, triple)
         if earlier:
             self._take_name_tables(earlier, machine, first)
@@ -211,18 +226,31 @@ class Pipeline:
         self._module_info = wrapper + _MODULE_INFO_OFFSET
         self._add_verified("15LiveIntervalsIDE", b"After Live Interval Analysis")
         self._add_verified("18MachineSchedulerIDE", b"After Machine Instruction Scheduler")
-        if llvm.call(
-            "9MIRParser21parseMachineFunctionsERNS_6ModuleERNS_17MachineModuleInfoE",
-            *(parser, self._module, self._module_info),
-            returns=ctypes.c_bool,
-        ):
-            raise ValueError("invalid MIR")
         llvm.call("6legacy19FunctionPassManager16doInitializationEv", self._passes)
+
+    def read_next(self) -> None:
+        ask, documents = (
+            partial(self._llvm.call, returns=ctypes.c_bool),
+            self._parser + _DOCUMENTS_OFFSET,
+        )
+        if self._has_read:
+            ask("4yaml5Input12nextDocumentEv", documents)
+            if not ask("4yaml5Input18setCurrentDocumentEv", documents):
+                raise Refusal("invalid YAML")
+        self._has_read = True
+        if ask(
+            "13MIRParserImpl20parseMachineFunctionERNS_6ModuleERNS_17MachineModuleInfoE"
+            "PNS_15AnalysisManagerIS1_JEEERNS_14ilist_iteratorINS_12ilist_detail12node_options"
+            "INS_8FunctionELb1ELb0EvLb0EvEELb0ELb0EEE",
+            *(self._parser, self._module, self._module_info, 0, self._unvisited),
+        ):
+            raise Refusal("invalid MIR")
 
     def schedule_and_print(self, name: bytes) -> None:
         llvm = self._llvm
         function = self._function(name)
-        llvm.call("6legacy19FunctionPassManager3runERNS_8FunctionE", self._passes, function)
+        with llvm.buffered_errors():
+            llvm.call("6legacy19FunctionPassManager3runERNS_8FunctionE", self._passes, function)
         scheduled = llvm.call(
             "K17MachineModuleInfo18getMachineFunctionERKNS_8FunctionE", self._module_info, function
         )
@@ -230,6 +258,10 @@ class Pipeline:
             "8printMIRERNS_11raw_ostreamERKNS_17MachineModuleInfoERKNS_15MachineFunctionE"
             "PKNS_10VirtRegMapE",
             *(llvm.outs, self._module_info, scheduled, 0),
+        )
+        llvm.call(
+            "17MachineModuleInfo24deleteMachineFunctionForERNS_8FunctionE",
+            *(self._module_info, function),
         )
         llvm.flush()
 
@@ -242,9 +274,9 @@ class Pipeline:
         # Without IR, the parser makes up a function with no attributes, like the earlier one.
         function = self._function(first) or earlier._function(b"f")
         find = ctypes.CFUNCTYPE(_Pointer)(_pointer_at(_pointer_at(machine) + _SUBTARGET_SLOT))
-        tables = _pointer_at(_pointer_at(earlier._parser) + _NAME_TABLES_OFFSET)
+        tables = _pointer_at(earlier._parser + _NAME_TABLES_OFFSET)
         _Pointer.from_address(tables).value = find(_Pointer(machine), _Pointer(function))
-        _Pointer.from_address(_pointer_at(self._parser) + _NAME_TABLES_OFFSET).value = tables
+        _Pointer.from_address(self._parser + _NAME_TABLES_OFFSET).value = tables
 
     def _create_parser(self, text: bytes) -> int:
         llvm = self._llvm
@@ -264,7 +296,7 @@ class Pipeline:
             f"9MIRParser13parseIRModuleENS_{_LAYOUT_CALLBACK}SA_EEE", parser, keep_layout, 0
         )[0]
         if not module:
-            raise ValueError("invalid IR")
+            raise Refusal("invalid IR")
         return module
 
     def _add(self, new_pass: int) -> None:
@@ -282,7 +314,9 @@ def warmed_up(llvm: Library) -> Pipeline:
     """It has parsed a name of each kind, and scheduled nothing."""
     body = "bb.0:\n    undef %0.sub0:vreg_64 = COPY undef $vgpr0\n    S_ENDPGM 0"
     text = f"name: f\nbody: |\n  {body}\n"
-    return Pipeline(llvm, "amdgcn-amd-amdhsa", text.encode(), b"f", None)
+    pipeline = Pipeline(llvm, "amdgcn-amd-amdhsa", text.encode(), b"f", None)
+    pipeline.read_next()
+    return pipeline
 
 
 def compile_ir(llvm: Library, triple: str, ir: bytes) -> None:

@@ -1,8 +1,7 @@
 """The process that holds the embedded LLVM and answers one batch after another.
 
-LLVM keeps static state, so this process never schedules anything itself. Each batch is parsed in
-a fresh fork, and scheduled in a fork of that. When a function kills the second fork, the first
-forks again and goes on with the next function, so a crash costs no parsing.
+LLVM keeps static state, so this process never schedules anything itself. Each batch gets a fresh
+fork. When a function kills it, another fork goes on with the next function.
 
 After each function, a NUL goes to the output, and the exit status between two NULs to the log.
 """
@@ -13,73 +12,70 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from .confine import die_with, fill_unused_memory, limit_resources
-from .wheel import Library, Pipeline, compile_ir, warmed_up
+from .wheel import Library, Pipeline, Refusal, compile_ir, warmed_up
+
+Request = dict[str, Any]
 
 
-def _in_child(work: Callable[[], None]) -> int:
+def _in_child(llvm: Library, request: Request, files: list[int], work: Callable[[], None]) -> int:
     parent = os.getpid()
-    child = os.fork()
-    if child == 0:
-        try:
-            die_with(parent)
-            work()
-        except BaseException as error:
-            sys.excepthook(type(error), error, error.__traceback__)
-            os._exit(1)
-        os._exit(0)
-    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-
-
-def _end_function(status: int) -> None:
-    os.write(1, b"\0")
-    os.write(2, b"\0%d\0" % status)
-
-
-def _run_batch(llvm: Library, warm: Pipeline, request: dict[str, Any]) -> None:
-    limit_resources(request["memory"])
-    signal.setitimer(signal.ITIMER_PROF, max(request["seconds"]))
-    if not llvm.set_options(request["flags"]):
-        os._exit(1)
+    if child := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     try:
-        if "ir" in request:
-            compile_ir(llvm, request["triple"], request["ir"])
-            return
-        pipeline = Pipeline(llvm, request["triple"], request["text"], request["names"][0], warm)
-    except ValueError:
+        die_with(parent)
+        os.dup2(files[0], 1)
+        os.dup2(files[1], 2)
+        limit_resources(request["memory"])
+        signal.setitimer(signal.ITIMER_PROF, max(request["seconds"]))
+        if llvm.set_options(request["flags"]):
+            work()
+            os._exit(0)
+    except Refusal:
+        pass
+    except BaseException as error:
+        sys.excepthook(type(error), error, error.__traceback__)
+    finally:
         os._exit(1)
-    os.write(2, b"\0")
-    llvm.buffer_errors()
+
+
+def _run_batch(llvm: Library, warm: Pipeline, request: Request, files: list[int]) -> None:
     names = request["names"]
     finished = memoryview(mmap.mmap(-1, 8)).cast("Q")
 
+    def end_function(status: int) -> None:
+        os.write(files[0], b"\0")
+        os.write(files[1], b"\0%d\0" % status)
+        finished[0] += 1
+
     def schedule_the_rest() -> None:
-        for index in range(finished[0], len(names)):
+        first = finished[0]
+        text = b"".join([request["head"], *request["functions"][first:]])
+        pipeline = Pipeline(llvm, request["triple"], text, names[first], warm)
+        for index in range(first, len(names)):
             signal.setitimer(signal.ITIMER_PROF, request["seconds"][index])
+            pipeline.read_next()
             pipeline.schedule_and_print(names[index])
-            _end_function(0)
-            finished[0] += 1
+            end_function(0)
 
-    signal.setitimer(signal.ITIMER_PROF, 0)
     while finished[0] < len(names):
-        status = _in_child(schedule_the_rest)
+        status = _in_child(llvm, request, files, schedule_the_rest)
         if finished[0] < len(names):
-            _end_function(status or 1)
-            finished[0] += 1
+            end_function(status or 1)
 
 
-def _answer(llvm: Library, warm: Pipeline, request: dict[str, Any]) -> tuple[int, bytes, bytes]:
+def _answer(llvm: Library, warm: Pipeline, request: Request) -> tuple[int, bytes, bytes]:
     out, log = (os.fdopen(os.memfd_create(name), "rb") for name in ("out", "log"))
     with out, log:
-
-        def run() -> None:
-            os.dup2(out.fileno(), 1)
-            os.dup2(log.fileno(), 2)
-            _run_batch(llvm, warm, request)
-
-        status = _in_child(run)
+        status, files = 0, [out.fileno(), log.fileno()]
+        if "ir" in request:
+            work = partial(compile_ir, llvm, request["triple"], request["ir"])
+            status = _in_child(llvm, request, files, work)
+        else:
+            _run_batch(llvm, warm, request, files)
         out.seek(0)
         log.seek(0)
         return status, out.read(), log.read()
