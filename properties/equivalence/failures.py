@@ -1,6 +1,6 @@
 """The ways in which a proof of equivalence ends badly, with their evidence put into words."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..effects import Effects, class_of
 from ..memory import Answer, Overlap, Unknown
@@ -58,6 +58,15 @@ def reordered(first: Effects, second: Effects, answer: Answer) -> Finding | Unde
         return None
     classes = " and ".join(sorted((class_of(first), class_of(second))))
     return Finding("wrong-code", f"memory order of {classes}", f"{pair}, but {answer.why}")
+
+
+def other_result(
+    verdict: Finding, reader: Effects, old: Effects, new: Effects, trail: Trail
+) -> Finding:
+    """For two loads that did not move, and only feed two values that got mixed up."""
+    was, now = quote(old), quote(new)
+    message = f"{quote(reader)} reads {was} in the input, but {now} in the output{trail}"
+    return replace(verdict, message=message)
 
 
 def different_values(

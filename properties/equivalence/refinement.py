@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from ..effects import Effects
 from ..verdicts import Finding, Undecided
-from .failures import Failure, Trail, added_licences, different_values
+from .failures import Failure, Trail, added_licences, different_values, other_result
 from .ordering import Ordering
 from .pair import Pair
 from .terms import ALL_THREADS, UNDEFINED, WIDENED, Kind, Node, Reading, Term, Threads
@@ -187,6 +187,8 @@ class Refinement:
             raise Failure(self._mismatch(task, before, after, thread))
         if old.load and new.load and (crossed := old.load.earlier ^ new.load.earlier):
             if verdict := self._ordering.cross_events(segment, old, True, crossed):
+                if thread and isinstance(verdict, Finding):
+                    verdict = self._as_other_result(verdict, task, thread)
                 raise Failure(verdict)
         reader = (
             terms.origins.get(before, task.reader) if old.kind is Kind.OPERATION else task.reader
@@ -263,6 +265,21 @@ class Refinement:
         if obstacle := obstacles.get(before) or obstacles.get(after):
             return obstacle
         return different_values(self._terms, task.reader, before, after, self._trail(task, thread))
+
+    def _as_other_result(self, verdict: Finding, task: Task, thread: Thread) -> Finding:
+        """If the claim is about two loads of the input, names where the two values first part."""
+        terms = self._terms
+        keys = {effects.key for code in self._pair.code for effects in code}
+        for step in task.ancestry():
+            _, before, after, threads = step.claim
+            before, after = (terms.seen_by(term, threads) for term in (before, after))
+            old = terms.origins.get(before)
+            new = terms.output_origins.get(after) or terms.origins.get(after)
+            if step.reader and old and new and old.key != new.key and new.key in keys:
+                verdict = other_result(verdict, step.reader, old, new, self._trail(step, thread))
+            elif step is task:
+                break
+        return verdict
 
     def _trail(self, task: Task, thread: Thread) -> Trail:
         """How the proof came from an event to this claim."""

@@ -779,6 +779,19 @@ def test_a_refutation_names_the_instructions_and_what_differs(name, words):
     assert [word for word in words if word not in finding.message] == [], finding.message
 
 
+def test_a_value_from_another_load_is_not_reported_as_a_moved_load():
+    text = f"""
+        {read("%5")}
+        {write("%1")}
+        {read("%6")}
+        {add("%7", 1, "%5")}
+        {add("%8", 1, "%6")}
+        b| {use("%8")}
+        i| {use("%7")}"""
+    (finding,) = verdicts(text, "i")
+    assert f"reads `{add('%8', 1, '%6')}` in the input, but `%7" in finding.message
+
+
 @pytest.mark.parametrize(("folder", "expected"), [("legal", set()), ("illegal", {"wrong-code"})])
 def test_the_reference_pairs(folder, expected):
     paths = sorted((need_shared() / folder).glob("*.before.mir"))
