@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from ...model import Instruction, Module, Operand
-from ...model.mir import has_narrowed_vcc, parse_operand
+from ...model.mir import parse_operand, widen_vcc
 
 _TRITON_DAG_SECTION = re.compile(r"^(?:-{3,}\s*\n)?.*SCHEDULING DAG.*\n(?:=+\n)?", re.MULTILINE)
 
@@ -34,16 +34,6 @@ def _drop_mmra(instruction: Instruction) -> Instruction:
     )
 
 
-def _widen_vcc(instruction: Instruction) -> Instruction:
-    def widen(operand: Operand) -> Operand:
-        is_narrow = operand.is_implicit and operand.register == "$vcc_lo"
-        return operand.replace(register="$vcc") if is_narrow else operand
-
-    if not has_narrowed_vcc(instruction):
-        return instruction
-    return instruction.replace(operands=[widen(operand) for operand in instruction.operands])
-
-
 def _drop_vector_constant(instruction: Instruction) -> Instruction:
     def drop(operand: Operand) -> Operand:
         return parse_operand("$noreg") if re.match(r"<\d+ x ", operand.text) else operand
@@ -58,7 +48,7 @@ def _undef_for_poison(instruction: Instruction) -> Instruction:
 
 _REPAIRS: dict[str, Callable[[Instruction], Instruction]] = {
     "dropped `mmra`, which LLVM 22 prints but cannot read": _drop_mmra,
-    "wrote `$vcc` for an implicit `$vcc_lo`, as LLVM's parser expects": _widen_vcc,
+    "wrote `$vcc` for an implicit `$vcc_lo`, as LLVM's parser expects": widen_vcc,
     "wrote `$noreg` for a vector constant in a debug value": _drop_vector_constant,
     "wrote `undef` for a `poison` address, which LLVM 19 prints but cannot read": _undef_for_poison,
 }

@@ -1,6 +1,7 @@
 """The model in the place of an LLVM, so that all that runs on one runs on it too."""
 
 from ...model import Config, Failed, Function, Module, Outcome, Scheduled
+from ...model.mir import widen_vcc
 from ...model.scheduler import Model, NotModelled
 from ...model.target import Cpu
 from .runner import Death, Limits, Llvm
@@ -44,7 +45,9 @@ class ModelRunner(Llvm):
             rejected.get(f.name) or self._predict(module, f, config, trace)
             for f in module.functions
         ]
-        outputs = [outcome.function for outcome in outcomes if isinstance(outcome, Scheduled)]
+        outputs = [
+            o.function.map_instructions(widen_vcc) for o in outcomes if isinstance(o, Scheduled)
+        ]
         invalid = self._rejections(module.with_functions(outputs), config)
         return [
             Failed("invalid-mir", why.message, why.log, outcome.trace)

@@ -11,7 +11,7 @@ from .operand import Operand, parse_operand
 from .order import reverse_postorder
 from .reader import read_function, read_module
 from .renumber import renumber
-from .spelling import has_narrowed_vcc, narrow_vcc
+from .spelling import has_narrowed_vcc, narrow_vcc, widen_vcc
 
 __all__ = [
     "Block",
@@ -34,4 +34,5 @@ __all__ = [
     "split_outside_brackets",
     "strip_comments",
     "unescape",
+    "widen_vcc",
 ]

@@ -36,3 +36,16 @@ def has_narrowed_vcc(instruction: Instruction) -> bool:
         "$vcc" in declared and ("$vcc_lo", is_def) in implicit and ("$vcc", is_def) not in implicit
         for declared, is_def in ((opcode.implicit_uses, False), (opcode.implicit_defs, True))
     )
+
+
+def widen_vcc(instruction: Instruction) -> Instruction:
+    """As LLVM's parser wants it, which refuses the narrow form that it makes itself."""
+
+    def widen(operand: Operand) -> Operand:
+        is_narrow = operand.is_implicit and operand.register == "$vcc_lo"
+        return operand.replace(register="$vcc") if is_narrow else operand
+
+    if has_narrowed_vcc(instruction):
+        instruction = instruction.replace(operands=[*map(widen, instruction.operands)])
+    members = tuple(map(widen_vcc, instruction.members))
+    return instruction if members == instruction.members else instruction.bundled_with(members)
