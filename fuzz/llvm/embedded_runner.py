@@ -32,11 +32,11 @@ class EmbeddedLlvm(Llvm):
         memory, seconds = self.limits.for_lowering(ir)
         flags = [STOP_BEFORE_SCHEDULER, *target_flags(config, False)]
         request = {"triple": config.triple, "flags": flags, "seconds": [seconds], "memory": memory}
-        return self._ask({"ir": ir, **request})
+        return self._ask({"ir": ir, **request})[0]
 
     def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome]:
         sizes = [function.size for function in module.functions]
-        _, output, log = self._ask(
+        answers = self._ask(
             {
                 "head": str(Module(module.ir, [])).encode(),
                 "functions": [str(function).encode() for function in module.functions],
@@ -47,20 +47,19 @@ class EmbeddedLlvm(Llvm):
                 "memory": self.limits.memory_bytes(sum(sizes)),
             }
         )
-        fields = log.decode(errors="replace").split("\0")
-        outcomes: list[Outcome] = []
-        texts = output.decode(errors="replace").split("\0")
-        for text, said, ending in zip(texts, fields[::2], fields[1::2], strict=False):
-            logs.raise_if_refused(self.name, said[:4096])
-            if ending == "0" and not logs.has_error(said):
-                events = read_trace(said, config.rewrites_mfma) if trace else None
-                outcomes.append(Scheduled(read_function(text), events))
-            else:
-                traced = config if trace else None
-                outcomes.append(logs.read_failure(int(ending), said, traced))
-        return outcomes
+        return [self._outcome(*answer, config if trace else None) for answer in answers]
 
-    def _ask(self, request: dict[str, Any]) -> tuple[int, bytes, bytes]:
+    def _outcome(
+        self, status: int, output: bytes, raw_log: bytes, traced: Config | None
+    ) -> Outcome:
+        log = raw_log.decode(errors="replace")
+        logs.raise_if_refused(self.name, log[:4096])
+        if status != 0 or logs.has_error(log):
+            return logs.read_failure(status, log, traced)
+        trace = traced and read_trace(log, traced.rewrites_mfma)
+        return Scheduled(read_function(output.decode(errors="replace")), trace)
+
+    def _ask(self, request: dict[str, Any]) -> list[tuple[int, bytes, bytes]]:
         if not self._worker or self._worker.poll() is not None:
             self.close()
             self._worker = processes.start(

@@ -115,11 +115,7 @@ def read_failure(status: int, log: str, traced: Config | None) -> Failed:
 
 
 def _without_most_of_trace(log: str) -> str:
-    """An assertion's message is not buffered as the trace is, so it may stand anywhere."""
-    end = log.rfind("\n", 0, max(log.rfind(_CRASH_START) - _END_OF_TRACE, 0)) + 1
-    before, assertion, after = log[:end].rpartition(": Assertion ")
-    line = before.rpartition("\n")[2] + assertion + after.partition("\n")[0]
-    return f"{line}\n" * bool(assertion) + log[end:]
+    return log[log.rfind("\n", 0, max(log.rfind(_CRASH_START) - _END_OF_TRACE, 0)) + 1 :]
 
 
 def _raise_if_environment(status: int, log: str) -> None:

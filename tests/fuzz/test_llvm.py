@@ -2,9 +2,11 @@
 
 import os
 import subprocess
+from dataclasses import replace
 
 import pytest
 
+from gcnfuzz.fuzz.inputs import Overrides, Source
 from gcnfuzz.fuzz.llvm import Limits, UnsupportedConfig, open_llvm, processes
 from gcnfuzz.fuzz.llvm.logs import OVER_LIMIT
 from gcnfuzz.generators import CaseSource
@@ -202,3 +204,34 @@ def test_a_slow_build_that_uses_up_a_batchs_time_blames_no_function(tmp_path):
     module = read_module("".join(function_text(GOOD, f"f{n}") for n in range(5)))
     with open_llvm(str(slow)) as llvm:
         assert kinds(llvm.schedule(module, GFX908)) == ["ok"] * 5
+
+
+def test_a_fatal_message_and_the_trace_do_not_spoil_each_other(embedded):
+    def both_ways(name):
+        source = Source.read(str(CORPUS / name))
+        (config,) = source.configs(Overrides())
+        module = source.module_for(config, Overrides())
+        return [embedded.schedule(module, config, trace)[0] for trace in (False, True)]
+
+    plain, traced = both_ways("mfma-lane-def-hides-accumulator.mir")
+    assert plain.message == traced.message == "Use not jointly dominated by defs."
+    _, traced = both_ways("variants/remat-splits-interval.2.mir")  # Its trace takes 2 MB.
+    assert traced.trace.has_rewritten
+    assert traced.log.count("LLVM ERROR") == traced.log.count("\nLLVM ERROR") == 1
+
+
+def test_a_line_that_is_no_yaml_costs_only_its_function(llvm):
+    first, second, third = (module_of(GOOD, name).functions[0] for name in "abc")
+    broken = replace(second, header=second.header + "stack: [ { id\n")
+    outcomes = llvm.schedule(Module(None, [first, broken, third]), GFX908)
+    assert kinds(outcomes) == ["ok", "invalid-input", "ok"]
+
+
+def test_the_models_output_for_wave32_passes_the_verifier():
+    module = module_of("""
+        %0:vgpr_32 = COPY $vgpr0
+        V_CMP_LT_I32_e32 %0, %0, implicit-def $vcc, implicit $exec
+        %1:vgpr_32 = V_CNDMASK_B32_e32 0, %0, implicit $vcc, implicit $exec
+        S_ENDPGM 0, implicit %1""")
+    with open_llvm("model") as model:
+        assert kinds(model.schedule(module, Config("gfx1100"))) == ["ok"]

@@ -20,6 +20,7 @@ _ERROR_BUFFER_BYTES = 1 << 16
 _STRING = "NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
 _LAYOUT_CALLBACK = f"12function_refIFSt8optionalI{_STRING}ENS_9StringRefE"
 _MODULE_INFO_OFFSET = 32  # MachineModuleInfo inside its wrapper pass.
+_DESCRIPTOR_OFFSET = 48  # Inside raw_fd_ostream.
 _FIRST_FUNCTION_OFFSET = 32  # Inside Module.
 _DOCUMENTS_OFFSET = 80  # yaml::Input inside MIRParserImpl.
 _NAME_TABLES_OFFSET = 952  # PerTargetMIParsingState inside MIRParserImpl.
@@ -107,6 +108,7 @@ class Library:
         self.symbols.LLVMEnablePrettyStackTrace()
         self.outs: int = self.call("4outsEv")
         self.errs: int = self.call("4errsEv")
+        self.log = 2
         self._error_buffer = self.allocate(spare=_ERROR_BUFFER_BYTES)
 
     def call(self, name: str, *arguments: object, returns: Any = _Pointer) -> Any:
@@ -171,6 +173,9 @@ class Library:
             *(len(argv), argv, b"", 0, self.errs, 0, 0, 0),
             returns=ctypes.c_bool,
         )
+
+    def log_to(self, descriptor: int) -> None:
+        self.log = ctypes.c_int.from_address(self.errs + _DESCRIPTOR_OFFSET).value = descriptor
 
     @contextmanager
     def buffered_errors(self) -> Iterator[None]:

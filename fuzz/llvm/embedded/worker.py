@@ -2,12 +2,9 @@
 
 LLVM keeps static state, so this process never schedules anything itself. Each batch gets a fresh
 fork. When a function kills it, another fork goes on with the next function.
-
-After each function, a NUL goes to the output, and the exit status between two NULs to the log.
 """
 
 import marshal
-import mmap
 import os
 import signal
 import sys
@@ -19,16 +16,26 @@ from .confine import die_with, fill_unused_memory, limit_resources
 from .wheel import Library, Pipeline, Refusal, compile_ir, warmed_up
 
 Request = dict[str, Any]
+Answer = tuple[int, bytes, bytes]
+"""The exit status, the output and the log."""
+
+_CRASH_START = b"PLEASE submit a bug report"
+_END_OF_FUNCTION = b"\0"
 
 
-def _in_child(llvm: Library, request: Request, files: list[int], work: Callable[[], None]) -> int:
-    parent = os.getpid()
+def _in_child(llvm: Library, request: Request, work: Callable[[], None]) -> Answer:
+    """LLVM's last words bypass its buffered log, and must not land in the middle of a trace."""
+    parent, files = os.getpid(), [os.memfd_create(name) for name in ("out", "log", "last words")]
     if child := os.fork():
-        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        out, log, last_words = map(_read_and_close, files)
+        start, *report = log.partition(_CRASH_START)
+        return status, out, b"".join([start, b"\n" + last_words if last_words else b"", *report])
     try:
         die_with(parent)
         os.dup2(files[0], 1)
-        os.dup2(files[1], 2)
+        llvm.log_to(files[1])
+        os.dup2(files[2], 2)
         limit_resources(request["memory"])
         signal.setitimer(signal.ITIMER_PROF, max(request["seconds"]))
         if llvm.set_options(request["flags"]):
@@ -42,43 +49,38 @@ def _in_child(llvm: Library, request: Request, files: list[int], work: Callable[
         os._exit(1)
 
 
-def _run_batch(llvm: Library, warm: Pipeline, request: Request, files: list[int]) -> None:
+def _read_and_close(descriptor: int) -> bytes:
+    with os.fdopen(descriptor, "rb") as file:
+        file.seek(0)
+        return file.read()
+
+
+def _schedule_from(first: int, llvm: Library, warm: Pipeline, request: Request) -> None:
     names = request["names"]
-    finished = memoryview(mmap.mmap(-1, 8)).cast("Q")
-
-    def end_function(status: int) -> None:
-        os.write(files[0], b"\0")
-        os.write(files[1], b"\0%d\0" % status)
-        finished[0] += 1
-
-    def schedule_the_rest() -> None:
-        first = finished[0]
-        text = b"".join([request["head"], *request["functions"][first:]])
-        pipeline = Pipeline(llvm, request["triple"], text, names[first], warm)
-        for index in range(first, len(names)):
-            signal.setitimer(signal.ITIMER_PROF, request["seconds"][index])
-            pipeline.read_next()
-            pipeline.schedule_and_print(names[index])
-            end_function(0)
-
-    while finished[0] < len(names):
-        status = _in_child(llvm, request, files, schedule_the_rest)
-        if finished[0] < len(names):
-            end_function(status or 1)
+    text = b"".join([request["head"], *request["functions"][first:]])
+    pipeline = Pipeline(llvm, request["triple"], text, names[first], warm)
+    for name, seconds in zip(names[first:], request["seconds"][first:], strict=True):
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        pipeline.read_next()
+        pipeline.schedule_and_print(name)
+        os.write(1, _END_OF_FUNCTION)
+        os.write(llvm.log, _END_OF_FUNCTION)
 
 
-def _answer(llvm: Library, warm: Pipeline, request: Request) -> tuple[int, bytes, bytes]:
-    out, log = (os.fdopen(os.memfd_create(name), "rb") for name in ("out", "log"))
-    with out, log:
-        status, files = 0, [out.fileno(), log.fileno()]
-        if "ir" in request:
-            work = partial(compile_ir, llvm, request["triple"], request["ir"])
-            status = _in_child(llvm, request, files, work)
-        else:
-            _run_batch(llvm, warm, request, files)
-        out.seek(0)
-        log.seek(0)
-        return status, out.read(), log.read()
+def _answers(llvm: Library, warm: Pipeline, request: Request) -> list[Answer]:
+    """One for IR, or one for each function."""
+    if "ir" in request:
+        work = partial(compile_ir, llvm, request["triple"], request["ir"])
+        return [_in_child(llvm, request, work)]
+    answers: list[Answer] = []
+    while len(answers) < len(request["names"]):
+        work = partial(_schedule_from, len(answers), llvm, warm, request)
+        status, out, log = _in_child(llvm, request, work)
+        *logs, last = log.split(_END_OF_FUNCTION)
+        answers += [(0, *pair) for pair in zip(out.split(_END_OF_FUNCTION), logs, strict=False)]
+        if len(answers) < len(request["names"]):
+            answers.append((status or 1, b"", last))
+    return answers
 
 
 def main() -> None:
@@ -87,7 +89,7 @@ def main() -> None:
     warm = warmed_up(llvm)
     requests = os.fdopen(0, "rb")
     while requests.peek(1):
-        marshal.dump(_answer(llvm, warm, marshal.load(requests)), sys.stdout.buffer)
+        marshal.dump(_answers(llvm, warm, marshal.load(requests)), sys.stdout.buffer)
         sys.stdout.buffer.flush()
 
 
