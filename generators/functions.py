@@ -36,6 +36,7 @@ def generate_function(choices: Choices, cpu: Cpu, options: Options, name: str = 
     end = pressure.mark(b)
     if choices.percent(75):
         flow.end_region()
+    flow.lone_peak()
     flow.use_deferred()
     flow.write(quiet[1])
     flow.use_deferred()

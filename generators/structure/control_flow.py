@@ -96,6 +96,21 @@ class ControlFlow:
             b.emit(f"S_NOP 0, implicit {use}{extra}")
         del self._deferred[start:end]
 
+    def lone_peak(self) -> None:
+        """High pressure in regions of one instruction, which LLVM overlooks until they grow."""
+        b = self._b
+        if not b.sometimes(Feature.TINY_REGIONS, 20):
+            return
+        cheap = pressure.rematerializable(b)
+        wide = [b.new("vgpr", 32) for _ in range(b.choices.between(3, 7))]
+        defs = "".join(f", implicit-def {value.name}:{value.register_class}" for value in wide)
+        markers.boundary(b)
+        b.emit(f"S_NOP 0{defs}")
+        markers.boundary(b)
+        read = dict.fromkeys([*wide, *cheap])
+        b.emit("S_NOP 0" + "".join(f", implicit {b.read(value)}" for value in read))
+        markers.boundary(b)
+
     def _straight(self, nodes: int, _: int) -> None:
         b = self._b
         start = len(b.visible)

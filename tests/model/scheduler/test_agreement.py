@@ -16,11 +16,9 @@ from support import CORPUS, module_of, need_shared
 REWRITE = "-amdgpu-disable-rewrite-mfma-form-sched-stage=false"
 POINTER = "ptr addrspace(1)"
 TOP_DOWN = Config("gfx942", ("-misched-prera-direction=topdown", "-misched-cluster=false"))
-# LLVM breaks the live interval of a register with unread lanes, and the model keeps no intervals.
-MISSES = {Config("gfx942"): {"case_12"}, TOP_DOWN: {"case_12"}}
 
 
-def agreeing(embedded, module, config, misses=()):
+def agreeing(embedded, module, config):
     """The model's outcomes, each checked against LLVM's down to every pick."""
     outcomes = []
     for function, theirs in zip(
@@ -30,9 +28,6 @@ def agreeing(embedded, module, config, misses=()):
             ours = Model().predict(module, function, config, trace=True)
         except NotModelled as error:
             assert str(error) == "the IGroupLP solver"
-            continue
-        if function.name in misses:
-            assert (type(ours), theirs.kind) == (Scheduled, "invalid-mir")
             continue
         assert difference(ours, theirs) is None, function.name
         if isinstance(theirs, Scheduled):
@@ -48,7 +43,7 @@ def file_outcomes(embedded, path):
 
 def generated(embedded, config, count):
     module = CaseSource(12, [config]).cases(range(count))
-    return agreeing(embedded, module, config, MISSES.get(config, ()))
+    return agreeing(embedded, module, config)
 
 
 @pytest.mark.parametrize(
