@@ -391,7 +391,7 @@ def test_the_safe_flags_that_take_any_text_are_those_that_were_reviewed(embedded
         "seconds": [5],
         "memory": 0,
     }
-    for manual in (printed("", "--help-hidden"), embedded._ask(request)[1].decode()):
+    for manual in (printed("", "--help-hidden"), embedded._ask(request)[0][1].decode()):
         textual = re.findall(r"^ +--?([\w-]+)\[?=<(?!u?int|u?long|number|value|N>)", manual, re.M)
         assert "load" in textual or "info-output-file" in textual
         assert {name for name in textual if is_safe(f"-{name}=1")} <= {

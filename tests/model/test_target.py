@@ -96,14 +96,15 @@ def test_budgets_at_every_occupancy(embedded):
         functions = [function_text("S_NOP 0\nS_NOP 1", f"f{n}", header.format(n)) for n in waves]
         flags = [f"-mattr=+wavefrontsize{cpu.wave_size}", "-debug-only=machine-scheduler"]
         request = {
-            "text": f"--- |\n{ir}{''.join(functions)}".encode(),
+            "head": f"--- |\n{ir}".encode(),
+            "functions": [text.encode() for text in functions],
             "names": [b"f%d" % n for n in waves],
             "triple": triple,
             "flags": flags + [f"-mcpu={cpu.name}"] * (not cpu.name.startswith("generic")),
             "seconds": [10] * len(waves),
             "memory": 0,
         }
-        log = embedded._ask(request)[2].decode()
+        log = "".join(log.decode() for _, _, log in embedded._ask(request))
         limits = re.findall(r"VGPRCriticalLimit = (\d+), VGPRExcessLimit = (\d+), SGPRCriticalLimit = (\d+), SGPRExcessLimit = (\d+)", log)  # fmt: skip
         assert len(limits) == cpu.max_waves, cpu
         for vgprs, sgprs, row in zip(cpu.vgpr_budgets, cpu.sgpr_budgets, limits, strict=True):

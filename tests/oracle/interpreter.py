@@ -65,9 +65,12 @@ class _UndefinedBehaviourError(Exception):
     pass
 
 
-def run(function, seed, wave_size=64, sees_inactive=True):
-    """`sees_inactive` lets readlane, DPP and the like see threads that are switched off."""
-    machine = _Machine(function, seed, wave_size, sees_inactive)
+def run(function, seed, wave_size=64, sees_inactive=True, unaliased=()):
+    """`sees_inactive` lets readlane, DPP and the like see threads that are switched off.
+
+    Each `unaliased` pointer has a memory of its own, as `noalias` promises.
+    """
+    machine = _Machine(function, seed, wave_size, sees_inactive, unaliased)
     try:
         ending = machine.run()
     except _UndefinedBehaviourError:
@@ -131,8 +134,9 @@ def _defined(value):
 
 
 class _Machine:
-    def __init__(self, function, seed, wave_size, sees_inactive):
+    def __init__(self, function, seed, wave_size, sees_inactive, unaliased):
         self.function, self.seed, self.sees_inactive = function, seed, sees_inactive
+        self.unaliased = unaliased
         self.bits = _THREAD_BITS[wave_size]
         self.exec = parse_operand("$exec" if wave_size == 64 else "$exec_lo")
         self.registers, self.stores, self.events = {}, {}, []
@@ -345,6 +349,8 @@ class _Machine:
     def space(self, memory):
         if "invariant" in memory.words or memory.address_space == 4:
             return 2
+        if memory.pointer in self.unaliased:
+            return 4 + self.unaliased.index(memory.pointer)
         is_local = memory.address_space == 3 or (memory.address_space == 0 and self.seed % 2)
         return 3 if memory.address_space == 5 else int(is_local)
 

@@ -1,6 +1,8 @@
 """Generated functions with real LLVM's schedules, and the interpreter's opinion of edits to them."""
 
+import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 
 from gcnfuzz.fuzz.check import verify
@@ -47,8 +49,13 @@ class Sample:
             opinion = "disputed"
         return opinion
 
+    @cached_property
+    def _unaliased(self):
+        parameters = re.search(rf"@{self.before.name}\(.*", self.module.ir)[0]
+        return tuple(f"%ir.{name}" for name in re.findall(r"noalias %(\w+)", parameters))
+
     def _differs(self, after, seed, sees_inactive):
-        settings = seed, self.config.target({}).wave_size, sees_inactive
+        settings = seed, self.config.target({}).wave_size, sees_inactive, self._unaliased
         if settings not in self._logs:
             self._logs[settings] = run(self.before, *settings)
         return differs(self._logs[settings], run(after, *settings))
