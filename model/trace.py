@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -33,6 +34,7 @@ _NOISE = re.compile(
 )
 
 
+@lru_cache(maxsize=1 << 12)
 def plain_line(line: str) -> str:
     """Without what differs between the ways in which the trace prints one instruction."""
     return _NOISE.sub("", line)

@@ -6,7 +6,7 @@ from .inheritance import Inherited
 from .judge import MOST_TRACED, Judge
 from .judgement import DEATHS, Judgement, failure_verdicts
 from .setup import Setup, load_properties
-from .triage import Reproducer, Triage, broader, symptom
+from .triage import Reproducer, Triage, broader, may_lead_to, symptom
 
 __all__ = [
     "COMPARISONS",
@@ -24,5 +24,6 @@ __all__ = [
     "failure_verdicts",
     "is_unexplained",
     "load_properties",
+    "may_lead_to",
     "symptom",
 ]

@@ -129,9 +129,11 @@ class Judge:
                 self._repeat_metamorphic_alone(module, config, judgement)
 
     def _is_worth_tracing(self, judgement: Judgement) -> bool:
-        """A run that met a limit would meet it again, and lose its trace."""
-        outcome = judgement.outcome
-        is_futile = isinstance(outcome, Failed) and outcome.message == logs.OVER_LIMIT
+        """A run that met a limit would meet it again, and only properties read a passing one's."""
+        if isinstance(outcome := judgement.outcome, Failed):
+            is_futile = outcome.message == logs.OVER_LIMIT
+        else:
+            is_futile = not self.properties
         return self.llvm.has_trace and judgement.function.size <= self.most_traced and not is_futile
 
     def _repeat_metamorphic_alone(

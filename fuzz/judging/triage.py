@@ -105,6 +105,12 @@ def broader(signature: str) -> str:
     return f"{head} [{context.partition(', -')[0].rstrip(']')}]" if _NEEDS in context else signature
 
 
+def may_lead_to(finding: Finding, signature: str) -> bool:
+    """As far as that can be told without the runs that find out what it needs."""
+    causes = [symptom(finding)[1], *[UNSTEADY_CAUSE] * is_unexplained(finding)]
+    return any(f"{signature} [".startswith(f"{finding.kind}: {cause} [") for cause in causes)
+
+
 def symptom(finding: Finding) -> tuple[str, str]:
     """What two hits must share to count as the same failure."""
     return finding.property, _VARYING.sub("_", finding.cause)

@@ -12,14 +12,15 @@ from ...model import InputError
 from ...properties import DEEP, QUICK
 from ..check import check_source
 from ..inputs import Overrides, Source, find_files, read_bytes
-from ..judging import COMPARISONS, DEATHS, Judge, broader
+from ..judging import COMPARISONS, DEATHS, Judge, broader, may_lead_to
 from ..results import Results
+from ..storage import is_there
 from .file import SUFFIXES, kind_of, read_entries
 
 BUILT_IN = "built-in"
 RECORD = FOLDER / "signatures.json"
-"""The corpus's signatures on some versions of LLVM. They say where to look, and for the embedded
-LLVM, which is pinned, they are the answer."""
+"""The corpus's signatures on some versions of LLVM. They say where to look, and are the answer
+for as long as an entry fails in the recorded way."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -48,7 +49,7 @@ def read_known(paths: Sequence[str], accepting: str | None = None) -> tuple[Entr
     if accepting is not None and not accepting.endswith(SUFFIXES):
         raise InputError("a known-findings file must end in .yaml", path=accepting)
     paths = [path for path in paths if path != accepting]
-    paths += [accepting] if accepting and Path(accepting).exists() else []
+    paths += [accepting] if accepting and is_there(Path(accepting)) else []
     entries = tuple(entry for path in dict.fromkeys(paths) for entry in _entries(path))
     for entry in (entry for entry in entries if not entry.is_built_in):
         entry.source.require_checkable()
@@ -79,6 +80,7 @@ class KnownList:
         self._judge = Judge(judge.llvm, (*QUICK, *DEEP, *own))
         self._old = judge.baseline and replace(self._judge, llvm=judge.baseline.llvm)
         self._results: dict[tuple[str, str, int], Results] = {}
+        self._as_recorded: dict[str, bool] = {}
 
     def name_for(self, signature: str, entries: Sequence[Entry]) -> str:
         """Of the entry that excuses it; empty if it is new.
@@ -109,12 +111,31 @@ class KnownList:
 
     def _excused(self, entry: Entry, kind: str = "") -> set[str]:
         """Nobody accepted the wrong code that the input of a fixed crash may go on to give."""
-        record = recorded_signatures().get(entry.digest)
-        if record and self._judge.llvm.name == "embedded":
-            signatures = set(record[self._judge.llvm.version])
+        recorded = recorded_signatures().get(entry.digest, {}).get(self._judge.llvm.version)
+        if recorded is not None and self._is_as_recorded(entry, recorded):
+            signatures = set(recorded)
         else:
             signatures = self.signatures(entry, kind)
         return {signature for signature in signatures if entry.kind in ("", kind_of(signature))}
+
+    def _is_as_recorded(self, entry: Entry, recorded: list[str]) -> bool:
+        """An llc of the recorded version may be patched. One run shows if it still fails so."""
+        if self._judge.llvm.name == "embedded":
+            return True
+        if entry.digest not in self._as_recorded:
+            has_output = any(kind_of(signature) not in DEATHS for signature in recorded)
+            judge, source = Judge(self._judge.llvm, QUICK * has_output), entry.source
+            findings = [
+                finding
+                for config in (source.configs(Overrides()) if recorded else ())
+                for judgement in judge.fully(source.module_for(config, Overrides()), config)
+                for finding in judgement.findings
+            ]
+            self._as_recorded[entry.digest] = 0 < len(recorded) <= len(findings) and all(
+                any(may_lead_to(finding, signature) for finding in findings)
+                for signature in recorded
+            )
+        return self._as_recorded[entry.digest]
 
     def _fails_on_old(self, entry: Entry, signature: str) -> bool:
         """An assertion in one build can be a signal or invalid code in another."""

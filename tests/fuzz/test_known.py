@@ -4,16 +4,17 @@ from pathlib import Path
 
 import pytest
 import yaml
-from checking import BUG, GOOD, RUN
+from checking import BUG, GOOD, RUN, checked
 
 from gcnfuzz.fuzz.gate import Gate
 from gcnfuzz.fuzz.inputs import Overrides
 from gcnfuzz.fuzz.judging import Judge, Setup
-from gcnfuzz.fuzz.known import KnownList, accept, read_known
+from gcnfuzz.fuzz.known import BUILT_IN, KnownList, accept, read_known
 from gcnfuzz.fuzz.known.file import read_entries
+from gcnfuzz.fuzz.llvm import open_llvm
 from gcnfuzz.model import InputError
 from gcnfuzz.properties import QUICK
-from support import CORPUS, gcnfuzz
+from support import CORPUS, gcnfuzz, need_tool
 
 FIXTURE = Path(__file__).parent / "fixtures" / "known-format-1.yaml"
 TEXT = FIXTURE.read_text()
@@ -152,3 +153,21 @@ def test_a_campaign_accepts_and_then_passes(file, tmp_path):
     run = campaign("two")
     assert (run.returncode, {f["known"] for f in run.json["findings"]}) == (0, {True})
     assert "fixed: long ago is gone" in run.json["notices"][0]
+
+
+@pytest.mark.parametrize("name", ["dead-lane-def-sunk", "barrier-mask-ignored"])
+def test_a_recorded_bug_is_new_on_a_patched_llc_of_the_same_version(llc22, tmp_path, name):
+    patched = tmp_path / "llc"
+    patched.write_text(f'#!/bin/sh\nexec {need_tool("llc-22")} -enable-misched=false "$@"\n')
+    patched.chmod(0o755)
+    (finding,) = checked(llc22, CORPUS / f"{name}.mir").findings
+    entries = read_known([BUILT_IN])
+    assert KnownList(Judge(llc22)).name_for(finding.signature, entries) == name
+    with open_llvm(str(patched)) as llvm:
+        assert llvm.version == llc22.version
+        assert KnownList(Judge(llvm)).name_for(finding.signature, entries) == ""
+
+
+def test_a_path_that_cannot_be_looked_at_is_bad_input():
+    with pytest.raises(InputError, match="cannot be written"):
+        read_known([], accepting="x" * 300 + ".yaml")
