@@ -10,10 +10,11 @@ from .realism import Definitions, Realism, is_removable, realism_of, undefined_r
 from .regions import is_boundary
 from .schedule import Schedule
 from .stages import failing_stage, faulty_registers
-from .verdicts import Finding, Kind, LeftOut, Undecided, Verdict
+from .verdicts import KINDS, Finding, Kind, LeftOut, Undecided, Verdict
 
 __all__ = [
     "DEEP",
+    "KINDS",
     "MEANING",
     "METAMORPHIC",
     "QUICK",

@@ -1,11 +1,13 @@
 """What a property can say about a schedule, other than nothing."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from ..model import Function
 
 Kind = Literal["wrong-code", "invalid-mir", "crash", "invariant", "divergence", "note"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+"""The gravest first."""
 
 NEED_TRACE = (
     "need a trace: an assertion build gives one for up to 1,000 instructions, unless tracing "

@@ -76,7 +76,7 @@ def run_campaign(
         ledger = Ledger(opened(store, settings, facts), store)
         state = ledger.state
         cases = replace(cases, seed=state.settings["seed"])
-        explorer = stack.enter_context(_explorer(folder, cases, settings, budget, state))
+        explorer = stack.enter_context(_explorer(folder, cases, settings, budget, jobs, state))
         supply = Supply(
             cases,
             explorer,
@@ -119,15 +119,15 @@ def _require_builds(setup: Setup, builds: list[str]) -> None:
 
 
 def _explorer(
-    folder: Path, cases: object, settings: Settings, budget: Budget, state: State
+    folder: Path, cases: object, settings: Settings, budget: Budget, jobs: int, state: State
 ) -> Explorer:
     # Atheris makes no two runs alike, which a number of cases promises.
     share = settings.atheris_share * (budget.cases is None or settings.engine is Engine.ATHERIS)
     shard, shards = settings.shard
     is_generated = isinstance(cases, CaseSource)
     source = replace(cases, seed=cases.seed * shards + shard - 1) if is_generated else None
-    jobs = processes.cores() if budget.cluster else budget.jobs or processes.cores()
-    return Explorer(folder / "atheris", source, share, jobs, state.explored)
+    cores = processes.cores() if budget.cluster else jobs
+    return Explorer(folder / "atheris", source, share, cores, state.explored)
 
 
 def _drive(

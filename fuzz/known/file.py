@@ -5,12 +5,12 @@ import textwrap
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from ...model import InputError
-from ...properties import Kind
+from ...properties import KINDS
 from ..inputs import as_text, read_bytes
-from ..storage import write_whole
+from ..storage import is_there, write_whole
 
 FORMAT = 1
 SUFFIXES = (".yaml", ".yml")
@@ -44,7 +44,7 @@ def read_entries(path: str) -> list[Row]:
 
 def accept(path: str, reproducers: Mapping[str, str]) -> None:
     """Appends the MIR of each signature, so that the user's comments, order and line ends stay."""
-    exists = Path(path).exists()
+    exists = is_there(Path(path))
     rows = read_entries(path) if exists else []
     given = (Row(name, kind_of(name), _trimmed(mir)) for name, mir in reproducers.items())
     new = [row for row in given if row not in rows]
@@ -105,6 +105,6 @@ def _row(fields: Any, number: int) -> Row:
     row = Row(*(fields.get(key, "") if isinstance(fields, dict) else "" for key in Row._fields))
     if not all(value and isinstance(value, str) for value in (row.name, row.mir)):
         raise InputError(f"finding {number} needs a `name` and its `mir`")
-    if row.kind not in ("", *get_args(Kind)):
-        raise InputError(f"finding {number}: `kind` must be one of {', '.join(get_args(Kind))}")
+    if row.kind not in ("", *KINDS):
+        raise InputError(f"finding {number}: `kind` must be one of {', '.join(KINDS)}")
     return row

@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from ...model import InputError, noun_for
+from ...properties import KINDS
 from ..campaign import MAY_CHANGE, Oddity
 from ..results import Reported
 from .folders import Campaign, find_campaigns
 
 T = TypeVar("T")
 
-_KINDS = ("wrong-code", "invalid-mir", "crash", "invariant", "divergence")
 """The gravest first."""
 
 
@@ -209,7 +209,7 @@ def _merged_by(
 def _findings(versions: list[list[Campaign]]) -> list[MergedFinding]:
     def order(finding: MergedFinding) -> tuple[int, int, int, str]:
         found = finding.reported
-        gravity = (*_KINDS, found.kind).index(found.kind)
+        gravity = (*KINDS, found.kind).index(found.kind)
         return finding.group, gravity, -found.hits, found.signature
 
     groups = _merged_by(

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...model import Config, Failed, InputError, Module, read_module
+from ...properties import KINDS
 from ..check import check_file
 from ..inputs import Overrides, Source
 from ..judging import Judge, Reproducer, Setup, Triage
@@ -21,7 +22,6 @@ from .passes.registers import ready_for_edits
 from .reducer import Reducer
 
 _TRIES_FOR_FLAKINESS = 3
-_KIND_ORDER = ("wrong-code", "crash", "invalid-mir", "invariant", "divergence", "note")
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +102,7 @@ def _failure_of(judge: Judge, path: str, overrides: Overrides, results: Results)
         raise InputError(
             f"does not fail on {llvm.name}, so there is nothing to shrink{why}", path=path
         )
-    worst = min(found, key=lambda one: _KIND_ORDER.index(one.finding.kind))
+    worst = min(found, key=lambda one: KINDS.index(one.finding.kind))
     # Finding and confirming it were two tries already.
     if not SameFinding(worst, judge).confirms(llvm, Case(worst.module, worst.config)):
         raise InputError(f"fails only sometimes, so it cannot be shrunk: {worst.remark}", path=path)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...model import plural
 from ...model.target import Cpu
 from ...model.trace import Goal, Stage
 from ..pressure import RegionPressure
@@ -38,7 +39,7 @@ def pressure_targets(schedule: Schedule) -> Iterator[Verdict]:
             and (reached := region.best_occupancy(cpu)) < promised
         ):
             claim = "rematerializations are kept for" if target else "the recorded occupancy is"
-            message = f"{claim} {promised} waves, but {_describe(region, reached)}"
+            message = f"{claim} {plural(promised, 'wave')}, but {_describe(region, reached)}"
             stage = Stage.REMATERIALIZE if remat else ""
             cause = "occupancy out of reach"
             if trace and remat and any(r is region for _, r in final_attempts(schedule, trace)):
@@ -52,7 +53,7 @@ def _check_goal(goal: Goal, cpu: Cpu) -> Iterator[Finding]:
     that, as a stage that gains nothing is within its rights."""
     if (allowed := cpu.occupancy(goal.sgprs, goal.vgprs)) < goal.waves:
         message = (
-            f"rematerialization aims at {goal.waves} waves with {goal.sgprs} SGPRs "
+            f"rematerialization aims at {plural(goal.waves, 'wave')} with {goal.sgprs} SGPRs "
             f"and {goal.vgprs} VGPRs, which allow {allowed}"
         )
         yield Finding(
@@ -75,5 +76,7 @@ def _promises_occupancy(schedule: Schedule, cpu: Cpu, recorded: int) -> bool:
 
 def _describe(region: RegionPressure, waves: int) -> str:
     sgprs, vgprs, agprs, either = region.peak
-    counts = f"{sgprs} SGPRs, {vgprs + either} VGPRs and {agprs} AGPRs"
+    counts = (
+        f"{plural(sgprs, 'SGPR')}, {plural(vgprs + either, 'VGPR')} and {plural(agprs, 'AGPR')}"
+    )
     return f"a region of bb.{region.block} holds {counts}, which allow {waves}"

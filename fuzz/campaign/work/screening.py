@@ -55,8 +55,8 @@ def run_batch(rules: Rules, batch: Batch, is_deep: bool, first: int = 0) -> Batc
             judgements = _judge_one_by_one(tools, group, is_deep, result)
         for judgement in (j for j in judgements if group.numbers[j.function.name] >= first):
             _record(result, tools.quick.llvm, judgement, group, is_deep)
-            checks = (*tools.quick.properties, *_extras(tools, group, judgement.function) * is_deep)
-            result.compared += _is_compared(judgement, checks)
+            extras = _extras(tools, group, judgement.function) if is_deep else ()
+            result.compared += _is_compared(judgement, (*tools.quick.properties, *extras))
     return result
 
 

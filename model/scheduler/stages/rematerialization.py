@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...trace import Goal, Rematerialization, Stage
+from ...wording import plural
 from ..code.frequencies import block_frequencies
 from ..code.program import Region
 from ..errors import LlvmAborts
@@ -41,7 +42,7 @@ def rematerialize(run: Run, rounds: type["Rounds"]) -> None:
     if not missing:
         run.decide("skipped: every region meets the target")
         return
-    aim = f"{waves} waves" if waves else "fewer spills"
+    aim = plural(waves, "wave") if waves else "fewer spills"
     run.decide(f"aims at {aim}, with at most {target.sgprs} SGPRs and {target.vgprs} VGPRs")
     run.trace.remat_goal = Goal(waves or budgets.least_waves, target.sgprs, target.vgprs)
 
@@ -78,11 +79,13 @@ def _reschedule_all_or_none(
         if run.minimum_occupancy < waves:
             break
     else:
-        run.decide(f"kept: no rescheduled region falls short of {waves} waves")
+        run.decide(f"kept: no rescheduled region falls short of {plural(waves, 'wave')}")
         return
     for undo in undos:
         run.revert(undo)
-    failure = f"region {undos[-1].region.index} misses {waves} waves: the new orders are undone"
+    failure = (
+        f"region {undos[-1].region.index} misses {plural(waves, 'wave')}: the new orders are undone"
+    )
     if reached >= waves:
         run.decide(f"{failure}; the moved defs alone reach {reached}, and stay")
         run.set_target_occupancy(reached)

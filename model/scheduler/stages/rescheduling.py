@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from ...trace import Stage
+from ...wording import plural
 from ..code.program import Region
 from ..dag.graph import Kind, Node
 from ..registers.regions import record_live_ins, record_live_outs
@@ -38,7 +39,7 @@ def reschedule_unclustered(run: Run, is_limiting: Callable[[Region, int], bool])
         return
     initial = run.minimum_occupancy
     target = initial + 1 if initial < budgets.most_waves else initial
-    run.decide(f"aims at {target} waves")
+    run.decide(f"aims at {plural(target, 'wave')}")
 
     def judge(change: Change, ordering: Ordering) -> Verdict:
         nodes = ordering.graph.nodes
@@ -75,7 +76,7 @@ def reschedule_clustered(run: Run) -> None:
     if run.minimum_occupancy >= run.subject.occupancy:
         run.decide("skipped: the occupancy has not dropped")
         return
-    run.decide(f"aims at {run.minimum_occupancy} waves")
+    run.decide(f"aims at {plural(run.minimum_occupancy, 'wave')}")
     for region in run.program.regions:
         if region.is_high and run.can_schedule(region):
             run.attempt(region, by_rule(rules.revert_on_either))

@@ -84,8 +84,8 @@ def revert_on_spills(change: Change) -> Verdict:
 
 def revert_on_lost_occupancy(change: Change) -> Verdict:
     if change.loses_occupancy:
-        return Verdict(True, f"the new order allows only {change.waves_after} waves")
-    return Verdict(False, f"the new order allows {change.waves_after} waves")
+        return Verdict(True, f"the new order lowers the occupancy to {change.waves_after}")
+    return Verdict(False, f"the new order allows an occupancy of {change.waves_after}")
 
 
 def revert_on_either(change: Change) -> Verdict:
