@@ -11,6 +11,7 @@ from .effects import STATUS_SOURCES, Effects, code_of, operands_of
 Lanes = dict[str, int]
 """For each virtual register or physical register file, some of its lanes."""
 
+LIVENESS_FLAGS = frozenset({"dead", "killed", "undef"})
 _IS_DEF = attrgetter("is_def")
 
 

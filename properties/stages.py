@@ -7,7 +7,7 @@ from itertools import groupby
 
 from ..model import Failed, Function
 from ..model.trace import Lines, Stage, Trace
-from .invariants.flags import with_true_flags
+from .reflagging import with_true_flags
 from .schedule import Schedule
 from .verdicts import Finding, Verdict
 

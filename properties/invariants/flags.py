@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from ...model import Function, Instruction, Operand
 from ..effects import STATUS_SOURCES
-from ..liveness import Liveness, Step
+from ..liveness import LIVENESS_FLAGS, Liveness, Step
 from ..schedule import Schedule
 from ..verdicts import Finding, Verdict
 
-_FLAGS = frozenset({"dead", "killed", "undef"})
 _UNDEF = frozenset({"undef"})
 _RESERVED = ("$exec", "$mode", "$m0", "$flat_scr")
 """LLVM tracks no liveness of these, so their flags mean nothing."""
@@ -54,11 +53,11 @@ def _suspects(schedule: Schedule) -> set[str]:
         added += [effects.instruction for effects in new]
         block = schedule.after.blocks[change.index].instructions
         undefining += [i for i in block if "undef" in i.text or i.members]
-    suspects = {operand.unit for operand in _flagged(added, _FLAGS)}
+    suspects = {operand.unit for operand in _flagged(added, LIVENESS_FLAGS)}
     suspects.update(operand.unit for operand in _flagged(undefining, _UNDEF) if operand.subregister)
     if newly_read:
         operands = (o for o in schedule.after.operands if o.flags and o.unit in newly_read)
-        suspects.update(o.unit for o in operands if o.flags & _FLAGS)
+        suspects.update(o.unit for o in operands if o.flags & LIVENESS_FLAGS)
     if schedule.changes:
         code = [i for i in schedule.after.instructions() if "killed" in i.text]
         suspects.update(o.unit for i in code for o in i.operands if o.unit and "killed" in o.flags)
@@ -99,32 +98,3 @@ def _lie(operand: Operand, lanes: int, step: Step) -> str | None:
             "undef flag on a def whose other lanes are read" if kept & step.defined_before else None
         )
     return None
-
-
-def with_true_flags(function: Function) -> Function:
-    """The function with `undef` where a new order needs it. LLVM adds `dead` when it reads it."""
-    liveness = Liveness(function, trusts_undef=False)
-    blocks = []
-    for index, block in enumerate(function.blocks):
-        steps = iter(liveness.steps(index))
-        blocks.append(
-            block.with_instructions(
-                [i if i.is_debug else _reflagged(i, next(steps)) for i in block.instructions]
-            )
-        )
-    return Function(function.name, function.header, blocks)
-
-
-def _reflagged(instruction: Instruction, steps: list[Step]) -> Instruction:
-    by_unit = {step.touch.unit: step for step in steps}
-
-    def reflag(operand: Operand) -> Operand:
-        flags = operand.flags - {"killed"}
-        if operand.is_virtual and operand.is_def:
-            touch, defined, live = by_unit[operand.unit]
-            flags -= _FLAGS
-            if operand.subregister and not defined & (live & ~touch.written | touch.read):
-                flags |= {"undef"}
-        return operand if flags == operand.flags else operand.replace(flags=flags)
-
-    return instruction.map_operands(reflag)
