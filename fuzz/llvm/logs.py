@@ -82,6 +82,10 @@ def rejected_text(log: str) -> str:
     return (diagnostic["source"] or "").strip() if diagnostic else ""
 
 
+def verifier_messages(log: str) -> set[str]:
+    return set(_VERIFIER_MESSAGE.findall(log))
+
+
 def is_out_of_time(status: int) -> bool:
     return -status in (signal.SIGXCPU, signal.SIGPROF, signal.SIGKILL)
 

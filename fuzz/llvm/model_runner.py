@@ -4,7 +4,11 @@ from ...model import Config, Failed, Function, Module, Outcome, Scheduled
 from ...model.mir import widen_vcc
 from ...model.scheduler import Model, NotModelled
 from ...model.target import Cpu
+from . import logs
 from .runner import Death, Limits, Llvm
+
+_SPLIT = "Multiple connected components in live interval"
+"""A new `undef` flag can split an interval that is computed afresh, in LLVM's own output too."""
 
 
 class ModelRunner(Llvm):
@@ -51,7 +55,7 @@ class ModelRunner(Llvm):
         invalid = self._rejections(module.with_functions(outputs), config)
         return [
             Failed("invalid-mir", why.message, why.log, outcome.trace)
-            if (why := invalid.get(function.name))
+            if (why := invalid.get(function.name)) and logs.verifier_messages(why.log) != {_SPLIT}
             else outcome
             for function, outcome in zip(module.functions, outcomes, strict=True)
         ]

@@ -227,11 +227,25 @@ def test_a_line_that_is_no_yaml_costs_only_its_function(llvm):
     assert kinds(outcomes) == ["ok", "invalid-input", "ok"]
 
 
-def test_the_models_output_for_wave32_passes_the_verifier():
-    module = module_of("""
+@pytest.mark.parametrize(
+    "body",
+    [
+        """
         %0:vgpr_32 = COPY $vgpr0
         V_CMP_LT_I32_e32 %0, %0, implicit-def $vcc, implicit $exec
         %1:vgpr_32 = V_CNDMASK_B32_e32 0, %0, implicit $vcc, implicit $exec
-        S_ENDPGM 0, implicit %1""")
+        S_ENDPGM 0, implicit %1""",
+        """
+        S_NOP 0, implicit-def %0:vreg_64
+        S_NOP 0, implicit %0
+        S_NOP 0, implicit-def %0.sub0:vreg_64
+        S_ENDPGM 0, implicit %0.sub0""",
+    ],
+    ids=["narrowed vcc", "new undef flag"],
+)
+def test_the_model_is_not_blamed_for_output_that_llvm_gives_too(embedded, body):
+    module, config = module_of(body), Config("gfx1100")
+    (theirs,) = embedded.schedule(module, config)
+    assert kinds(embedded.read_back(Module(None, [theirs.function]), config)) == ["invalid-input"]
     with open_llvm("model") as model:
-        assert kinds(model.schedule(module, Config("gfx1100"))) == ["ok"]
+        assert kinds(model.schedule(module, config)) == ["ok"]
