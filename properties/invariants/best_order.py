@@ -7,10 +7,11 @@ from ...model.target import Cpu, Steps
 from ..effects import SCHEDULING_HINTS, code_of
 from ..equivalence import same_meaning
 from ..pressure import Counts, Limits, RegionPressure, region_pressures
+from ..reflagging import with_true_flags
 from ..schedule import Schedule
 from ..verdicts import Finding, LeftOut, Undecided, Verdict
 from .budgets import cpu_with_known_steps, least_waves, most_waves
-from .flags import truthful_flags, with_true_flags
+from .flags import truthful_flags
 
 MOST_INSTRUCTIONS = 60
 
