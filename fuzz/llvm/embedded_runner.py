@@ -8,7 +8,7 @@ from typing import Any
 from ...model import Config, Module, Outcome, Scheduled, read_function
 from . import logs, processes
 from .embedded.locate import PINNED_TRITON, library_path
-from .runner import STOP_BEFORE_SCHEDULER, Limits, Llvm, target_flags
+from .runner import STOP_BEFORE_SCHEDULER, Death, Limits, Llvm, target_flags
 from .traces import read_trace
 
 
@@ -34,9 +34,9 @@ class EmbeddedLlvm(Llvm):
         request = {"triple": config.triple, "flags": flags, "seconds": [seconds], "memory": memory}
         return self._ask({"ir": ir, **request})[0]
 
-    def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome]:
+    def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome] | Death:
         sizes = [function.size for function in module.functions]
-        answers = self._ask(
+        (status, _, raw_log), *answers = self._ask(
             {
                 "head": str(Module(module.ir, [])).encode(),
                 "functions": [str(function).encode() for function in module.functions],
@@ -47,13 +47,17 @@ class EmbeddedLlvm(Llvm):
                 "memory": self.limits.memory_bytes(sum(sizes)),
             }
         )
+        log = raw_log.decode(errors="replace")
+        logs.raise_if_refused(self.name, log)
+        if not answers or logs.has_error(log):
+            return Death(status, log)
         return [self._outcome(*answer, config if trace else None) for answer in answers]
 
     def _outcome(
         self, status: int, output: bytes, raw_log: bytes, traced: Config | None
     ) -> Outcome:
         log = raw_log.decode(errors="replace")
-        logs.raise_if_refused(self.name, log[:4096])
+        logs.raise_if_refused(self.name, log)
         if status != 0 or logs.has_error(log):
             return logs.read_failure(status, log, traced)
         trace = traced and read_trace(log, traced.rewrites_mfma)

@@ -83,7 +83,7 @@ class Llc(Llvm):
             self.limits.cpu_seconds(*sizes),
         )
         log = raw_log.decode(errors="replace")
-        logs.raise_if_refused(self.name, log[:4096])
+        logs.raise_if_refused(self.name, log)
         _, *parts = _TRACE_START.split(log) if trace else [""]
         if status != 0:
             return Death(status, parts[-1] if parts else log)

@@ -14,6 +14,7 @@ OVER_LIMIT = "exceeded the time or memory limit"
 _CRASH_START = "PLEASE submit a bug report"
 _END_OF_TRACE = 10_000
 """Characters before that, which hold the crash's message and the last steps."""
+_BEFORE_ANY_TRACE = 4096
 
 _REFUSAL = re.compile(
     r"Unknown command line argument '.*?'|for the -+\S+ option: .*"
@@ -51,7 +52,7 @@ class UnsupportedConfig(InputError):
 
 
 def raise_if_refused(llvm: str, log: str) -> None:
-    if refusal := _REFUSAL.search(log):
+    if refusal := _REFUSAL.search(log, endpos=_BEFORE_ANY_TRACE):
         raise UnsupportedConfig(f"{llvm}: {refusal[0]}")
 
 

@@ -211,7 +211,8 @@ def target_flags(config: Config, trace: bool) -> list[str]:
 def _at_line(module: Module, log: str) -> str | None:
     """The function that holds the line at which the parser stopped."""
     line = logs.rejected_line(log)
-    if line is None:
+    # A quote that is left open takes YAML's reader on into later functions.
+    if line is None or "error: YAML:" in log:
         return None
     end = str(Module(module.ir, [])).count("\n")
     if line <= end:

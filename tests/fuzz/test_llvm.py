@@ -220,9 +220,14 @@ def test_a_fatal_message_and_the_trace_do_not_spoil_each_other(embedded):
     assert traced.log.count("LLVM ERROR") == traced.log.count("\nLLVM ERROR") == 1
 
 
-def test_a_line_that_is_no_yaml_costs_only_its_function(llvm):
+@pytest.mark.parametrize(
+    "line",
+    ["stack: [ { id", 'stack: "a', r'registers: [{ id: 0, class: "a\0b" }]'],
+    ids=["open bracket", "open quote", "a NUL in the message"],
+)
+def test_a_bad_line_in_a_header_costs_only_its_function(llvm, line):
     first, second, third = (module_of(GOOD, name).functions[0] for name in "abc")
-    broken = replace(second, header=second.header + "stack: [ { id\n")
+    broken = replace(second, header=f"{second.header}{line}\n")
     outcomes = llvm.schedule(Module(None, [first, broken, third]), GFX908)
     assert kinds(outcomes) == ["ok", "invalid-input", "ok"]
 
@@ -249,3 +254,26 @@ def test_the_model_is_not_blamed_for_output_that_llvm_gives_too(embedded, body):
     assert kinds(embedded.read_back(Module(None, [theirs.function]), config)) == ["invalid-input"]
     with open_llvm("model") as model:
         assert kinds(model.schedule(module, config)) == ["ok"]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "bogus }",
+        "%x = add i32 %x, 1\nret void }\n"
+        '!llvm.module.flags = !{!0}\n!0 = !{i32 2, !"Debug Info Version", i32 3}',
+    ],
+    ids=["unparsable", "fatal to the verifier"],
+)
+def test_a_bad_definition_in_the_ir_costs_only_its_function(llvm, rest):
+    good = "define void @a() { ret void }\ndefine void @c() { ret void }\n"
+    functions = [module_of(GOOD, name).functions[0] for name in "abc"]
+    module = Module(f"{good}define void @b() {{\n{rest}\n", functions)
+    assert kinds(llvm.schedule(module, GFX908)) == ["ok", "invalid-input", "ok"]
+
+
+def test_an_unknown_feature_is_refused_also_right_after_a_failure(llvm):
+    ir = 'define void @a() { ret void }\ndefine void @b() "target-features"="+nil" { ret void }\n'
+    functions = module_of("V_NO_SUCH_OPCODE", "a").functions + module_of(GOOD, "b").functions
+    with pytest.raises(UnsupportedConfig, match="nil"):
+        llvm.schedule(Module(ir, functions), GFX908)

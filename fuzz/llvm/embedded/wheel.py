@@ -108,7 +108,6 @@ class Library:
         self.symbols.LLVMEnablePrettyStackTrace()
         self.outs: int = self.call("4outsEv")
         self.errs: int = self.call("4errsEv")
-        self.log = 2
         self._error_buffer = self.allocate(spare=_ERROR_BUFFER_BYTES)
 
     def call(self, name: str, *arguments: object, returns: Any = _Pointer) -> Any:
@@ -175,16 +174,13 @@ class Library:
         )
 
     def log_to(self, descriptor: int) -> None:
-        self.log = ctypes.c_int.from_address(self.errs + _DESCRIPTOR_OFFSET).value = descriptor
+        ctypes.c_int.from_address(self.errs + _DESCRIPTOR_OFFSET).value = descriptor
 
     @contextmanager
     def buffered_errors(self) -> Iterator[None]:
         """Unbuffered, a trace takes twenty times as long. A crash flushes only inside a pass."""
-        set_buffer, unbuffered, external = (
-            "11raw_ostream16SetBufferAndModeEPcmNS0_10BufferKindE",
-            0,
-            2,
-        )
+        set_buffer = "11raw_ostream16SetBufferAndModeEPcmNS0_10BufferKindE"
+        unbuffered, external = 0, 2
         self.call(set_buffer, self.errs, self._error_buffer, _ERROR_BUFFER_BYTES, external)
         yield
         self.flush()
@@ -234,10 +230,8 @@ class Pipeline:
         llvm.call("6legacy19FunctionPassManager16doInitializationEv", self._passes)
 
     def read_next(self) -> None:
-        ask, documents = (
-            partial(self._llvm.call, returns=ctypes.c_bool),
-            self._parser + _DOCUMENTS_OFFSET,
-        )
+        ask = partial(self._llvm.call, returns=ctypes.c_bool)
+        documents = self._parser + _DOCUMENTS_OFFSET
         if self._has_read:
             ask("4yaml5Input12nextDocumentEv", documents)
             if not ask("4yaml5Input18setCurrentDocumentEv", documents):

@@ -7,6 +7,7 @@ fork. When a function kills it, another fork goes on with the next function.
 import marshal
 import os
 import signal
+import struct
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -18,28 +19,38 @@ from .wheel import Library, Pipeline, Refusal, compile_ir, warmed_up
 Request = dict[str, Any]
 Answer = tuple[int, bytes, bytes]
 """The exit status, the output and the log."""
+Work = Callable[[Callable[[], None]], None]
+"""It is given a function that ends one part of the output and of the log, and starts the next."""
 
 _CRASH_START = b"PLEASE submit a bug report"
-_END_OF_FUNCTION = b"\0"
+_POSITIONS = struct.Struct("QQ")
 
 
-def _in_child(llvm: Library, request: Request, work: Callable[[], None]) -> Answer:
-    """LLVM's last words bypass its buffered log, and must not land in the middle of a trace."""
-    parent, files = os.getpid(), [os.memfd_create(name) for name in ("out", "log", "last words")]
+def _in_child(llvm: Library, request: Request, work: Work) -> list[Answer]:
+    """One answer for each part. The last has the exit status.
+
+    LLVM's last words bypass its buffered log, and must not land in the middle of a trace.
+    """
+    parent = os.getpid()
+    files = [os.memfd_create(name) for name in ("out", "log", "last words", "ends")]
     if child := os.fork():
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        out, log, last_words = map(_read_and_close, files)
-        start, *report = log.partition(_CRASH_START)
-        return status, out, b"".join([start, b"\n" + last_words if last_words else b"", *report])
+        return _parts(status, *map(_read_and_close, files))
+    out, log, last_words, ends = files
+
+    def end_part() -> None:
+        """Not by a separator, since LLVM may quote any byte of the input."""
+        os.write(ends, _POSITIONS.pack(*(os.lseek(file, 0, os.SEEK_CUR) for file in (out, log))))
+
     try:
         die_with(parent)
-        os.dup2(files[0], 1)
-        llvm.log_to(files[1])
-        os.dup2(files[2], 2)
+        os.dup2(out, 1)
+        llvm.log_to(log)
+        os.dup2(last_words, 2)
         limit_resources(request["memory"])
         signal.setitimer(signal.ITIMER_PROF, max(request["seconds"]))
         if llvm.set_options(request["flags"]):
-            work()
+            work(end_part)
             os._exit(0)
     except Refusal:
         pass
@@ -55,32 +66,50 @@ def _read_and_close(descriptor: int) -> bytes:
         return file.read()
 
 
-def _schedule_from(first: int, llvm: Library, warm: Pipeline, request: Request) -> None:
+def _parts(status: int, out: bytes, log: bytes, last_words: bytes, ends: bytes) -> list[Answer]:
+    answers: list[Answer] = []
+    out_start = log_start = 0
+    for out_end, log_end in _POSITIONS.iter_unpack(ends):
+        answers.append((0, out[out_start:out_end], log[log_start:log_end]))
+        out_start, log_start = out_end, log_end
+    before, *report = log[log_start:].partition(_CRASH_START)
+    last_log = b"".join([before, b"\n" + last_words if last_words else b"", *report])
+    return [*answers, (status, out[out_start:], last_log)]
+
+
+def _compile(llvm: Library, request: Request, _: object) -> None:
+    compile_ir(llvm, request["triple"], request["ir"])
+
+
+def _schedule_from(
+    first: int, llvm: Library, warm: Pipeline, request: Request, end_part: Callable[[], None]
+) -> None:
+    """The first part is about the flags and the IR, and each of the others about a function."""
     names = request["names"]
     text = b"".join([request["head"], *request["functions"][first:]])
     pipeline = Pipeline(llvm, request["triple"], text, names[first], warm)
     for name, seconds in zip(names[first:], request["seconds"][first:], strict=True):
         signal.setitimer(signal.ITIMER_PROF, seconds)
+        end_part()
         pipeline.read_next()
         pipeline.schedule_and_print(name)
-        os.write(1, _END_OF_FUNCTION)
-        os.write(llvm.log, _END_OF_FUNCTION)
 
 
 def _answers(llvm: Library, warm: Pipeline, request: Request) -> list[Answer]:
-    """One for IR, or one for each function."""
+    """For MIR, one for the flags and the IR, and then, if they pass, one for each function."""
     if "ir" in request:
-        work = partial(compile_ir, llvm, request["triple"], request["ir"])
-        return [_in_child(llvm, request, work)]
-    answers: list[Answer] = []
-    while len(answers) < len(request["names"]):
-        work = partial(_schedule_from, len(answers), llvm, warm, request)
-        status, out, log = _in_child(llvm, request, work)
-        *logs, last = log.split(_END_OF_FUNCTION)
-        answers += [(0, *pair) for pair in zip(out.split(_END_OF_FUNCTION), logs, strict=False)]
-        if len(answers) < len(request["names"]):
-            answers.append((status or 1, b"", last))
-    return answers
+        return _in_child(llvm, request, partial(_compile, llvm, request))
+
+    def run_from(first: int) -> list[Answer]:
+        return _in_child(llvm, request, partial(_schedule_from, first, llvm, warm, request))
+
+    start, *answers = run_from(0)
+    while 0 < len(answers) < len(request["names"]):
+        # The same flags and IR have passed, so what a restart says is about its first function.
+        (status, _, early_log), *more = run_from(len(answers))
+        (status, out, log), *rest = more or [(status, b"", b"")]
+        answers += [(status, out, early_log + log), *rest]
+    return [start, *answers]
 
 
 def main() -> None:
