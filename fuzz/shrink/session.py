@@ -18,7 +18,7 @@ from ..storage import refuse_to_overwrite, write_whole
 from .case import Case
 from .goals import Goal, SameFinding, Script
 from .lit import lit_test
-from .passes.registers import ready_for_edits
+from .preparing import ready_for_edits
 from .reducer import Reducer
 
 _TRIES_FOR_FLAKINESS = 3
@@ -34,16 +34,15 @@ class Shrinker:
     """On the monotonic clock. Then the best case so far is the result."""
 
     @contextmanager
-    def runners(self) -> Iterator[list[Llvm]]:
+    def _runners(self) -> Iterator[list[Llvm]]:
         with ExitStack() as stack:
             name, limits = self.setup.llvm, self.setup.limits.for_screening()
             yield [stack.enter_context(open_llvm(name, limits)) for _ in range(self.jobs)]
 
     def reduce(self, case: Case, goal: Goal, on_progress: Callable[[Case], None]) -> Case:
-        functions = list(map(ready_for_edits, case.module.functions))
-        case = replace(case, module=Module(case.module.ir, functions))
+        """The case must be `ready_for_edits`."""
         is_wild = self.allows_wild or case.realism.dead_instructions > 0
-        with self.runners() as runners:
+        with self._runners() as runners:
             reducer = Reducer(
                 replace(case, may_add_dead_code=is_wild), goal, runners, on_progress, self.deadline
             )
@@ -60,7 +59,7 @@ class Shrinker:
         goal = SameFinding(found, judge)
         is_wrong_code = found.finding.kind == "wrong-code"
         case = Case(found.module, found.config, needs_memory_operands=is_wrong_code)
-        best = self.reduce(case, goal, lambda _: on_progress(goal.latest))
+        best = self.reduce(ready_for_edits(case), goal, lambda _: on_progress(goal.latest))
         # The search ran under a shorter time limit.
         is_hang = found.finding.message == logs.OVER_LIMIT
         smallest = goal.reproduce(judge.llvm, best) if is_hang else goal.latest
@@ -120,13 +119,10 @@ def shrink_file_by_script(
 ) -> Results:
     refuse_to_overwrite(path, output)
     results = Results(cases=1)
-    try:
-        source = Source.read(path)
-        module = read_module(source.text)
-        if not any(function.blocks for function in module.functions):
-            raise InputError("no machine function with a body: is the file empty or cut short?")
-    except InputError as error:
-        raise error.in_file(path) from None
+    source = Source.read(path)
+    if source.ir is not None:
+        raise InputError("this is LLVM IR, and --test needs MIR", path=path)
+    module = read_module(source.text)
     header = "".join(re.findall(r"(?m)^# *(?:RUN|REQUIRES):.*\n", source.text))
     with open_llvm(shrinker.setup.llvm, shrinker.setup.limits) as llvm:
         config = _config_that_reads(llvm, source, module, overrides)
@@ -137,18 +133,21 @@ def shrink_file_by_script(
             )
         goal, case = Script(script, header, config is not None), Case(module, config or Config())
         answers = {goal.confirms(llvm, case) for _ in range(_TRIES_FOR_FLAKINESS)}
-    if answers != {True}:
-        how = "only sometimes" if True in answers else "never"
-        raise InputError(
-            f"{script} {how} exits with 0 for this file, so it cannot be shrunk", path=path
-        )
+        if answers != {True}:
+            how = "only sometimes" if True in answers else "never"
+            raise InputError(
+                f"{script} {how} exits with 0 for this file, so it cannot be shrunk", path=path
+            )
+        start = ready_for_edits(case)
+        if not goal.confirms(llvm, start):
+            start = ready_for_edits(case, keeps_flags=True)
 
     def save(smaller: Case) -> None:
         write_whole(output, header + smaller.text)
         on_progress(smaller.module)
 
     save(case)
-    save(shrinker.reduce(case, goal, save))
+    shrinker.reduce(start, goal, save)
     return results
 
 

@@ -12,10 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from kernels.compile import OpenCl
 
-from gcnfuzz.fuzz.shrink import Shrinker, passes
+from gcnfuzz.fuzz.inputs import Overrides
+from gcnfuzz.fuzz.shrink import Shrinker, passes, shrink_file_by_script
 from gcnfuzz.fuzz.shrink.case import Case
-from gcnfuzz.fuzz.shrink.passes.registers import ready_for_edits
 from gcnfuzz.fuzz.shrink.passes.surroundings import renamed
+from gcnfuzz.fuzz.shrink.preparing import ready_for_edits
 from gcnfuzz.fuzz.shrink.reducer import Reducer
 from gcnfuzz.generators import (
     CaseSource,
@@ -25,11 +26,11 @@ from gcnfuzz.generators import (
     generate_function,
     joined,
 )
-from gcnfuzz.model import Config, Failed, Function, Module, read_module
+from gcnfuzz.model import Config, Failed, Function, InputError, Module, read_module
 from gcnfuzz.model.mir import parse_instruction
 from gcnfuzz.model.target import find_cpu
 from gcnfuzz.properties import realism_of
-from support import CORPUS, function_text, gcnfuzz, need_tool
+from support import CORPUS, function_text, gcnfuzz, module_of, need_tool
 
 GFX942 = Config("gfx942")
 RUN = "# RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -run-pass=machine-scheduler -o - %s\n"
@@ -222,8 +223,7 @@ def test_ctrl_c_leaves_the_best_result_so_far(big_failure, tmp_path):
 def generated_case(seed, features, wild):
     options = Options(frozenset(features), nodes=14, wild=wild)
     module = generate_function(RandomChoices(seed), find_cpu("gfx942"), options)
-    module = Module(module.ir, [ready_for_edits(module.functions[0])])
-    return Case(module, GFX942, may_add_dead_code=wild)
+    return ready_for_edits(Case(module, GFX942, may_add_dead_code=wild))
 
 
 class Keeps:
@@ -301,3 +301,62 @@ def test_nearly_all_that_passes_propose_is_valid(embedded):
 def test_a_deadline_ends_the_search_with_the_case_unharmed():
     case = generated_case(0, Feature, wild=False)
     assert Shrinker(deadline=0).reduce(case, Keeps({"S_ENDPGM"}), print).text == case.text
+
+
+ODD_BODIES = {
+    "a loop that is entered at its test": """
+        bb.0:
+          %0:vgpr_32 = V_MOV_B32_e32 0, implicit $exec
+          S_BRANCH %bb.3
+        bb.1:
+          %0:vgpr_32 = V_NOT_B32_e32 %0, implicit $exec
+        bb.2:
+          S_NOP 0, implicit %0
+        bb.3:
+          S_CBRANCH_SCC1 %bb.1, implicit undef $scc
+        bb.4:
+          S_ENDPGM 0, implicit %0""",
+    "a debug value with no def": """
+        DBG_VALUE %7:vgpr_32, $noreg
+        %0:vgpr_32 = COPY $vgpr0
+        S_ENDPGM 0, implicit %0""",
+    "a branch to no successor, which a script may want": """
+        bb.0:
+          successors: %bb.1
+          S_CBRANCH_SCC1 %bb.2, implicit undef $scc
+        bb.1:
+          S_NOP 0
+        bb.2:
+          S_ENDPGM 0""",
+}
+
+
+@pytest.mark.parametrize("name", ODD_BODIES)
+def test_no_pass_trips_over_what_the_generator_never_writes(name):
+    case = ready_for_edits(Case(module_of(ODD_BODIES[name]), GFX942, may_add_dead_code=False))
+    proposals = [
+        edits.apply([item])
+        for shrink in ALL_PASSES
+        for edits in [shrink(case)]
+        for item in edits.items
+    ]
+    assert any([proposal.is_simpler_than(case) for proposal in proposals if proposal])  # noqa: C419
+
+
+@pytest.mark.parametrize(("pattern", "size"), [("killed %", 2), ("implicit %1:vgpr_32", 4)])
+def test_the_result_passes_a_script_that_depends_on_spelling(tmp_path, pattern, size):
+    script, file, test = tmp_path / "keep.sh", tmp_path / "in.mir", tmp_path / "out.mir"
+    script.write_text(f'#!/bin/sh\ngrep -q "{pattern}" "$1"\n')
+    script.chmod(0o755)
+    defs = "%0:vgpr_32 = IMPLICIT_DEF\n%1:vgpr_32 = IMPLICIT_DEF\nS_NOP 1\n"
+    file.write_text(
+        RUN + function_text(defs + "S_ENDPGM 0, implicit killed %0, implicit %1:vgpr_32")
+    )
+    shrink_file_by_script(Shrinker(), str(file), test, Overrides(), str(script), print)
+    assert (pattern in test.read_text(), size_of(test)) == (True, size)
+
+
+def test_a_script_is_refused_for_ir(tmp_path):
+    (file := tmp_path / "in.ll").write_text("define void @f() { ret void }\n")
+    with pytest.raises(InputError, match="needs MIR"):
+        shrink_file_by_script(Shrinker(), str(file), tmp_path / "o", Overrides(), "true", print)

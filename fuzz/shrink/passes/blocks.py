@@ -21,11 +21,14 @@ def _is_branch(instruction: Instruction) -> bool:
 
 
 def _can_rewire(function: Function) -> bool:
-    """Phis and pseudo branches name blocks in ways that these passes do not keep up to date."""
+    """These passes keep only plain branches to successors up to date, and no phis."""
     return all(
         instruction.opcode.startswith(("S_BRANCH", "S_CBRANCH"))
-        for instruction in function.instructions()
-        if "%bb." in instruction.text
+        and any(function.blocks[target].number == int(number) for target in targets)
+        for block, targets in zip(function.blocks, function.successors, strict=True)
+        for bundle in block.instructions
+        for instruction in bundle.parts
+        for number in _TARGET.findall(instruction.text)
     )
 
 
@@ -50,14 +53,10 @@ def _rewired(function: Function, moves: Sequence[dict[int, int]]) -> Function:
         if len(targets) == 1 < len(moves[index]):
             branches, named = [], set[int]()
         jumps = [_jump(blocks[target]) for target in targets if target not in named][:1]
-        is_whole = len(targets) == len(moves[index]) > 1 and block.successors
-        successors = (
-            _TARGET.sub(move, block.successors or "")
-            if is_whole
-            else None
-            if targets
-            else block.successors
-        )
+        if block.successors and len(targets) == len(moves[index]) > 1:
+            successors = _TARGET.sub(move, block.successors)
+        else:
+            successors = None if targets else block.successors
         rewired.append(
             (replace(block, successors=successors, instructions=code + branches + jumps), jumps)
         )
@@ -121,7 +120,7 @@ def leave_loops(case: Case) -> Edits:
         moves = [
             {t: max(ts) if at in chosen else t for t in ts} for at, ts in enumerate(successors)
         ]
-        blocks = list(_rewired(function, moves).blocks)
+        blocks = list(function.blocks)
         for at in chosen:
             carried = live_in[min(successors[at])].items()
             reader = opaque((), [r for r, lanes in carried if lanes == function.classes[r].lanes])
@@ -130,7 +129,8 @@ def leave_loops(case: Case) -> Edits:
                 (n for n, i in enumerate(code) if "terminator" in traits_of(i.opcode)), len(code)
             )
             blocks[at] = blocks[at].with_instructions([*code[:end], reader, *code[end:]])
-        return repaired(case, Function(function.name, function.header, blocks), supplies=True)
+        # Rewiring comes last, since it may drop blocks.
+        return repaired(case, _rewired(replace(function, blocks=blocks), moves), supplies=True)
 
     is_needed = not case.may_add_dead_code and _can_rewire(function)
     return function_edits(case, latches if is_needed else (), apply)

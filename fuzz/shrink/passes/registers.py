@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ....model import Function, Instruction, Operand, read_function
-from ....model.mir import parse_operand, renumber
+from ....model.mir import renumber
 from ....model.target import RegisterClass, find_class, register_classes
 from ....properties import Counts
 from ..case import Case, Edits, function_edits
@@ -179,21 +179,6 @@ def _narrower_load(instruction: Instruction) -> Instruction | None:
             memory = [re.sub(r"\((?:s\d+|<.*?>)\)", "(s32)", text) for text in instruction.memory]
             return instruction.replace(pattern.sub(replacement, instruction.opcode), memory=memory)
     return None
-
-
-def ready_for_edits(function: Function) -> Function:
-    """With a class on each def, and without the flags that LLVM works out itself."""
-
-    def annotate(operand: Operand) -> Operand:
-        if not operand.is_virtual:
-            return operand
-        needs_class = operand.is_def or "undef" in operand.flags
-        name = function.classes[operand.unit].name if needs_class else ""
-        untyped = parse_operand(operand.text.removesuffix(operand.suffix), operand.on_left)
-        operand = operand if "tied" in operand.suffix else untyped
-        return operand.replace(register_class=name, flags=operand.flags - {"dead", "killed"})
-
-    return function.map_instructions(lambda instruction: instruction.map_operands(annotate))
 
 
 def number_compactly(case: Case) -> Edits:

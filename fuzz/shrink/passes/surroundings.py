@@ -49,7 +49,8 @@ def drop_debug_info(case: Case) -> Edits:
     def plain(instruction: Instruction) -> Instruction | None:
         if not instruction.is_debug:
             return instruction.replace(attachments=()) if instruction.attachments else instruction
-        register = next((o.plain for o in instruction.operands if o.is_virtual), "$noreg")
+        registers = (o.replace(flags=frozenset()) for o in instruction.operands if o.is_virtual)
+        register = next((operand.text for operand in registers), "$noreg")
         return parse_instruction(f"DBG_VALUE {register}, $noreg")
 
     def apply(chosen: Sequence[bool]) -> Function:
