@@ -12,7 +12,6 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ...model import InputError
 from ..llvm import processes
@@ -84,14 +83,12 @@ def _engage(employer: Employer) -> processes.Process | None:
 
 
 def serve(parent: int) -> None:
-    become_worker(parent)
     answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # A user's property may print.
-    verdicts: dict[bytes, Any] = {}
+    become_worker(parent)
+    verdict = b""
     with suppress(EOFError):
         while select.select([sys.stdin], [], [], _MOST_IDLE_SECONDS)[0]:
             check, task = pickle.load(sys.stdin.buffer)
-            if check not in verdicts:
-                verdicts[check] = attempt(pickle.loads(check))
-            pickle.dump(pickle.dumps(verdicts[check] or attempt(pickle.loads(task))), answers)
+            verdict = verdict or attempt(check)
+            pickle.dump(verdict if pickle.loads(verdict) else attempt(task), answers)
             answers.flush()

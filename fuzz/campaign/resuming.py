@@ -17,7 +17,7 @@ def opened(store: Store, settings: Settings, facts: dict[str, Any]) -> State:
     if settings.seed is None:
         given["seed"] = state.settings.get("seed", 0) if state else secrets.randbelow(10**9)
     given = json.loads(json.dumps(given.pop("setup") | given | facts))
-    for name, value in given.items() if state else ():
+    for name, value in given.items():
         if state and name not in MAY_CHANGE and state.settings.get(name) != value:
             message = f"holds a campaign whose {name} is {state.settings.get(name)}, not {value}"
             raise InputError(

@@ -3,22 +3,21 @@
 import gc
 import multiprocessing
 import os
+import pickle
 import signal
+import sys
 import textwrap
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from typing import TypeVar
 
 from ...model import InputError
 from ..llvm import processes
 from ..llvm.embedded.confine import die_with
-
-T = TypeVar("T")
 
 _STOPS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 _LEAVING_SECONDS = 1
@@ -40,15 +39,16 @@ class Fault:
         return "error", self.reason, textwrap.indent(self.traceback, "# ") + case
 
 
-def attempt(task: Callable[[], T]) -> T | Fault | InputError:
+def attempt(task: bytes) -> bytes:
+    """From a pickled task to its pickled result, or else an `InputError` or a `Fault`."""
     try:
-        return task()
+        return pickle.dumps(pickle.loads(task)())
     except InputError as error:
-        return error
+        return pickle.dumps(error)
     except (OSError, EOFError, MemoryError) as error:
-        return InputError(f"a worker cannot go on: {error!r}")
+        return pickle.dumps(InputError(f"a worker cannot go on: {error!r}"))
     except Exception as error:
-        return Fault.of(error)
+        return pickle.dumps(Fault.of(error))
 
 
 def become_worker(parent: int) -> None:
@@ -62,6 +62,9 @@ def become_worker(parent: int) -> None:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
     die_with(parent, signal.SIGTERM)
     processes.rely_on_kill_all()
+    # A user's property may print, and standard output is for results.
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
     # A case that passes leaves no cycles, and scanning the caches would take a sixth of the time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 2, 2)
 
@@ -96,7 +99,7 @@ def _answer(parent: int, pipe: Connection, parents_pipes: list[Connection]) -> N
         inherited.close()  # Or the parent's death would not end our wait for a task.
     with suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(attempt(pipe.recv()))
+            pipe.send_bytes(attempt(pipe.recv_bytes()))
 
 
 def _end(children: list[BaseProcess]) -> None:

@@ -1,8 +1,8 @@
 """The LLVMs and the judges that a worker keeps from one task to the next."""
 
-import threading
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 
 from ....model import InputError
 from ....properties import DEEP, QUICK, SEARCHES, Property
@@ -23,12 +23,12 @@ class Rules:
 class Tools:
     """They live as long as the worker, whose end ends their processes."""
 
-    def __init__(self, rules: Rules) -> None:
-        self.setup = setup = rules.setup
+    def __init__(self, setup: Setup, version: str) -> None:
+        self.setup = setup
         self._stack = ExitStack()
         self.quick = self._stack.enter_context(setup.open(QUICK))
-        if self.quick.llvm.version != rules.version:
-            raise InputError(f"a worker has {self.quick.llvm.version}, and not {rules.version}")
+        if self.quick.llvm.version != version:
+            raise InputError(f"a worker has {self.quick.llvm.version}, and not {version}")
         self.deep = self.quick.plus(*DEEP)
         self.with_model: tuple[Property, ...] = ()
         # The model predicts the embedded LLVM only.
@@ -47,18 +47,11 @@ class Tools:
         if self.quick.baseline:
             self.quick.baseline.llvm.limits = limits
 
-    def close(self) -> None:
-        self._stack.close()
 
-
-_THREAD = threading.local()
+_tools = cache(Tools)
 
 
 def tools_for(rules: Rules, is_screening: bool = False) -> Tools:
-    """A cluster's worker has several threads, and serves one campaign after another."""
-    if getattr(_THREAD, "key", None) != (key := (rules.setup, rules.version)):
-        if hasattr(_THREAD, "tools"):
-            _THREAD.tools.close()
-        _THREAD.tools, _THREAD.key = Tools(rules), key
-    _THREAD.tools.limit(is_screening)
-    return _THREAD.tools
+    tools = _tools(rules.setup, rules.version)
+    tools.limit(is_screening)
+    return tools

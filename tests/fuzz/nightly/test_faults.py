@@ -86,6 +86,19 @@ def test_a_pool_ends_whatever_its_workers_are_doing():
         assert multiprocessing.active_children() == []
 
 
+def test_a_result_that_cannot_be_sent_is_a_fault_and_the_worker_goes_on():
+    with local_pool(1) as pool:
+        assert "cannot pickle" in pool.result(pool.submit(memoryview, b"")).reason
+        assert pool.result(pool.submit(abs, -1)) == 1
+
+
+def test_what_a_worker_prints_stays_out_of_standard_output(capfd):
+    with local_pool(1) as pool:
+        pool.result(pool.submit(print, "from a property"))
+        pool.result(pool.submit(os.write, 1, b"from its child"))
+    assert capfd.readouterr() == ("", "from a property\nfrom its child")
+
+
 def test_a_full_disk_counts_no_half_batch(campaign, undisturbed):
     assert campaign.run("--cases", 200).returncode == 1
     late = next(f for f in undisturbed.state.findings if "late" in f.signature)
