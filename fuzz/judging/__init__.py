@@ -5,8 +5,9 @@ from .ingredients import is_unexplained
 from .inheritance import Inherited
 from .judge import MOST_TRACED, Judge
 from .judgement import DEATHS, Judgement, failure_verdicts
+from .reproducer import Reproducer, broader, may_lead_to, symptom
 from .setup import Setup, load_properties
-from .triage import Reproducer, Triage, broader, may_lead_to, symptom
+from .triage import Triage
 
 __all__ = [
     "COMPARISONS",

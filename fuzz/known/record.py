@@ -3,7 +3,8 @@
 import json
 
 from ..judging import Setup
-from .entries import BUILT_IN, RECORD, KnownList, read_known
+from .entries import BUILT_IN, RECORD, read_known
+from .excusing import KnownList
 
 BUILDS = ("embedded", "llc-19", "llc-22")
 

@@ -168,6 +168,22 @@ def test_a_recorded_bug_is_new_on_a_patched_llc_of_the_same_version(llc22, tmp_p
         assert KnownList(Judge(llvm)).name_for(finding.signature, entries) == ""
 
 
+@pytest.mark.parametrize("flag", ["-enable-misched=false", "-removed"], ids=["fixed", "removed"])
+def test_a_patch_to_one_strategy_of_an_entry_leaves_only_the_others_known(tmp_path, flag):
+    patched = tmp_path / "llc"
+    patched.write_text(
+        f'#!/bin/sh\ncase "$*" in *iterative-minreg*) set -- {flag} "$@";; esac\n'
+        f'exec {need_tool("llc-22")} "$@"\n'
+    )
+    patched.chmod(0o755)
+    signature = "crash: a signal or a hang [needs a debug value, -misched=gcn-iterative-{}]"
+    entries = read_known([BUILT_IN])
+    with open_llvm(str(patched)) as llvm:
+        known = KnownList(Judge(llvm))
+        names = [known.name_for(signature.format(name), entries) for name in ("ilp", "minreg")]
+    assert names == ["iterative-dbg-value-ends-region", ""]
+
+
 def test_a_path_that_cannot_be_looked_at_is_bad_input():
     with pytest.raises(InputError, match="cannot be written"):
         read_known([], accepting="x" * 300 + ".yaml")
