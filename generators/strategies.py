@@ -147,7 +147,9 @@ def _examples(
     names = [cpu] if isinstance(cpu, str) else cpu
     if not names or not set(names) <= set(CPUS):
         raise InvalidArgument(f"cpu={cpu!r}: choose from {', '.join(CPUS)}")
-    configs = [Config(name, tuple(flags)) for name in names]
+    configs = [config for name in names if (config := Config(name, tuple(flags))).target({})]
+    if not configs:
+        raise InvalidArgument(f"flags={flags!r}: no CPU of cpu={cpu!r} has these features")
     allowed, required = frozenset(features), frozenset(always)
 
     @st.composite

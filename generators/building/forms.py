@@ -1,6 +1,7 @@
 """How to write an instruction of any opcode, worked out from the target tables."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...model.target import Cpu, OperandSlot, find_opcode
@@ -60,6 +61,11 @@ def form_of(name: str, cpu: Cpu, constants: dict[str | int, str], memory: str = 
     code = f"{flag}{name} {', '.join(fields)}{memory and ' :: ' + memory}"
     is_early_clobber = any(operand.early_clobber for operand in opcode.operands)
     return Form(name, tuple(results), tuple(inputs), code, is_early_clobber)
+
+
+def nop(flag: str, registers: Iterable[str]) -> str:
+    """An instruction that only reads or only writes the registers."""
+    return "S_NOP 0" + "".join(f", {flag} {register}" for register in registers)
 
 
 def _class_on(operand: OperandSlot, cpu: Cpu) -> str:

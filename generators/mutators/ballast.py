@@ -1,7 +1,8 @@
 """Brings a stretch of real code to the edge of an occupancy step, so that the later stages run."""
 
+from ..building.forms import nop
 from ..building.registers import ADDRESSABLE_SGPRS, class_name
-from .draft import Draft, nop
+from .draft import Draft
 from .markers import end_region
 from .survey import Gap, Pressure
 

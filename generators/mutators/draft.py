@@ -10,6 +10,7 @@ from typing import TypeVar
 from ...model import Block, Function, Instruction
 from ...model.mir import parse_instruction, renumber
 from ...model.target import Cpu
+from ..building.forms import nop
 from ..choices import Choices
 from .survey import Gap, survey_of
 
@@ -84,11 +85,6 @@ class Draft:
                     blocks[-1].instructions.append(self._replaced.get((index, position), old))
         header = _OUTDATED_CLAIM.sub("", self.function.header)
         return renumber(Function(self.function.name, header, blocks)).map_instructions(_as_new)
-
-
-def nop(flag: str, registers: Sequence[str]) -> str:
-    """An instruction that only reads or only writes the registers."""
-    return "S_NOP 0" + "".join(f", {flag} {register}" for register in registers)
 
 
 def _as_new(instruction: Instruction) -> Instruction:

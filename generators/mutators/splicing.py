@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from ...model import Instruction, Operand
 from ...model.mir import parse_operand
 from ...model.target import RegisterClass, traits_of
+from ..building.forms import nop
 from ..building.registers import subregister
-from .draft import Draft, nop
+from .draft import Draft
 from .portable import portable_code
 from .survey import Gap
 

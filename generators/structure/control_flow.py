@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ..building import operands
 from ..building.builder import Builder, Value
+from ..building.forms import nop
 from ..dags import draw_dag, gemm
 from ..operations import arithmetic, markers, matrices
 from ..options import Feature
@@ -103,12 +104,12 @@ class ControlFlow:
             return
         cheap = pressure.rematerializable(b)
         wide = [b.new("vgpr", 32) for _ in range(b.choices.between(3, 7))]
-        defs = "".join(f", implicit-def {value.name}:{value.register_class}" for value in wide)
+        defs = [f"{value.name}:{value.register_class}" for value in wide]
         markers.boundary(b)
-        b.emit(f"S_NOP 0{defs}")
+        b.emit(nop("implicit-def", defs))
         markers.boundary(b)
         read = dict.fromkeys([*wide, *cheap])
-        b.emit("S_NOP 0" + "".join(f", implicit {b.read(value)}" for value in read))
+        b.emit(nop("implicit", map(b.read, read)))
         markers.boundary(b)
 
     def _straight(self, nodes: int, _: int) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..building.builder import Builder, Lines, Value
+from ..building.forms import nop
 from ..building.operands import any_value, source
 from ..building.registers import ADDRESSABLE_SGPRS
 from ..building.vocabulary import Family
@@ -62,9 +63,9 @@ def _add_ballast(b: Builder, bank: str, words: int, start: Mark, end: Mark) -> N
         if b.wildly(Feature.UNDEFINED_READS, 20):
             start.gap.extend(f"{v.name}:{v.register_class} = IMPLICIT_DEF" for v in group)
         else:
-            defs = "".join(f", implicit-def {v.name}:{v.register_class}" for v in group)
-            start.gap.append(f"S_NOP 0{defs}")
-        end.gap.append("S_NOP 0" + "".join(f", implicit {value.name}" for value in group))
+            defs = [f"{v.name}:{v.register_class}" for v in group]
+            start.gap.append(nop("implicit-def", defs))
+        end.gap.append(nop("implicit", [value.name for value in group]))
 
 
 def rematerializable(b: Builder) -> tuple[Value, Value]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ..building.builder import Builder, Value
+from ..building.forms import nop
 from ..building.operands import any_value
 from ..building.vocabulary import Family
 from ..dags import Dag, random_order
@@ -142,5 +143,5 @@ class RegionWriter:
 
     def _sink(self, group: list[str]) -> None:
         if group:
-            self._b.emit("S_NOP 0" + "".join(f", implicit {operand}" for operand in group))
+            self._b.emit(nop("implicit", group))
             group.clear()

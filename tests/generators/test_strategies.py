@@ -128,3 +128,11 @@ def test_a_failure_is_reported_as_mir_that_can_be_read():
 def test_the_package_does_not_load_hypothesis():
     script = "import sys, gcnfuzz.generators.mutators; sys.exit('hypothesis' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_flags_leave_out_the_cpus_that_lack_their_features():
+    flags = ["-mattr=+wavefrontsize64"]
+    example = find(functions(cpu=["gfx1250", "gfx1100"], flags=flags), bool, settings=SEARCH)
+    assert example.config.cpu == "gfx1100"
+    with pytest.raises(InvalidArgument, match="has these features"):
+        regions(cpu="gfx1250", flags=flags)
