@@ -1,14 +1,15 @@
 """Which of two schedules costs more, and by which measure."""
 
+from ...model import plural
 from ...properties import Costs, Finding
 
 _LEAST_PERCENT = 10
 _MEASURES = {
-    "spills": ("more spills", "registers to spill", 1),
-    "waves": ("lower occupancy", "waves", 1),
-    "cycles": ("a longer schedule", "estimated cycles", 10),
-    "vgprs": ("more vector pressure", "VGPRs", 4),
-    "sgprs": ("more scalar pressure", "SGPRs", 4),
+    "spills": ("more spills", "spilled register", 1),
+    "waves": ("lower occupancy", "wave", 1),
+    "cycles": ("a longer schedule", "estimated cycle", 10),
+    "vgprs": ("more vector pressure", "VGPR", 4),
+    "sgprs": ("more scalar pressure", "SGPR", 4),
 }
 """What to call a change for the worse, the unit, and the least change that counts."""
 
@@ -30,9 +31,9 @@ def regression(measure: str, new: Costs, old: Costs, names: tuple[str, str], tit
     """`title` stands for the older scheduler in the signature."""
     cause, unit, _ = _MEASURES[measure]
     now, was = getattr(new, measure), getattr(old, measure)
-    message = f"{now} {unit} with {names[0]}, but {was} with {names[1]}"
+    message = f"{plural(now, unit)} with {names[0]}, but {was:,} with {names[1]}"
     others = [
-        f"{unit} {getattr(old, name)} -> {getattr(new, name)}"
+        f"{unit}s {getattr(old, name)} -> {getattr(new, name)}"
         for name, (_, unit, _) in _MEASURES.items()
         if name != measure and loss(name, new, old)
     ]

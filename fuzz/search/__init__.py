@@ -4,7 +4,7 @@ from .batches import Batch, Group, Job
 from .explorer import Explorer
 from .export import write_cases
 from .feedback import Experience, Feedback
-from .generated import case_source, case_text
+from .generated import case_source
 from .kernels import load_kernels
 from .reach import Reach
 from .supply import Share, Supply
@@ -20,7 +20,6 @@ __all__ = [
     "Share",
     "Supply",
     "case_source",
-    "case_text",
     "load_kernels",
     "write_cases",
 ]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from ...generators import ByteChoices, Case, CaseSource
+from ...generators import ByteChoices, Case, CaseSource, case_name
 from ...model import Config, InputError
 from ..llvm import processes
 from .batches import Group, Job
@@ -36,7 +36,7 @@ class Explored:
         cases: dict[Config, dict[int, Case]] = {}
         for name, data in self.inputs.items():
             number = int(name[:12], 16)
-            case, config = case_of(self.source, data, f"case_{number}")
+            case, config = case_of(self.source, data, case_name(number))
             cases.setdefault(config, {})[number] = case
         return [Group.of(own, config) for config, own in cases.items()]
 

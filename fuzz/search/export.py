@@ -4,8 +4,9 @@ from pathlib import Path
 
 from ...generators import case_name
 from ...model import InputError
+from ..inputs import run_line
 from ..llvm import open_llvm
-from .generated import case_source, case_text
+from .generated import case_source
 
 
 def write_cases(
@@ -18,7 +19,7 @@ def write_cases(
         folder.mkdir(parents=True, exist_ok=True)
         for index in range(count):
             file = folder / f"{case_name(index)}.mir"
-            text = case_text(source, index)
+            text = run_line(source.config(index)) + str(source.case(index))
             if file.exists() and file.read_bytes() != text.encode():
                 raise InputError("exists with other content: choose another --out", path=str(file))
             file.write_text(text, encoding="utf-8")

@@ -8,7 +8,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ...generators import WITH_SPILLS, Avoided, Favoured, Feature, Options, Steering, share_of_cases
+from ...generators import (
+    WITH_SPILLS,
+    Avoided,
+    Favoured,
+    Feature,
+    Options,
+    Steering,
+    case_name,
+    share_of_cases,
+)
 from ...model import Function
 from ...model.trace import Trace
 from .batches import Group, Job
@@ -52,7 +61,7 @@ class Experience:
             self.hits.append((symptom, cost, _record(group, function) | {"features": features}))
 
     def note_trace(self, trace: Trace, strategy: str, group: Group, function: Function) -> None:
-        name = f"case_{group.numbers[function.name]}"
+        name = case_name(group.numbers[function.name])
         case = _Traced(function.size, name, _record(group, function))
         for feature in sorted(trace_features(trace, strategy)):
             self.counts[feature] = self.counts.get(feature, 0) + 1

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from ...generators import CPUS, CaseSource, campaign_configs, samples
 from ...model import Config, InputError
-from ..inputs import run_line
 from ..llvm import Dialect, Llvm, is_model
 from .batches import Group
 
@@ -56,7 +55,3 @@ def _refused(name: str, dialects: list[Dialect]) -> frozenset[str]:
     cpu = Config(name).target({})
     assert cpu
     return frozenset[str]().union(*(d.refused(Config(name), samples(cpu)) for d in dialects))
-
-
-def case_text(source: CaseSource, index: int) -> str:
-    return run_line(source.config(index)) + str(source.case(index))

@@ -82,6 +82,8 @@ class Edits:
     """None if these items cannot be edited without making the input invalid."""
 
 
+NO_EDITS = Edits((), lambda _: None)
+
 Pass = Callable[[Case], Edits]
 
 

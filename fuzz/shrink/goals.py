@@ -13,7 +13,7 @@ from ...properties import Finding, Verdict
 from ..judging import Judge, Reproducer, Triage, failure_verdicts, symptom
 from ..llvm import Llvm, processes
 from .case import Case
-from .passes.surroundings import is_stub, renamed
+from .passes.ir import is_stub, renamed
 
 
 class Goal(Protocol):

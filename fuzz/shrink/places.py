@@ -1,4 +1,4 @@
-"""Addresses instructions by position."""
+"""Addresses instructions and text by position."""
 
 from collections.abc import Callable, Sequence
 
@@ -27,3 +27,9 @@ def edited(
         new = (change(i) if (index, at) in marked else i for at, i in old)
         blocks[index] = blocks[index].with_instructions([*filter(None, new)])
     return Function(function.name, function.header, blocks)
+
+
+def without_spans(text: str, spans: Sequence[tuple[int, int]]) -> str:
+    for start, end in sorted(spans, reverse=True):
+        text = text[:start] + text[end:]
+    return text

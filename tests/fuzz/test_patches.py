@@ -11,6 +11,7 @@ from checking import GOOD, RUN
 from gcnfuzz.fuzz.gate import Gate
 from gcnfuzz.fuzz.inputs import Overrides
 from gcnfuzz.fuzz.judging import Baseline, Judge, Setup
+from gcnfuzz.fuzz.judging.regressions import regression
 from gcnfuzz.fuzz.known import KnownList, read_known
 from gcnfuzz.model import Config, read_module
 from gcnfuzz.properties import DEEP, QUICK, Costs, Finding, Schedule, Undecided, compared_costs
@@ -174,3 +175,9 @@ def test_the_bisect_recipe_finds_the_commit_and_skips_those_it_cannot_judge(tmp_
     log = git("bisect", "log")
     assert re.search(r"# skip: .* number 2\n", log)
     assert re.search(r"first .?bad.? commit: .* number 4\n", log)
+
+
+def test_a_regression_to_one_wave_says_so():
+    new, old = (Costs(spills=0, waves=waves, cycles=9, vgprs=9, sgprs=9) for waves in (1, 2))
+    finding = regression("waves", new, old, ("new", "old"), "the other build")
+    assert finding.message == "1 wave with new, but 2 with old"

@@ -15,7 +15,7 @@ from kernels.compile import OpenCl
 from gcnfuzz.fuzz.inputs import Overrides
 from gcnfuzz.fuzz.shrink import Shrinker, passes, shrink_file_by_script
 from gcnfuzz.fuzz.shrink.case import Case
-from gcnfuzz.fuzz.shrink.passes.surroundings import renamed
+from gcnfuzz.fuzz.shrink.passes.ir import renamed
 from gcnfuzz.fuzz.shrink.preparing import ready_for_edits
 from gcnfuzz.fuzz.shrink.reducer import Reducer
 from gcnfuzz.generators import (

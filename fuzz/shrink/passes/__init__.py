@@ -1,13 +1,13 @@
 """The passes: plain functions from a case to the edits that might make it simpler."""
 
 from ..case import Pass
-from . import blocks, deleting, registers, simplifying, surroundings
+from . import blocks, deleting, headers, ir, registers, simplifying, surroundings
 
 PREPARING: tuple[Pass, ...] = (
     surroundings.drop_functions,
     surroundings.drop_debug_info,
-    surroundings.stub_ir,
-    surroundings.drop_target,
+    ir.stub_ir,
+    ir.drop_target,
     registers.number_compactly,
 )
 """These make every later candidate cheaper, and let candidates share a process."""
@@ -40,15 +40,15 @@ POLISHING: tuple[Pass, ...] = (
 """These remove little, but may let the others go on."""
 
 TIDYING: tuple[Pass, ...] = (
-    surroundings.drop_keys,
-    surroundings.drop_nested_keys,
-    surroundings.drop_ir_words,
+    headers.drop_keys,
+    headers.drop_nested_keys,
+    ir.drop_ir_words,
     simplifying.plain_flags,
     simplifying.plain_memory_operands,
     simplifying.drop_memory_operands,
-    surroundings.drop_ir,
+    ir.drop_ir,
     simplifying.plain_constants,
     registers.lighten_ballast,
-    surroundings.plain_name,
+    ir.plain_name,
     registers.number_compactly,
 )

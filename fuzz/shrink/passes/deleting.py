@@ -1,12 +1,13 @@
 """Passes that remove instructions."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from ....model import Function, Instruction, Operand
 from ....model.mir import parse_instruction
 from ....model.target import traits_of
 from ....properties import Counts, region_pressures
-from ..case import Case, Edits, function_edits
+from ..case import NO_EDITS, Case, Edits, function_edits
 from ..places import Place, edited, places
 from ..repair import def_text, opaque, repaired
 from .registers import with_ballast
@@ -34,7 +35,7 @@ def delete_but_keep_readers(case: Case) -> Edits:
 
 
 def delete_but_keep_sources(case: Case) -> Edits:
-    return _deletion(case, sweeps=False) if case.may_add_dead_code else Edits((), lambda _: None)
+    return _deletion(case, sweeps=False) if case.may_add_dead_code else NO_EDITS
 
 
 def delete_but_keep_pressure(case: Case) -> Edits:
@@ -120,9 +121,7 @@ def bypass(case: Case) -> Edits:
     """Removes an instruction, and lets its readers read one of its inputs."""
     function = case.function
     classes = function.classes
-    def_counts: dict[str, int] = {}
-    for operand in (o for i in function.instructions() for o in i.operands if o.is_def):
-        def_counts[operand.unit] = def_counts.get(operand.unit, 0) + 1
+    def_counts = Counter(o.unit for i in function.instructions() for o in i.operands if o.is_def)
 
     def forwarding(instruction: Instruction) -> tuple[str, Operand] | None:
         result = instruction.operands[0] if instruction.operands else None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from ....model import Function, Instruction, Operand
 from ....model.mir import parse_instruction, parse_operand
 from ....model.target import find_opcode
-from ..case import Case, Edits, function_edits
+from ..case import NO_EDITS, Case, Edits, function_edits
 from ..places import Place, edited, places
 from ..repair import def_text, is_optional, opaque, repaired
 
@@ -83,7 +83,7 @@ def without_pointer(memory_operand: str) -> str:
 
 def drop_memory_operands(case: Case) -> Edits:
     if case.needs_memory_operands:
-        return Edits((), lambda _: None)
+        return NO_EDITS
     return _rewriting(case, lambda instruction: instruction.replace(memory=()))
 
 
