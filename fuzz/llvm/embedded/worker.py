@@ -40,7 +40,7 @@ def _in_child(llvm: Library, request: Request, work: Work) -> list[Answer]:
 
     def end_part() -> None:
         """Not by a separator, since LLVM may quote any byte of the input."""
-        os.write(ends, _POSITIONS.pack(*(os.lseek(file, 0, os.SEEK_CUR) for file in (out, log))))
+        os.write(ends, _POSITIONS.pack(_end_of(out), _end_of(log)))
 
     try:
         die_with(parent)
@@ -51,6 +51,8 @@ def _in_child(llvm: Library, request: Request, work: Work) -> list[Answer]:
         signal.setitimer(signal.ITIMER_PROF, max(request["seconds"]))
         if llvm.set_options(request["flags"]):
             work(end_part)
+            for file in (out, log):
+                _end_of(file)
             os._exit(0)
     except Refusal:
         pass
@@ -58,6 +60,12 @@ def _in_child(llvm: Library, request: Request, work: Work) -> list[Answer]:
         sys.excepthook(type(error), error, error.__traceback__)
     finally:
         os._exit(1)
+
+
+def _end_of(file: int) -> int:
+    """Raises if the file is full, which LLVM would not say."""
+    os.write(file, b"\n")
+    return os.lseek(file, 0, os.SEEK_CUR)
 
 
 def _read_and_close(descriptor: int) -> bytes:
