@@ -125,7 +125,7 @@ def _nature_of(
     return _Nature(traits, licences, _ordering(memory), role, is_wall)
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 17)
 def _use_of(operand: Operand) -> tuple[str, Read | None, Write | None]:
     """What the operand adds to the instruction's key, and what it reads or writes."""
     unit = operand.unit
@@ -204,7 +204,7 @@ def _memory_role(memory: tuple[str, ...], stores: bool) -> Role:
     return Role.PURE if is_constant else Role.LOAD
 
 
-effects_of = lru_cache(maxsize=1 << 16)(Effects)
+effects_of = lru_cache(maxsize=1 << 17)(Effects)
 
 
 def code_of(instructions: Iterable[Instruction]) -> list[Effects]:

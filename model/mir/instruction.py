@@ -126,7 +126,7 @@ class Instruction:
         return mapped
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 17)
 def parse_instruction(text: str) -> Instruction:
     """Parse one line that has no comments and no surrounding space."""
     code, memory = text, ()

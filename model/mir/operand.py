@@ -90,6 +90,6 @@ def _flag_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 17)
 def parse_operand(text: str, on_left: bool = False) -> Operand:
     return Operand(text.strip(), on_left)
