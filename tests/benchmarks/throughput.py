@@ -10,6 +10,7 @@ import json
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
@@ -30,10 +31,10 @@ SETUPS = {
 
 
 def baseline(seed, cases):
-    """Under limits, since a few cases make llc hang."""
+    """The time of llc alone. It runs under limits, since a few cases make it hang."""
     with open_llvm("llc-22") as llc:
         source = case_source(seed, None, None, llc)
-    start = cpu_seconds()
+    start = cpu_seconds() - time.process_time()
     indices = range(0, cases, max(cases // BASELINE_CASES, 1))
     for index in indices:
         config = source.config(index)
@@ -41,7 +42,7 @@ def baseline(seed, cases):
         command += ["-x=mir", "-run-pass=machine-scheduler", "-verify-machineinstrs"]
         limited = ["prlimit", "--cpu=1", f"--as={1 << 30}", *command, "--disable-symbolication"]
         subprocess.run(limited, input=str(source.case(index)).encode(), capture_output=True)
-    return len(indices) / (cpu_seconds() - start)
+    return len(indices) / (cpu_seconds() - time.process_time() - start)
 
 
 def campaign(seed, cases, options):
@@ -59,7 +60,7 @@ def main():
     parser.add_argument("--seed", type=int, default=2029)
     arguments = parser.parse_args()
     base = baseline(arguments.seed, arguments.cases)
-    print(f"one llc-22 for each case: {base:.0f} cases a CPU second")
+    print(f"one llc-22 for each case: {base:.1f} cases a CPU second")
     for name in arguments.setups:
         result, seconds = campaign(arguments.seed, arguments.cases, SETUPS[name])
         cases = result["cases"]
