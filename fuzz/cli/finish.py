@@ -2,11 +2,17 @@
 
 import json
 import sys
+from contextlib import AbstractContextManager, redirect_stdout
 from typing import Any, NoReturn
 
 import typer
 
 from ..printable import printable
+
+
+def output_withheld() -> AbstractContextManager[object]:
+    """For as long as a user's property runs. It may print, and standard output is for results."""
+    return redirect_stdout(sys.stderr)
 
 
 def finish(output: str | dict[str, Any], status: int, errors: list[str] | None = None) -> NoReturn:

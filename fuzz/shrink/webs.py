@@ -1,23 +1,14 @@
 """LLVM wants a register for each connected set of defs and uses, and an edit can cut one in two."""
 
 from collections import Counter
-from collections.abc import Iterator
-from itertools import count
 
 from networkx.utils import UnionFind
 
 from ...model import Function, Instruction
-from ...model.mir import reverse_postorder
+from ...model.mir import fresh_registers, reverse_postorder
 from .places import Place
 
 Reaching = dict[str, frozenset[Place]]
-
-
-def fresh_registers(function: Function) -> Iterator[str]:
-    names = [operand.register[1:] for operand in function.operands if operand.is_virtual]
-    numbers = [int(name) for name in names if name.isdigit()]
-    numbers += [int(row.get("id", 0)) for row in function.table("registers")]
-    return (f"%{number}" for number in count(max(numbers, default=0) + 1))
 
 
 def with_connected_registers(function: Function) -> Function:

@@ -8,7 +8,7 @@ from itertools import count
 from typing import TypeVar
 
 from ...model import Block, Function, Instruction
-from ...model.mir import parse_instruction, renumber
+from ...model.mir import fresh_registers, parse_instruction, renumber
 from ...model.target import Cpu
 from ..building.forms import nop
 from ..choices import Choices
@@ -30,7 +30,7 @@ class Draft:
         self.survey = survey_of(function)
         self.new_edges: list[Gap] = []
         """Where mutations have ended a region."""
-        self._numbers = count(self.survey.first_free_register)
+        self._fresh = fresh_registers(function)
         self._added: dict[tuple[int, int], list[Instruction | None]] = defaultdict(list)
         """By block and position. None starts a new block."""
         self._replaced: dict[tuple[int, int], Instruction] = {}
@@ -44,7 +44,7 @@ class Draft:
         return self.choices.pick(options[: self.choices.pick((2, 8, len(options)))])
 
     def new_register(self) -> str:
-        return f"%{next(self._numbers)}"
+        return next(self._fresh)
 
     def add(self, gap: Gap, *lines: str, on_top: bool = False) -> None:
         """Below what the gap has been given so far, or above it."""

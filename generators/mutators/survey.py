@@ -72,8 +72,6 @@ class Survey:
         """Those of reachable blocks. A gap comes after all that dominate it."""
         graph = nx.DiGraph(dict(enumerate(self._successors)))
         self._dominator = nx.immediate_dominators(graph, 0) if self.blocks else {}
-        numbers = re.findall(r"(?:\bid:\s*|%)(\d+)", " ".join([function.header, *self.classes]))
-        self.first_free_register = 1 + max(map(int, numbers), default=-1)
         self.has_phis = any(i.opcode == "PHI" for i in function.instructions())
         self.debug_values = [i for i in function.instructions() if i.opcode == "DBG_VALUE"]
         self.constant_addresses = {

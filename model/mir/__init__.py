@@ -10,7 +10,7 @@ from .module import Module
 from .operand import Operand, parse_operand
 from .order import reverse_postorder
 from .reader import read_function, read_module
-from .renumber import renumber
+from .renumber import fresh_registers, renumber
 from .spelling import has_narrowed_vcc, narrow_vcc, widen_vcc
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Module",
     "Operand",
     "first_fault",
+    "fresh_registers",
     "has_narrowed_vcc",
     "narrow_vcc",
     "parse_instruction",

@@ -1,11 +1,14 @@
 """Numbers registers and blocks the way LLVM's parser does, so that names match its output."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 
 from .function import BLOCK_REFERENCE, Function
 from .operand import Operand, parse_operand
 
+_MENTION = re.compile(r"(?:\bid:\s*|%)(\d+)")
 _HEADER_REGISTER = re.compile(r"%(\d+)\b")
 
 
@@ -15,7 +18,7 @@ def renumber(function: Function, keeps_names: bool = True) -> Function:
     A named register uses up a number, even if it keeps its name.
     """
     tables = function.section("registers") + function.section("liveins")
-    mentioned = [f"%{number}" for number in re.findall(r"(?:\bid:\s*|%)(\d+)", tables)]
+    mentioned = [f"%{number}" for number in _MENTION.findall(tables)]
     mentioned += [operand.register for operand in function.operands if operand.is_virtual]
     registers = {
         register: register if keeps_names and not register[1:].isdigit() else f"%{index}"
@@ -53,3 +56,10 @@ def _rename_header(function: Function, registers: dict[str, str]) -> str:
         renamed = re.sub(r"\bid:\s*(\d+)", lambda m: f"id: {registers['%' + m[1]][1:]}", table)
         header = header.replace(table, renamed)
     return _HEADER_REGISTER.sub(lambda match: registers.get(match[0], match[0]), header)
+
+
+def fresh_registers(function: Function) -> Iterator[str]:
+    """Names that neither the code nor the header has."""
+    mentions = " ".join([function.header, *(o.register for o in function.operands)])
+    numbers = map(int, _MENTION.findall(mentions))
+    return (f"%{number}" for number in count(max(numbers, default=-1) + 1))

@@ -114,6 +114,25 @@ def test_a_known_finding_counts_only_while_its_reproducer_fails(tmp_path):
     assert gcnfuzz(*arguments).returncode == 1
 
 
+@pytest.mark.parametrize(
+    "command",
+    [["check", "f.mir"], ["shrink", "f.mir", "-o", "out.mir"], ["run", "--cases", 1, "--seed", 1, "--deep", 0]],
+    ids=lambda command: command[0],
+)  # fmt: skip
+def test_what_a_property_prints_stays_out_of_the_json(tmp_path, command):
+    (tmp_path / "mine.py").write_text(
+        "from gcnfuzz.properties import Finding\n"
+        "print('loaded')\n"
+        "def chatty(schedule):\n"
+        "    print('called')\n"
+        "    yield Finding('note', 'always', 'always')\n"
+    )
+    (tmp_path / "f.mir").write_text(RUN + GOOD)
+    run = gcnfuzz(*command, "--property", "mine.py:chatty", "--json", cwd=tmp_path)
+    assert run.json["findings"][0]["property"] == "chatty"
+    assert {"loaded", "called"} <= set(run.stderr.split())
+
+
 def test_a_users_own_property(tmp_path):
     (tmp_path / "mine.py").write_text(
         "from gcnfuzz.properties import Finding, Undecided\n"

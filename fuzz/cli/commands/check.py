@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...limits import Limits
-from ..finish import finish
+from ..finish import finish, output_withheld
 from ..options import (
     USUAL_LIMITS,
     AcceptOption,
@@ -84,7 +84,7 @@ def check(
     try:
         overrides = Overrides.parse(cpu, flags)
         setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))
-        with open_gate(setup, read_known(known or [], accept)) as gate:
+        with output_withheld(), open_gate(setup, read_known(known or [], accept)) as gate:
             for path in find_files(paths):
                 files[path] = gate.check(path, overrides)
             general.notices += gate.notices()

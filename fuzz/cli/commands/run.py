@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from ...limits import Limits
-from ..finish import finish
+from ..finish import finish, output_withheld
 from ..options import (
     USUAL_LIMITS,
     AcceptOption,
@@ -90,7 +90,7 @@ def run(
     entries, folder = read_known(known or [BUILT_IN], accept), out or new_folder()
     errors: list[str] = []
     try:
-        with Progress(budget) as progress:
+        with output_withheld(), Progress(budget) as progress:
             state = run_campaign(settings, folder, budget, entries, progress.show)
     except CutShort as error:
         if not error.state.cases:

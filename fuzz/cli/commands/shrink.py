@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ...limits import Limits
-from ..finish import finish
+from ..finish import finish, output_withheld
 from ..options import (
     USUAL_LIMITS,
     AgainstOption,
@@ -57,7 +57,7 @@ def shrink(
     overrides = Overrides.parse(cpu, flags)
     setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))
     shrinker = Shrinker(setup, jobs or cores(), wild)
-    with ShrinkProgress(output) as progress:
+    with output_withheld(), ShrinkProgress(output) as progress:
         if test:
             results = shrink_file_by_script(shrinker, path, output, overrides, test, progress.show)
         else:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ....model import Function, Instruction, Operand, read_function
-from ....model.mir import renumber
+from ....model.mir import fresh_registers, renumber
 from ....model.target import RegisterClass, find_class, register_classes
 from ....properties import Counts
 from ..case import Case, Edits, function_edits
 from ..repair import is_optional
-from ..webs import fresh_registers
 
 _WIDTHS = (32, 16, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)
 _NARROWER_LOADS = (
