@@ -59,6 +59,8 @@ class Log:
     events: list[Event]
     ending: str
     """`returned`, `too long`, or `undefined` if a branch, a mask or an address was."""
+    exports: dict
+    """For each target and thread, in order: the values, and the calls and events before them."""
 
 
 class _UndefinedBehaviourError(Exception):
@@ -75,16 +77,28 @@ def run(function, seed, wave_size=64, sees_inactive=True, unaliased=()):
         ending = machine.run()
     except _UndefinedBehaviourError:
         ending = "undefined"
-    return Log(machine.events, ending)
+    return Log(machine.events, ending, machine.exports)
 
 
 def differs(before, after):
     """Whether the second log shows something that the first does not allow."""
     if not all(map(_allows, before.events, after.events)):
         return True
+    for key in before.exports | after.exports:
+        old, new = before.exports.get(key, []), after.exports.get(key, [])
+        is_whole = before.ending == after.ending == "returned"
+        if (is_whole and len(old) != len(new)) or not all(map(_allows_export, old, new)):
+            return True
     if after.ending == "undefined":
         return before.ending == "returned" or len(after.events) < len(before.events)
     return before.ending == after.ending == "returned" and len(before.events) != len(after.events)
+
+
+def _allows_export(old, new):
+    """It may sink below a side effect other than a call, since nothing in a shader reads it."""
+    (values, calls, events), (new_values, new_calls, new_events) = old, new
+    is_same = all(a is None or a == b for a, b in zip(values, new_values, strict=True))
+    return is_same and calls == new_calls and events <= new_events
 
 
 def _allows(old, new):
@@ -140,6 +154,7 @@ class _Machine:
         self.bits = _THREAD_BITS[wave_size]
         self.exec = parse_operand("$exec" if wave_size == 64 else "$exec_lo")
         self.registers, self.stores, self.events = {}, {}, []
+        self.exports, self.calls = {}, 0
         self.memory_version = 0
         self.active = list(THREADS)
         for name in [*function.blocks[0].livein_registers, "$mode", "$flat_scr"]:
@@ -248,11 +263,13 @@ class _Machine:
             self.write(defs[0], saved)
         elif "export" in traits:
             for thread in self.active:
-                for at, operand in enumerate(uses[1:5]):
-                    self.stores["export", thread, uses[0].text, at] = self.numbers(operand)[thread]
+                values = [self.numbers(operand)[thread] for operand in uses[1:5]]
+                earlier = self.exports.setdefault((uses[0].text, thread), [])
+                earlier.append((values, self.calls, len(self.events)))
         elif instruction.memory:
             self.access(instruction, defs)
         elif _has_effects(instruction, traits):
+            self.calls += "call" in traits
             self.observe(instruction, uses, is_barrier=True)
             for index, operand in enumerate(defs):
                 self.write_hash(operand, [(len(self.events), index, t) for t in THREADS])
@@ -335,11 +352,10 @@ class _Machine:
                 self.stores.update({(1, thread, start + at): byte for at, byte in enumerate(old)})
         if defs:
             # A narrow load keeps the rest of a tied operand, and else clears it.
-            tied = [
-                o
-                for o in instruction.operands[1:]
-                if o.plain == defs[0].plain and "_D16" in instruction.opcode
-            ]
+            slots = zip(
+                find_opcode(instruction.opcode).operands, instruction.operands, strict=False
+            )
+            tied = [o for slot, o in slots if slot.tied_to == 0 and "_D16" in instruction.opcode]
             rests = self.read(tied[-1]) if tied else [[0] * 32] * len(THREADS)
             rows = [[_join(row[i : i + 2], 8) for i in range(0, len(row), 2)] for row in loaded]
             self.write(
