@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...model import Config, Module, Outcome, Scheduled, read_function
+from ...model.mir import sync_scopes
 from . import logs, processes
 from .embedded.locate import PINNED_TRITON, library_path
 from .runner import STOP_BEFORE_SCHEDULER, Death, Limits, Llvm, target_flags
@@ -35,12 +36,14 @@ class EmbeddedLlvm(Llvm):
         return self._ask({"ir": ir, **request})[0]
 
     def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome] | Death:
+        texts = [str(function) for function in module.functions]
         sizes = [function.size for function in module.functions]
         (status, _, raw_log), *answers = self._ask(
             {
                 "head": str(Module(module.ir, [])).encode(),
-                "functions": [str(function).encode() for function in module.functions],
+                "functions": [text.encode() for text in texts],
                 "names": [function.name.encode() for function in module.functions],
+                "scopes": [name.encode() for name in sync_scopes("".join(texts))],
                 "triple": config.triple,
                 "flags": target_flags(config, trace),
                 "seconds": [self.limits.cpu_seconds(size) for size in sizes],

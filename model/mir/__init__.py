@@ -5,7 +5,7 @@ from .function import Block, Function
 from .instruction import Instruction, parse_instruction
 from .ir import IrFunction, unescape
 from .lexing import split_outside_brackets, strip_comments
-from .memory_operand import MemoryOperand, parse_memory_operand
+from .memory_operand import MemoryOperand, parse_memory_operand, sync_scopes
 from .module import Module
 from .operand import Operand, parse_operand
 from .order import reverse_postorder
@@ -34,6 +34,7 @@ __all__ = [
     "reverse_postorder",
     "split_outside_brackets",
     "strip_comments",
+    "sync_scopes",
     "unescape",
     "widen_vcc",
 ]

@@ -60,3 +60,8 @@ def _size_of(type_name: str) -> int | None:
         return None
     bits = _POINTER_BITS.get(int(match[3]), 64) if match[2] == "p" else int(match[3])
     return (int(match[1] or 1) * bits + 7) // 8
+
+
+def sync_scopes(text: str) -> list[str]:
+    """In the order of first mention, which is how LLVM numbers them."""
+    return list(dict.fromkeys(re.findall(r'syncscope\("([^"]*)"\)', text)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ..interface import Config
-from ..mir import Function, Module
+from ..mir import Function, Module, sync_scopes
 from ..target import Cpu, MachineModel, find_machine_model
 from .code.ops import physical_words
 from .errors import NotModelled
@@ -26,7 +26,6 @@ _KNOWN_FEATURE = re.compile(
     r"|promote-alloca|flat-for-global|load-store-opt)"
     r"|\+(.*-insts?|dpp|gws|permlane.*|s-mem(real)?time|image-.*|.*atomic.*|.*-load-.*|clusters)|"
 )
-_SYNC_SCOPE = re.compile(r'syncscope\("([^"]*)"\)')
 _SCOPES_WITHIN_A_WAVE = ("singlethread", "wavefront", "wavefront-one-as", "singlethread-one-as")
 _UNBOUNDED = 1 << 32
 
@@ -172,7 +171,7 @@ def _first_words(sgprs: int, vgprs: int, agprs: int) -> frozenset[str]:
 def _free_fence_scopes(module: Module, is_workgroup_free: bool) -> frozenset[int]:
     """A fence names its scope by a number, and scopes are numbered as the module mentions them."""
     accesses = (m for f in module.functions for i in f.instructions() for m in i.memory)
-    mentioned = _SYNC_SCOPE.findall((module.ir or "") + "".join(accesses))
+    mentioned = sync_scopes((module.ir or "") + "".join(accesses))
     free = (*_SCOPES_WITHIN_A_WAVE, *["workgroup"] * is_workgroup_free)
     scopes = dict.fromkeys(["singlethread", "", *mentioned, *free])
     return frozenset(number for number, scope in enumerate(scopes) if scope in free)

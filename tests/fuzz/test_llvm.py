@@ -277,3 +277,20 @@ def test_an_unknown_feature_is_refused_also_right_after_a_failure(llvm):
     functions = module_of("V_NO_SUCH_OPCODE", "a").functions + module_of(GOOD, "b").functions
     with pytest.raises(UnsupportedConfig, match="nil"):
         llvm.schedule(Module(ir, functions), GFX908)
+
+
+def test_a_later_function_numbers_the_scope_of_an_earlier_fence(llvm):
+    fenced = function_text("""
+        %0:vgpr_32 = DS_READ_B32_gfx9 $vgpr0, 0, 0, implicit $exec :: (load (s32), addrspace 3)
+        ATOMIC_FENCE 5, 2
+        %1:vgpr_32 = V_NOT_B32_e32 $vgpr0, implicit $exec
+        %2:vgpr_32 = DS_READ_B32_gfx9 %1, 0, 0, implicit $exec :: (load (s32), addrspace 3)
+        S_ENDPGM 0, implicit %0, implicit %1, implicit %2""")
+    load = '%0:vgpr_32 = DS_READ_B32_gfx9 $vgpr0, 0, 0, implicit $exec :: (load syncscope("{}") monotonic (s32), addrspace 3)'
+
+    def order(scope):
+        module = read_module(fenced + function_text(load.format(scope), "later"))
+        first = llvm.schedule(module, Config("gfx1100"))[0].function
+        return [instruction.opcode for instruction in first.instructions()]
+
+    assert order("agent") != order("wavefront")

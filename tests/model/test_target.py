@@ -99,6 +99,7 @@ def test_budgets_at_every_occupancy(embedded):
             "head": f"--- |\n{ir}".encode(),
             "functions": [text.encode() for text in functions],
             "names": [b"f%d" % n for n in waves],
+            "scopes": [],
             "triple": triple,
             "flags": flags + [f"-mcpu={cpu.name}"] * (not cpu.name.startswith("generic")),
             "seconds": [10] * len(waves),

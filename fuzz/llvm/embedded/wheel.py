@@ -208,6 +208,7 @@ class Pipeline:
         """
         self._llvm = llvm
         machine = llvm.target_machine(triple)
+        self._context = llvm.construct("11LLVMContextC1Ev")
         parser = self._create_parser(text)
         self._parser, self._module = _pointer_at(parser), self._parse_ir(parser)
         self._unvisited = llvm.record(_pointer_at(self._module + _FIRST_FUNCTION_OFFSET))
@@ -228,6 +229,12 @@ class Pipeline:
         self._add_verified("15LiveIntervalsIDE", b"After Live Interval Analysis")
         self._add_verified("18MachineSchedulerIDE", b"After Machine Instruction Scheduler")
         llvm.call("6legacy19FunctionPassManager16doInitializationEv", self._passes)
+
+    def number_scopes(self, names: Sequence[bytes]) -> None:
+        """A fence has its scope as a number, and llc reads all names before a pass adds its own."""
+        for name in names:
+            query = "11LLVMContext22getOrInsertSyncScopeIDENS_9StringRefE"
+            self._llvm.call(query, self._context, name, len(name))
 
     def read_next(self) -> None:
         ask = partial(self._llvm.call, returns=ctypes.c_bool)
@@ -283,7 +290,7 @@ class Pipeline:
         return llvm.call_for_object(
             "15createMIRParserESt10unique_ptrINS_12MemoryBufferESt14default_deleteIS1_EE"
             "RNS_11LLVMContextESt8functionIFvRNS_8FunctionEEE",
-            *(llvm.record(llvm.buffer(text)), llvm.construct("11LLVMContextC1Ev"), no_callback),
+            *(llvm.record(llvm.buffer(text)), self._context, no_callback),
         )[0]
 
     def _parse_ir(self, parser: int) -> int:

@@ -96,6 +96,7 @@ def _schedule_from(
     names = request["names"]
     text = b"".join([request["head"], *request["functions"][first:]])
     pipeline = Pipeline(llvm, request["triple"], text, names[first], warm)
+    pipeline.number_scopes(request["scopes"])
     for name, seconds in zip(names[first:], request["seconds"][first:], strict=True):
         signal.setitimer(signal.ITIMER_PROF, seconds)
         end_part()
