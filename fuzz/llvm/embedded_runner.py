@@ -60,7 +60,7 @@ class EmbeddedLlvm(Llvm):
         self, status: int, output: bytes, raw_log: bytes, traced: Config | None
     ) -> Outcome:
         log = raw_log.decode(errors="replace")
-        logs.raise_if_refused(self.name, log)
+        logs.raise_if_refused(self.name, log[: logs.BEFORE_ANY_TRACE])
         if status != 0 or logs.has_error(log):
             return logs.read_failure(status, log, traced)
         trace = traced and read_trace(log, traced.rewrites_mfma)

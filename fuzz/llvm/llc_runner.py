@@ -83,7 +83,7 @@ class Llc(Llvm):
             self.limits.cpu_seconds(*sizes),
         )
         log = raw_log.decode(errors="replace")
-        logs.raise_if_refused(self.name, log)
+        logs.raise_if_refused(self.name, log[: logs.BEFORE_ANY_TRACE])
         _, *parts = _TRACE_START.split(log) if trace else [""]
         if status != 0:
             return Death(status, parts[-1] if parts else log)

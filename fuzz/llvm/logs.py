@@ -14,7 +14,8 @@ OVER_LIMIT = "exceeded the time or memory limit"
 _CRASH_START = "PLEASE submit a bug report"
 _END_OF_TRACE = 10_000
 """Characters before that, which hold the crash's message and the last steps."""
-_BEFORE_ANY_TRACE = 4096
+BEFORE_ANY_TRACE = 4096
+"""Characters. Of a log that may hold megabytes of trace, only these are searched for a refusal."""
 
 _REFUSAL = re.compile(
     r"Unknown command line argument '.*?'|for the -+\S+ option: .*"
@@ -52,7 +53,7 @@ class UnsupportedConfig(InputError):
 
 
 def raise_if_refused(llvm: str, log: str) -> None:
-    if refusal := _REFUSAL.search(log, endpos=_BEFORE_ANY_TRACE):
+    if refusal := _REFUSAL.search(log):
         raise UnsupportedConfig(f"{llvm}: {refusal[0]}")
 
 

@@ -294,3 +294,11 @@ def test_a_later_function_numbers_the_scope_of_an_earlier_fence(llvm):
         return [instruction.opcode for instruction in first.instructions()]
 
     assert order("agent") != order("wavefront")
+
+
+def test_a_refusal_is_seen_after_many_warnings(tmp_path):
+    noisy = tmp_path / "llc"
+    noisy.write_text(f'#!/bin/sh\nyes warning | head -1000 >&2\nexec {need_tool("llc-22")} "$@"\n')
+    noisy.chmod(0o755)
+    with open_llvm(str(noisy)) as llvm, pytest.raises(UnsupportedConfig, match="nil"):
+        llvm.lower(b"define void @f() { ret void }", Config("gfx908", ("-mattr=+nil",)))
