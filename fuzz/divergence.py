@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from ..model import Failed, Function, Instruction, Operand, Outcome, Scheduled, plural
+from ..model import (
+    Failed,
+    Function,
+    Instruction,
+    Operand,
+    Outcome,
+    Scheduled,
+    plural,
+    register_counts,
+)
 from ..model.trace import Attempt, Pick, Stage, Trace
 
 _COMPARED_FLAGS = frozenset({"dead", "undef", "killed"})
@@ -59,8 +68,7 @@ def _attempt_events(attempt: Attempt) -> Iterator[tuple[str, str]]:
     for number, pick in enumerate(attempt.picks, 1):
         yield f"{place}, pick {number}", _describe_pick(pick, attempt)
     if pressure := attempt.pressure_after:
-        sgprs, vgprs = plural(pressure.sgprs, "SGPR"), plural(pressure.vgprs, "VGPR")
-        yield place, f"counts {sgprs}, {vgprs} and {plural(pressure.agprs, 'AGPR')}"
+        yield place, f"counts {register_counts(*pressure)}"
     verdict = "reverts the order" if attempt.is_reverted else "keeps the order"
     yield place, f"{verdict} ({attempt.reason})" if attempt.reason else verdict
 

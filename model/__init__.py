@@ -3,7 +3,7 @@
 from .errors import InputError
 from .interface import DEFAULT_TRIPLE, Config, Failed, Outcome, Scheduled, Scheduler, flag_name
 from .mir import Block, Function, Instruction, Module, Operand, read_function, read_module
-from .wording import noun_for, plural
+from .wording import noun_for, plural, register_counts
 
 __all__ = [
     "DEFAULT_TRIPLE",
@@ -23,4 +23,5 @@ __all__ = [
     "plural",
     "read_function",
     "read_module",
+    "register_counts",
 ]

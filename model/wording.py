@@ -7,3 +7,7 @@ def noun_for(count: int, noun: str) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun_for(count, noun)}"
+
+
+def register_counts(sgprs: int, vgprs: int, agprs: int) -> str:
+    return f"{plural(sgprs, 'SGPR')}, {plural(vgprs, 'VGPR')} and {plural(agprs, 'AGPR')}"

@@ -5,6 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
 
 @contextmanager
 def stop_requests() -> Iterator[list[int]]:
@@ -12,7 +14,7 @@ def stop_requests() -> Iterator[list[int]]:
     stops: list[int] = []
     numbers = [
         number
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        for number in STOPS
         if signal.getsignal(number) is signal.default_int_handler
         and threading.current_thread() is threading.main_thread()
     ]

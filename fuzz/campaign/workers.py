@@ -18,8 +18,8 @@ from multiprocessing.process import BaseProcess
 from ...model import InputError
 from ..llvm import processes
 from ..llvm.embedded.confine import die_with
+from .stops import STOPS
 
-_STOPS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 _LEAVING_SECONDS = 1
 _OBJECTS_BETWEEN_COLLECTIONS = 1_500_000
 
@@ -59,7 +59,7 @@ def become_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, leave)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPS)
     die_with(parent, signal.SIGTERM)
     processes.rely_on_kill_all()
     # A user's property may print, and standard output is for results.
@@ -77,7 +77,7 @@ def forked(count: int) -> Iterator[list[Connection]]:
     children: list[BaseProcess] = []
     try:
         # Until `become_worker`, a child would take a signal as if it were the parent.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)
         try:
             for _ in range(count):
                 ours, theirs = context.Pipe()

@@ -70,9 +70,11 @@ class KnownList:
         """An llc of the recorded version may be patched. One run shows if it still fails so."""
         if self._judge.llvm.name == "embedded":
             return True
+        if not recorded:
+            return False
         if entry.digest not in self._as_recorded:
-            hits = list(self._hits(entry, recorded)) if recorded else []
-            self._as_recorded[entry.digest] = 0 < len(recorded) <= len(hits) and all(
+            hits = list(self._hits(entry, recorded))
+            self._as_recorded[entry.digest] = len(recorded) <= len(hits) and all(
                 any(may_lead_to(*hit, signature) for hit in hits) for signature in recorded
             )
         return self._as_recorded[entry.digest]

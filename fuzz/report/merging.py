@@ -15,8 +15,6 @@ from .folders import Campaign, find_campaigns
 
 T = TypeVar("T")
 
-"""The gravest first."""
-
 
 class Sighting(NamedTuple):
     campaign: Campaign

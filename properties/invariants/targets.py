@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...model import plural
+from ...model import plural, register_counts
 from ...model.target import Cpu
 from ...model.trace import Goal, Stage
 from ..pressure import RegionPressure
@@ -76,7 +76,5 @@ def _promises_occupancy(schedule: Schedule, cpu: Cpu, recorded: int) -> bool:
 
 def _describe(region: RegionPressure, waves: int) -> str:
     sgprs, vgprs, agprs, either = region.peak
-    counts = (
-        f"{plural(sgprs, 'SGPR')}, {plural(vgprs + either, 'VGPR')} and {plural(agprs, 'AGPR')}"
-    )
+    counts = register_counts(sgprs, vgprs + either, agprs)
     return f"a region of bb.{region.block} holds {counts}, which allow {waves}"

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ....model import Function, Instruction
-from ....model.mir import (
-    parse_instruction,
-)
+from ....model.mir import parse_instruction
 from ....properties import without_debug_instructions
 from ..case import Case, Edits, function_edits
 
