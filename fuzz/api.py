@@ -12,11 +12,11 @@ from hypothesis.errors import UnsatisfiedAssumption
 from ..generators.strategies import Example
 from ..model import InputError
 from ..properties import Schedule, Verdict
-from .gate import open_gate
-from .inputs import Overrides, Source, run_line
-from .judging import Setup
-from .known import BUILT_IN, read_known
-from .results import Reported
+from .cases.files import Overrides, Source, run_line
+from .causes import BUILT_IN, read_known
+from .findings import Setup
+from .jobs.gate import open_gate
+from .store.results import Reported
 
 _Path = str | os.PathLike[str]
 

@@ -1,9 +1,9 @@
 """Small files, and `check` without the command line."""
 
-from gcnfuzz.fuzz.check import check_file
-from gcnfuzz.fuzz.inputs import Overrides
-from gcnfuzz.fuzz.judging import Judge
-from gcnfuzz.fuzz.results import Results
+from gcnfuzz.fuzz.cases.files import Overrides
+from gcnfuzz.fuzz.findings import Judge
+from gcnfuzz.fuzz.jobs import check_file
+from gcnfuzz.fuzz.store.results import Results
 from gcnfuzz.properties import DEEP, QUICK
 from support import CORPUS, function_text
 

@@ -15,6 +15,7 @@ from gcnfuzz.model import read_module
 
 ROOT = Path(__file__).parent.parent
 CORPUS = ROOT / "corpus"
+DATA = ROOT / "tests" / "data"
 SHARED = ROOT.parent / "shared"
 COMMAND = str(Path(sys.executable).with_name("gcnfuzz"))
 

@@ -5,8 +5,8 @@ from planted.faults import FAULTS
 from planted.planting import Fault
 from planted.search import Trial, rules_for
 
-from gcnfuzz.fuzz.judging import Setup
-from gcnfuzz.fuzz.search import Group
+from gcnfuzz.fuzz.cases.search import Group
+from gcnfuzz.fuzz.findings import Setup
 from gcnfuzz.model import Config
 from support import module_of
 

@@ -1,9 +1,9 @@
 """Campaigns: generated cases on all cores, with the findings kept in a folder."""
 
+from ..store.folder import STATE_FILE, accept_findings, read_state
+from ..store.settings import MAY_CHANGE, Engine, Settings
+from ..store.state import Oddity, State
 from .coordinator import Budget, CutShort, run_campaign
-from .settings import MAY_CHANGE, Engine, Settings
-from .state import Oddity, State
-from .store import STATE_FILE, accept_findings, read_state
 
 __all__ = [
     "MAY_CHANGE",

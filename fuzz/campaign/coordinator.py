@@ -11,18 +11,18 @@ from pathlib import Path
 
 from ...generators import CaseSource
 from ...model import InputError
-from ..judging import Setup, load_properties
-from ..known import Entry
+from ..cases.search import Explorer, Share, Supply, case_source, load_kernels
+from ..causes import Entry
+from ..findings import Setup, load_properties
 from ..llvm import processes
-from ..search import Explorer, Share, Supply, case_source, load_kernels
+from ..store.folder import Store
+from ..store.settings import Engine, Settings
+from ..store.state import State
 from .ledger import Ledger
 from .pipeline import Pipeline
 from .pools import cluster_pool, local_pool
 from .resuming import opened
-from .settings import Engine, Settings
-from .state import State
 from .stops import stop_requests
-from .store import Store
 from .work import Rules
 
 _SAVE_SECONDS = 2

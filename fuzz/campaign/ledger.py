@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..judging import is_unexplained
-from ..search import Job
+from ..cases.search import Job
+from ..findings import is_unexplained
 from ..storage import file_stem
-from .state import Oddity, State
-from .store import Store
+from ..store.folder import Store
+from ..store.state import Oddity, State
 from .work import BatchResult, Confirmed, Hit
 
 _SAMPLED = frozenset(4**power for power in range(20))

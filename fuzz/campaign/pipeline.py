@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..search import Job, Supply
+from ..cases.search import Job, Supply
 from . import work
 from .ledger import Ledger, Sample
 from .pools import Pool

@@ -6,9 +6,9 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ...model import InputError
-from .settings import MAY_CHANGE, Settings
-from .state import State
-from .store import Store
+from ..store.folder import Store
+from ..store.settings import MAY_CHANGE, Settings
+from ..store.state import State
 
 
 def opened(store: Store, settings: Settings, facts: dict[str, Any]) -> State:

@@ -70,7 +70,7 @@ def main() -> None:
         app(obj=output)
     except Exception as error:
         from ...model import InputError
-        from ..results import Exit
+        from ..store.results import Exit
 
         if isinstance(error, InputError):
             _fail(str(error), Exit.BAD_INPUT, output)

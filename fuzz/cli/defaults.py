@@ -25,8 +25,8 @@ def read_defaults(commands: dict[str, Any]) -> dict[str, dict[str, Any]]:
 
 def _read_text() -> str:
     # These take long to import, and most users have no such file.
-    from ..inputs.files import as_text, read_bytes
-    from ..inputs.limits import MOST_SETTINGS_BYTES, require_shallow
+    from ..cases.files.files import as_text, read_bytes
+    from ..cases.files.limits import MOST_SETTINGS_BYTES, require_shallow
 
     text = as_text(read_bytes(FILE, MOST_SETTINGS_BYTES))
     require_shallow(text)

@@ -9,7 +9,7 @@ import typer
 from ..limits import Limits
 
 if TYPE_CHECKING:
-    from ..judging import Setup
+    from ..findings import Setup
 
 USUAL_LIMITS = Limits()
 _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
@@ -43,7 +43,7 @@ def setup_of(
     llvm: str, policy: str | None, against: str | None = None, expects_same: bool = False,
     properties: list[str] | None = None, limits: Limits = USUAL_LIMITS,
 ) -> "Setup":  # fmt: skip
-    from ..judging import Setup
+    from ..findings import Setup
 
     if policy is not None and llvm not in ("embedded", "model"):
         raise typer.BadParameter(

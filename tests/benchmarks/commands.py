@@ -18,7 +18,7 @@ from clock import cpu_seconds
 from kernels.compile import OpenCl, sized_gemm
 
 from gcnfuzz.fuzz import Checker
-from gcnfuzz.fuzz.inputs import run_line
+from gcnfuzz.fuzz.cases.files import run_line
 from gcnfuzz.fuzz.llvm import open_llvm
 from gcnfuzz.generators.strategies import Example
 

@@ -17,8 +17,8 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from kernels.compile import OPENCL_NAMES, TRITON_NAMES, OpenCl, Triton
 
+from gcnfuzz.fuzz.cases.files import Overrides, Source, find_files
 from gcnfuzz.fuzz.divergence import difference
-from gcnfuzz.fuzz.inputs import Overrides, Source, find_files
 from gcnfuzz.fuzz.llvm import open_llvm
 from gcnfuzz.generators import BATCH_SIZE, CaseSource
 from gcnfuzz.model import Config, Failed, InputError

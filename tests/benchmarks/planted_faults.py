@@ -23,8 +23,8 @@ from planted.faults import FAULTS, IN_THE_BOOKS, IN_THE_HEURISTICS
 from planted.search import Trial, rules_for
 
 from gcnfuzz.fuzz.campaign import Settings
-from gcnfuzz.fuzz.judging import Setup
-from gcnfuzz.fuzz.search import Explorer, Feedback, Share, Supply, case_source
+from gcnfuzz.fuzz.cases.search import Explorer, Feedback, Share, Supply, case_source
+from gcnfuzz.fuzz.findings import Setup
 
 PART = 20
 """Cases. A batch is run in parts, so that it can stop early."""

@@ -19,7 +19,7 @@ from io import StringIO
 from pathlib import Path
 from random import Random
 
-from gcnfuzz.fuzz import check, cli  # noqa: F401 - loading it belongs to the start
+from gcnfuzz.fuzz import cli, jobs  # noqa: F401 - loading it belongs to the start
 from gcnfuzz.model import read_function
 
 SIZE = 7_500

@@ -21,9 +21,9 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from benchmarks.clock import cpu_seconds
 
 from gcnfuzz.fuzz.campaign import Budget, Engine, Settings, run_campaign
-from gcnfuzz.fuzz.judging import Setup
-from gcnfuzz.fuzz.known import BUILT_IN, read_known
-from gcnfuzz.fuzz.known.entries import recorded_signatures
+from gcnfuzz.fuzz.causes import BUILT_IN, read_known
+from gcnfuzz.fuzz.causes.entries import recorded_signatures
+from gcnfuzz.fuzz.findings import Setup
 from gcnfuzz.fuzz.llvm import open_llvm
 from gcnfuzz.generators import CPUS
 from support import SHARED

@@ -23,9 +23,9 @@ from kernels.compile import (
     sized_gemm,
 )
 
-from gcnfuzz.fuzz.check import verify
-from gcnfuzz.fuzz.inputs.repairs import repair_instructions
-from gcnfuzz.fuzz.judging import Judge
+from gcnfuzz.fuzz.cases.files.repairs import repair_instructions
+from gcnfuzz.fuzz.findings import Judge
+from gcnfuzz.fuzz.jobs import verify
 from gcnfuzz.fuzz.llvm import open_llvm
 from gcnfuzz.model import Config, read_module
 from gcnfuzz.properties import DEEP, QUICK, Finding, Undecided

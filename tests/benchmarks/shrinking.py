@@ -22,9 +22,9 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from kernels.compile import sized_gemm
 
-from gcnfuzz.fuzz.inputs import run_line
+from gcnfuzz.fuzz.cases.files import run_line
+from gcnfuzz.fuzz.cases.search import case_source
 from gcnfuzz.fuzz.llvm import open_llvm
-from gcnfuzz.fuzz.search import case_source
 from gcnfuzz.model import Failed, Function, Module, read_module
 from gcnfuzz.model.mir import parse_instruction
 from support import COMMAND

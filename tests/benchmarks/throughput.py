@@ -17,8 +17,8 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from benchmarks.clock import cpu_seconds
 
+from gcnfuzz.fuzz.cases.search import case_source
 from gcnfuzz.fuzz.llvm import open_llvm
-from gcnfuzz.fuzz.search import case_source
 from support import COMMAND
 
 BASELINE_CASES = 200

@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from gcnfuzz.fuzz.campaign import read_state
-from gcnfuzz.fuzz.judging import Judge, Triage
-from gcnfuzz.fuzz.search import case_source
+from gcnfuzz.fuzz.cases.search import case_source
+from gcnfuzz.fuzz.findings import Judge, Triage
 from gcnfuzz.model import Config, Module, read_module
 from gcnfuzz.properties import Finding
 from support import CORPUS, gcnfuzz, module_of, need_tool

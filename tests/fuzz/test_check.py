@@ -5,8 +5,8 @@ import re
 import pytest
 from checking import BUG, GOOD, RUN, checked
 
-from gcnfuzz.fuzz.judging.reproducer import UNSTEADY_CAUSE
-from gcnfuzz.fuzz.known.entries import read_known, recorded_signatures
+from gcnfuzz.fuzz.causes.entries import read_known, recorded_signatures
+from gcnfuzz.fuzz.findings.reproducer import UNSTEADY_CAUSE
 from gcnfuzz.model import Config, read_module
 from support import CORPUS, function_text, gcnfuzz, need_shared
 

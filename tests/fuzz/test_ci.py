@@ -11,17 +11,17 @@ import pytest
 import yaml
 from checking import BUG, GOOD, RUN
 
-from gcnfuzz.fuzz.ci.github import annotations
-from gcnfuzz.fuzz.ci.junit import junit_xml
-from gcnfuzz.fuzz.cli.output.check import describe
 from gcnfuzz.fuzz.printable import printable
-from gcnfuzz.fuzz.results import Checked, Open, Reported, Results
+from gcnfuzz.fuzz.store.results import Checked, Open, Reported, Results
+from gcnfuzz.fuzz.text.github import annotations
+from gcnfuzz.fuzz.text.junit import junit_xml
+from gcnfuzz.fuzz.text.terminal.check import describe
 from support import CORPUS, ROOT, gcnfuzz, need_tool
 
 WORKFLOWS = sorted((ROOT / "docs/workflows").glob("*.yml"))
 WRONG = (CORPUS / "mfma-partial-redef-loses-result.mir").read_text()
 ODD = "a\n::warning::b\r ##[error]c,d%0A<&]]>\x00\x1b\ufffe\udcff"
-PLUGIN = "gcnfuzz.fuzz.ci.pytest_plugin"
+PLUGIN = "gcnfuzz.fuzz.pytest_plugin.options"
 
 
 @pytest.fixture

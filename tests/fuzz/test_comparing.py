@@ -5,9 +5,9 @@ import shlex
 
 import pytest
 
-from gcnfuzz.fuzz.check import predict_file
+from gcnfuzz.fuzz.cases.files import Overrides
 from gcnfuzz.fuzz.divergence import difference
-from gcnfuzz.fuzz.inputs import Overrides
+from gcnfuzz.fuzz.jobs import predict_file
 from gcnfuzz.model import Config, InputError, Scheduled, read_module
 from support import CORPUS, function_text, gcnfuzz, need_shared, need_tool
 

@@ -4,8 +4,8 @@ import hashlib
 
 import pytest
 
+from gcnfuzz.fuzz.cases.search import Explorer, case_source, explorer
 from gcnfuzz.fuzz.llvm import processes
-from gcnfuzz.fuzz.search import Explorer, case_source, explorer
 
 
 @pytest.fixture

@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 from checking import BUG, GOOD, RUN, checked
 
+from gcnfuzz.fuzz.cases.files import Source, find_files, limits
+from gcnfuzz.fuzz.cases.files.flags import is_safe
+from gcnfuzz.fuzz.cases.files.run_lines import read_run_lines
+from gcnfuzz.fuzz.causes import read_known
 from gcnfuzz.fuzz.cli import main
-from gcnfuzz.fuzz.inputs import Source, find_files, limits
-from gcnfuzz.fuzz.inputs.flags import is_safe
-from gcnfuzz.fuzz.inputs.run_lines import read_run_lines
-from gcnfuzz.fuzz.known import read_known
 from gcnfuzz.model import Config, InputError
 from support import CORPUS, Run, function_text, gcnfuzz, need_tool
 

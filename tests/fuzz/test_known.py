@@ -1,22 +1,20 @@
 """The known-findings file, `--known` and `--accept`."""
 
-from pathlib import Path
-
 import pytest
 import yaml
 from checking import BUG, GOOD, RUN, checked
 
-from gcnfuzz.fuzz.gate import Gate
-from gcnfuzz.fuzz.inputs import Overrides
-from gcnfuzz.fuzz.judging import Judge, Setup
-from gcnfuzz.fuzz.known import BUILT_IN, KnownList, accept, read_known
-from gcnfuzz.fuzz.known.file import read_entries
+from gcnfuzz.fuzz.cases.files import Overrides
+from gcnfuzz.fuzz.causes import BUILT_IN, KnownList, accept, read_known
+from gcnfuzz.fuzz.causes.file import read_entries
+from gcnfuzz.fuzz.findings import Judge, Setup
+from gcnfuzz.fuzz.jobs.gate import Gate
 from gcnfuzz.fuzz.llvm import open_llvm
 from gcnfuzz.model import InputError
 from gcnfuzz.properties import QUICK
-from support import CORPUS, gcnfuzz, need_tool
+from support import CORPUS, DATA, gcnfuzz, need_tool
 
-FIXTURE = Path(__file__).parent / "fixtures" / "known-format-1.yaml"
+FIXTURE = DATA / "format-1/edited.yaml"
 TEXT = FIXTURE.read_text()
 BUG_FILE = str(CORPUS / "dead-lane-def-sunk.mir")
 SAVED = {

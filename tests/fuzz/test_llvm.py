@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from gcnfuzz.fuzz.inputs import Overrides, Source
+from gcnfuzz.fuzz.cases.files import Overrides, Source
 from gcnfuzz.fuzz.llvm import Limits, UnsupportedConfig, open_llvm, processes
 from gcnfuzz.fuzz.llvm.logs import OVER_LIMIT
 from gcnfuzz.generators import CaseSource

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 from checking import GOOD, RUN
 
-from gcnfuzz.fuzz.gate import Gate
-from gcnfuzz.fuzz.inputs import Overrides
-from gcnfuzz.fuzz.judging import Baseline, Judge, Setup
-from gcnfuzz.fuzz.judging.regressions import regression
-from gcnfuzz.fuzz.known import KnownList, read_known
+from gcnfuzz.fuzz.cases.files import Overrides
+from gcnfuzz.fuzz.causes import KnownList, read_known
+from gcnfuzz.fuzz.findings import Baseline, Judge, Setup
+from gcnfuzz.fuzz.findings.regressions import regression
+from gcnfuzz.fuzz.jobs.gate import Gate
 from gcnfuzz.model import Config, read_module
 from gcnfuzz.properties import DEEP, QUICK, Costs, Finding, Schedule, Undecided, compared_costs
 from support import COMMAND, CORPUS, ROOT, function_text, gcnfuzz, module_of, need_tool

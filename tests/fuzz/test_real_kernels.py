@@ -6,10 +6,10 @@ import subprocess
 import pytest
 from kernels.compile import OPENCL_NAMES, TRITON_NAMES, OpenCl, Triton, around_scheduler, ocml_path
 
-from gcnfuzz.fuzz.check import check_file, verify_files
-from gcnfuzz.fuzz.inputs import Overrides
-from gcnfuzz.fuzz.judging import Judge
-from gcnfuzz.fuzz.results import Results
+from gcnfuzz.fuzz.cases.files import Overrides
+from gcnfuzz.fuzz.findings import Judge
+from gcnfuzz.fuzz.jobs import check_file, verify_files
+from gcnfuzz.fuzz.store.results import Results
 from gcnfuzz.model import Config, Scheduled, read_module
 from gcnfuzz.properties import DEEP, QUICK
 from support import gcnfuzz, need_tool

@@ -13,16 +13,16 @@ import pytest
 from typer.testing import CliRunner
 
 from gcnfuzz.fuzz.campaign import Oddity, State, read_state
-from gcnfuzz.fuzz.campaign.store import Store
+from gcnfuzz.fuzz.cases.files import read_run_lines, run_line
 from gcnfuzz.fuzz.cli.app import app
-from gcnfuzz.fuzz.inputs import read_run_lines, run_line
-from gcnfuzz.fuzz.judging import Reproducer, Setup
-from gcnfuzz.fuzz.report import merge_campaigns
-from gcnfuzz.fuzz.report.comparison import compare, read_dump
-from gcnfuzz.fuzz.report.evidence import gather_evidence
-from gcnfuzz.fuzz.report.plots import progress_plots
-from gcnfuzz.fuzz.results import Reported
-from gcnfuzz.fuzz.shrink import lit_test
+from gcnfuzz.fuzz.findings import Reproducer, Setup
+from gcnfuzz.fuzz.reduce import lit_test
+from gcnfuzz.fuzz.store.folder import Store
+from gcnfuzz.fuzz.store.results import Reported
+from gcnfuzz.fuzz.text.html import merge_campaigns
+from gcnfuzz.fuzz.text.html.comparison import compare, read_dump
+from gcnfuzz.fuzz.text.html.evidence import gather_evidence
+from gcnfuzz.fuzz.text.html.plots import progress_plots
 from gcnfuzz.model import Config, InputError, read_function, read_module
 from support import CORPUS, function_text, gcnfuzz
 

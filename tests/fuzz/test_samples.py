@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from gcnfuzz.fuzz.campaign import State
 from gcnfuzz.fuzz.campaign.ledger import Ledger, Sample
-from gcnfuzz.fuzz.campaign.store import Store
 from gcnfuzz.fuzz.campaign.work import BatchResult, Confirmed, Hit
-from gcnfuzz.fuzz.judging import Judge, Reproducer, Triage
-from gcnfuzz.fuzz.results import Reported
-from gcnfuzz.fuzz.search import Job
+from gcnfuzz.fuzz.cases.search import Job
+from gcnfuzz.fuzz.findings import Judge, Reproducer, Triage
+from gcnfuzz.fuzz.store.folder import Store
+from gcnfuzz.fuzz.store.results import Reported
 from gcnfuzz.model import Config
 from gcnfuzz.properties import Finding
 from support import module_of

@@ -6,11 +6,11 @@ from dataclasses import asdict, replace
 from checking import RUN
 
 from gcnfuzz.fuzz.campaign import Budget, Engine, Settings, read_state, run_campaign, work
-from gcnfuzz.fuzz.judging import Setup
-from gcnfuzz.fuzz.known import BUILT_IN, read_known
-from gcnfuzz.fuzz.search import Experience, Feedback, Job, Reach, load_kernels
-from gcnfuzz.fuzz.search.generated import Generated
-from gcnfuzz.fuzz.search.reach import trace_features
+from gcnfuzz.fuzz.cases.search import Experience, Feedback, Job, Reach, load_kernels
+from gcnfuzz.fuzz.cases.search.generated import Generated
+from gcnfuzz.fuzz.cases.search.reach import trace_features
+from gcnfuzz.fuzz.causes import BUILT_IN, read_known
+from gcnfuzz.fuzz.findings import Setup
 from gcnfuzz.generators import CPUS, ByteChoices, CaseSource, Feature, campaign_configs
 from gcnfuzz.model import Config, read_module
 from support import function_text, gcnfuzz

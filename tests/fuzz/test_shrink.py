@@ -12,12 +12,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from kernels.compile import OpenCl
 
-from gcnfuzz.fuzz.inputs import Overrides
-from gcnfuzz.fuzz.shrink import Shrinker, passes, shrink_file_by_script
-from gcnfuzz.fuzz.shrink.case import Case
-from gcnfuzz.fuzz.shrink.passes.ir import renamed
-from gcnfuzz.fuzz.shrink.preparing import ready_for_edits
-from gcnfuzz.fuzz.shrink.reducer import Reducer
+from gcnfuzz.fuzz.cases.files import Overrides
+from gcnfuzz.fuzz.jobs.shrink import shrink_file_by_script
+from gcnfuzz.fuzz.reduce import Shrinker, passes
+from gcnfuzz.fuzz.reduce.case import Case
+from gcnfuzz.fuzz.reduce.passes.ir import renamed
+from gcnfuzz.fuzz.reduce.preparing import ready_for_edits
+from gcnfuzz.fuzz.reduce.reducer import Reducer
 from gcnfuzz.generators import (
     CaseSource,
     Feature,
@@ -200,7 +201,7 @@ def test_ctrl_c_leaves_the_best_result_so_far(big_failure, tmp_path):
     script = """if True:
         import time
         from gcnfuzz.fuzz.cli import main
-        from gcnfuzz.fuzz.shrink.reducer import Reducer
+        from gcnfuzz.fuzz.reduce.reducer import Reducer
 
         run = Reducer.run
         Reducer.run = lambda self: (run(self), time.sleep(600))

@@ -5,8 +5,8 @@ import re
 import pytest
 from checking import BUG, checked
 
-from gcnfuzz.fuzz.judging import Judge
-from gcnfuzz.fuzz.known import KnownList, read_known
+from gcnfuzz.fuzz.causes import KnownList, read_known
+from gcnfuzz.fuzz.findings import Judge
 from support import CORPUS
 
 

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
+from gcnfuzz.fuzz.cases.search import case_source
 from gcnfuzz.fuzz.llvm import Dialect
-from gcnfuzz.fuzz.search import case_source
 from gcnfuzz.generators import (
     CPUS,
     SHAPES,

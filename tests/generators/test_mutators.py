@@ -6,9 +6,9 @@ from collections import Counter
 import pytest
 from kernels.compile import OpenCl, Triton
 
-from gcnfuzz.fuzz.inputs.repairs import repair_instructions
-from gcnfuzz.fuzz.inputs.run_lines import read_run_lines
-from gcnfuzz.fuzz.judging import Judge
+from gcnfuzz.fuzz.cases.files.repairs import repair_instructions
+from gcnfuzz.fuzz.cases.files.run_lines import read_run_lines
+from gcnfuzz.fuzz.findings import Judge
 from gcnfuzz.generators import CaseSource, RandomChoices
 from gcnfuzz.generators.mutators import MUTATIONS, apply_mutations, mutate
 from gcnfuzz.model import Config, Failed, Module, Scheduled, read_function, read_module

@@ -11,8 +11,8 @@ from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
-from gcnfuzz.fuzz.inputs import Overrides, Source, run_line
-from gcnfuzz.fuzz.inputs.repairs import repair_instructions
+from gcnfuzz.fuzz.cases.files import Overrides, Source, run_line
+from gcnfuzz.fuzz.cases.files.repairs import repair_instructions
 from gcnfuzz.model import Config, read_module
 from support import need_tool
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from gcnfuzz.fuzz.cases.files.run_lines import read_run_lines
 from gcnfuzz.fuzz.divergence import difference
-from gcnfuzz.fuzz.inputs.run_lines import read_run_lines
 from gcnfuzz.generators import Feature
 from gcnfuzz.generators.strategies import functions
 from gcnfuzz.model import Config, InputError, Scheduled, read_module

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 
-from gcnfuzz.fuzz.check import verify
+from gcnfuzz.fuzz.jobs import verify
 from gcnfuzz.generators import CPUS, CaseSource, campaign_configs
 from gcnfuzz.model import Config, Function, Module, Scheduled
 from gcnfuzz.model.mir import has_narrowed_vcc, narrow_vcc

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from gcnfuzz.fuzz.campaign import work
-from gcnfuzz.fuzz.search import Group
+from gcnfuzz.fuzz.cases.search import Group
 
 from .planting import Watch
 

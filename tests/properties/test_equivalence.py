@@ -8,11 +8,11 @@ import re
 
 import pytest
 
-from gcnfuzz.fuzz.check import verify, verify_files
+from gcnfuzz.fuzz.jobs import verify, verify_files
 from gcnfuzz.model import Config
 from gcnfuzz.properties import Schedule
 from gcnfuzz.properties.equivalence.proof import prove
-from support import module_of, need_shared
+from support import DATA, module_of
 
 CONFIG = Config("gfx942")
 ARGUMENTS = """
@@ -794,7 +794,7 @@ def test_a_value_from_another_load_is_not_reported_as_a_moved_load():
 
 @pytest.mark.parametrize(("folder", "expected"), [("legal", set()), ("illegal", {"wrong-code"})])
 def test_the_reference_pairs(folder, expected):
-    paths = sorted((need_shared() / folder).glob("*.before.mir"))
+    paths = sorted((DATA / folder).glob("*.before.mir"))
     assert paths
     for path in paths:
         results = verify_files(str(path), str(path).replace(".before.", ".after."))

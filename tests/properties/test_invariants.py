@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from gcnfuzz.fuzz.check import verify
-from gcnfuzz.fuzz.judging import Judge
+from gcnfuzz.fuzz.findings import Judge
+from gcnfuzz.fuzz.jobs import verify
 from gcnfuzz.generators import CaseSource
 from gcnfuzz.model import Config, Failed, Function, Scheduled, read_module
 from gcnfuzz.model.scheduler import Model, NotModelled

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from gcnfuzz.fuzz.cli.output.prove import as_json, describe, status
-from gcnfuzz.fuzz.results import Exit
+from gcnfuzz.fuzz.store.results import Exit
+from gcnfuzz.fuzz.text.terminal.prove import as_json, describe, status
 from gcnfuzz.generators.options import CPUS as GENERATED_CPUS
 from gcnfuzz.model import InputError
 from gcnfuzz.model.scheduler.registers import targets

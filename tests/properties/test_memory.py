@@ -2,7 +2,7 @@
 
 import pytest
 
-from gcnfuzz.fuzz.check import verify
+from gcnfuzz.fuzz.jobs import verify
 from gcnfuzz.model import Config, Module
 from gcnfuzz.properties import Finding
 from support import module_of

@@ -10,7 +10,7 @@ from oracle.rewrites import REWRITES
 from oracle.samples import edited, mutation_trials, samples
 
 from gcnfuzz.model import read_function
-from support import need_shared
+from support import DATA
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def test_proved_schedules_and_their_legal_rewrites_never_differ(schedules):
 
 @pytest.mark.parametrize("folder", ["legal", "illegal"])
 def test_the_interpreter_agrees_with_the_reference_pairs(folder):
-    paths = sorted((need_shared() / folder).glob("*.before.mir"))
+    paths = sorted((DATA / folder).glob("*.before.mir"))
     assert paths
     for path in paths:
         partner = path.with_name(path.name.replace(".before.", ".after."))

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ....model import Function, Module, read_module
-from ...judging import Reproducer, Triage
-from ...results import Reported
-from ...search import Batch
-from ...shrink import Shrinker, lit_test
+from ...cases.search import Batch
+from ...findings import Reproducer, Triage
+from ...reduce import Shrinker, lit_test
+from ...store.results import Reported
 from .screening import Hit
 from .tools import Rules, tools_for
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from ....model import Config, Function, InputError, Module, Scheduled
 from ....properties import SEARCHES, Finding, LeftOut, Property, Undecided
-from ...judging import COMPARISONS, DEATHS, Judgement, Reproducer
+from ...cases.search import Batch, Experience, Group, Reach
+from ...findings import COMPARISONS, DEATHS, Judgement, Reproducer
 from ...llvm import Llvm, logs
-from ...search import Batch, Experience, Group, Reach
 from ..workers import Fault
 from .tools import Rules, Tools, tools_for
 

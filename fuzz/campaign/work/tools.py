@@ -6,8 +6,8 @@ from functools import cache
 
 from ....model import InputError
 from ....properties import DEEP, QUICK, SEARCHES, Property
-from ...judging import Baseline, Setup
-from ...known import Entry, KnownList
+from ...causes import Entry, KnownList
+from ...findings import Baseline, Setup
 from ...llvm import open_scheduler
 
 

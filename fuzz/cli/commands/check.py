@@ -28,7 +28,7 @@ from ..options import (
 )
 
 if TYPE_CHECKING:
-    from ...results import Results
+    from ...store.results import Results
 
 
 def check(
@@ -68,16 +68,16 @@ def check(
 ) -> None:
     """Schedule the given files and check every property."""
     from ....model import InputError
-    from ...gate import open_gate
-    from ...inputs import Overrides, find_files
-    from ...known import read_known
-    from ...results import Results
+    from ...cases.files import Overrides, find_files
+    from ...causes import read_known
+    from ...jobs.gate import open_gate
     from ...storage import new_folder
-    from ..output.check import describe
+    from ...store.results import Results
+    from ...text.terminal.check import describe
 
     refuse_accept_with_against(accept, against)
     if junit:
-        from ...ci.junit import require_replaceable
+        from ...text.junit import require_replaceable
 
         require_replaceable(junit)
     files, general = dict[str, Results](), Results()
@@ -92,7 +92,7 @@ def check(
             if accept:
                 general.notices += gate.accept(found, accept)
             if found.status and (reduces or (reduces is None and (against or out))):
-                from ..output.status_line import StatusLine
+                from ...text.terminal.status_line import StatusLine
 
                 with StatusLine() as status:
                     general.notices += gate.reduce(found, out or new_folder(), status.update)
@@ -103,7 +103,7 @@ def check(
     if junit:
         _write_junit(junit, files)
     if github or (github is None and not as_json and os.environ.get("GITHUB_ACTIONS") == "true"):
-        from ...ci.github import annotations
+        from ...text.github import annotations
 
         for line in annotations(files):
             print(line, file=sys.stderr if as_json else sys.stdout)
@@ -113,8 +113,8 @@ def check(
 
 def _write_junit(file: Path, files: "dict[str, Results]") -> None:
     from ....model import InputError
-    from ...ci.junit import junit_xml
     from ...storage import write_whole
+    from ...text.junit import junit_xml
 
     try:
         write_whole(file, junit_xml(files))

@@ -20,8 +20,8 @@ def gen(
 ) -> None:
     """Write generated cases, one .mir file each, with a RUN line."""
     from ....model import plural
-    from ...inputs import Overrides
-    from ...search import write_cases
+    from ...cases.files import Overrides
+    from ...cases.search import write_cases
 
     write_cases(out, seed, count, llvm, cpu, Overrides.parse(cpu, flags).flags)
     text = f"Wrote {plural(count, 'case')} to {out}."

@@ -16,7 +16,7 @@ def prove(
 ) -> None:
     """Have Z3 prove or refute the lemmas about the model's stages."""
     from ....properties.lemmas import prove_lemmas
-    from ..output import prove as output
+    from ...text.terminal import prove as output
 
     results = prove_lemmas(names or ())
     show = output.as_json if as_json else output.describe

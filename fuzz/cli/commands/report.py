@@ -20,10 +20,10 @@ def report(
     as_json: JsonOption = False,
 ) -> None:
     """Merge campaign folders into one HTML page."""
-    from ...report import merge_campaigns, output_file, render_page
-    from ...results import Exit
     from ...storage import write_whole
-    from ..output.report import summary
+    from ...store.results import Exit
+    from ...text.html import merge_campaigns, output_file, render_page
+    from ...text.terminal.report import summary
 
     merged = merge_campaigns(folders)
     file = output_file(output, merged)

@@ -76,11 +76,11 @@ def run(
 ) -> None:
     """Run a campaign on generated functions."""
     from ...campaign import Budget, CutShort, Engine, Settings, accept_findings, run_campaign
-    from ...inputs import Overrides
-    from ...known import BUILT_IN, read_known
-    from ...results import Exit
+    from ...cases.files import Overrides
+    from ...causes import BUILT_IN, read_known
     from ...storage import new_folder
-    from ..output.campaign import Progress, campaign_json, summary
+    from ...store.results import Exit
+    from ...text.terminal.campaign import Progress, campaign_json, summary
 
     refuse_accept_with_against(accept, against)
     setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))

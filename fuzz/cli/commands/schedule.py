@@ -35,13 +35,13 @@ def schedule(
     as_json: JsonOption = False,
 ) -> None:
     """Write the model's output as MIR. Runs no LLVM, unless --against names one."""
-    from ...check import predict_file
-    from ...inputs import Overrides
-    from ...judging import Baseline
+    from ...cases.files import Overrides
+    from ...findings import Baseline
+    from ...jobs import predict_file
     from ...llvm import Limits, open_scheduler
     from ...storage import refuse_to_overwrite, write_whole
-    from ..output.check import describe
-    from ..output.schedule import explain
+    from ...text.terminal.check import describe
+    from ...text.terminal.schedule import explain
 
     model = setup_of("model", policy).llvm
     overrides = Overrides.parse(cpu, flags)

@@ -49,10 +49,11 @@ def shrink(
     as_json: JsonOption = False,
 ) -> None:
     """Reduce a failing file to a lit test that fails in the same way."""
-    from ...inputs import Overrides
+    from ...cases.files import Overrides
+    from ...jobs.shrink import shrink_file, shrink_file_by_script
     from ...llvm.processes import cores
-    from ...shrink import Shrinker, shrink_file, shrink_file_by_script
-    from ..output.shrink import ShrinkProgress
+    from ...reduce import Shrinker
+    from ...text.terminal.shrink import ShrinkProgress
 
     overrides = Overrides.parse(cpu, flags)
     setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))

@@ -18,8 +18,8 @@ def verify(
 
     Make AFTER with `llc -run-pass=machine-scheduler`: -stop-after runs further passes.
     """
-    from ...check import verify_files
-    from ..output.check import describe
+    from ...jobs import verify_files
+    from ...text.terminal.check import describe
 
     results = verify_files(before, after, cpu)
     finish(results.as_json() if as_json else describe(results), results.status, results.errors)

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from gcnfuzz.fuzz.campaign import Budget, Settings, coordinator, pools, run_campaign
-from gcnfuzz.fuzz.judging import Setup
+from gcnfuzz.fuzz.findings import Setup
 from gcnfuzz.model import InputError
 from support import COMMAND
 

@@ -1,15 +1,15 @@
 import json
 import shutil
 from dataclasses import asdict
-from pathlib import Path
 
 import pytest
 
 from gcnfuzz.fuzz.campaign import Budget, Settings, accept_findings, read_state, run_campaign
-from gcnfuzz.fuzz.campaign.store import Store
+from gcnfuzz.fuzz.store.folder import Store
 from gcnfuzz.model import InputError
+from support import DATA
 
-FORMAT_1 = Path(__file__).with_name("format-1")
+FORMAT_1 = DATA / "format-1/traced"
 """A change of the format needs a migration that opens this, and a new folder beside it."""
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from gcnfuzz.fuzz.campaign import Budget, Engine, Settings, ledger, read_state, run_campaign
-from gcnfuzz.fuzz.judging import Setup, Triage
-from gcnfuzz.fuzz.search import Share, feedback, generated, supply
-from gcnfuzz.fuzz.shrink import Shrinker
+from gcnfuzz.fuzz.cases.search import Share, feedback, generated, supply
+from gcnfuzz.fuzz.findings import Setup, Triage
+from gcnfuzz.fuzz.reduce import Shrinker
 
 PLAIN = Settings(seed=3, cpu="gfx942", flags=("-enable-misched=false",), deep=0)
 """With the scheduler off, the generator decides no finding."""

@@ -5,8 +5,8 @@ import re
 import pytest
 from kernels.compile import OpenCl
 
+from gcnfuzz.fuzz.cases.files import Overrides, Source
 from gcnfuzz.fuzz.divergence import difference, first_parting
-from gcnfuzz.fuzz.inputs import Overrides, Source
 from gcnfuzz.generators import CaseSource
 from gcnfuzz.model import Config, Failed, Module, Scheduled, read_function, read_module
 from gcnfuzz.model.scheduler import Model, NotModelled

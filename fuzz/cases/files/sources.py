@@ -1,0 +1,191 @@
+"""Turns a user's file into modules, each with the configuration to schedule it under."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from ....model import Config, Failed, Function, InputError, Module, read_module
+from ....model.mir import first_fault, renumber
+from ...llvm import Llvm, logs
+from . import repairs
+from .configurations import Overrides, Target, bitcode_config, read_target, retargeted
+from .files import IR_SUFFIXES, as_text, read_bytes
+from .limits import require_within_limits
+from .other_versions import for_other_version
+from .places import line_of
+from .schedulable import require_schedulable
+from .triples import IR_TRIPLE
+from .truncation import read_whole_module
+
+# `-stop-after=machine-scheduler` would also run the passes that AMDGPU attaches to it.
+_STOP_AFTER_SCHEDULER = ("-amdgpu-enable-pre-ra-optimizations=false", "-stop-before=si-wqm")
+_BITCODE = b"BC\xc0\xde"
+_DOCUMENT_START = re.compile(r"^(?:---|name:|body:)", re.MULTILINE)
+_IR_DEFINITION = re.compile(r"^define .*@", re.MULTILINE)
+
+
+@dataclass
+class Source:
+    path: str
+    text: str
+    """Empty for bitcode."""
+    ir: bytes | None
+    """The content, if the file is LLVM IR and not MIR."""
+    notices: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, path: str) -> "Source":
+        return cls.of(path, read_bytes(path))
+
+    @classmethod
+    def of(cls, path: str, content: bytes) -> "Source":
+        """Refuses a file that is over a limit, is for another target, or is cut short."""
+        if content.startswith(_BITCODE):
+            return cls(path, "", content)
+        try:
+            source = cls(path, as_text(content), None)
+            require_within_limits(source.text)
+            # This comes first, since another target's code may be no MIR to our reader.
+            _ = source._target
+            if path.endswith(IR_SUFFIXES) or _looks_like_ir(source.text):
+                source.ir = source.text.encode()
+            else:
+                source.text = repairs.without_triton_trailer(source.text, source.notices)
+                _ = source._module
+        except InputError as error:
+            raise error.in_file(path) from None
+        return source
+
+    def notices_with_path(self) -> list[str]:
+        return [f"{self.path}: {notice}" for notice in dict.fromkeys(self.notices)]
+
+    def mir(self) -> Module:
+        """The file's own functions, which must be AMDGPU code before register allocation."""
+        return self._schedulable_module
+
+    def require_well_formed(self) -> None:
+        """For where no LLVM reads the file."""
+        for function in self.mir().functions:
+            if fault := first_fault(function):
+                line = line_of(self.text, function, fault[0].text)
+                raise InputError(f"function {function.name}: {fault[1]}", line)
+
+    def require_checkable(self) -> None:
+        """Refuses what `check` would refuse whatever the LLVM, given no options."""
+        try:
+            if self.ir is None:
+                self.mir()
+            self.configs(Overrides())
+        except InputError as error:
+            raise error.in_file(self.path) from None
+
+    def configs(self, overrides: Overrides) -> list[Config]:
+        """Each distinct one. That of bitcode may still lack its CPU."""
+        if self.text:
+            self._target.require_cpu(overrides)
+        if (ignored := self._target.run_lines.ignored) and overrides.flags is None:
+            self.notices.append(f"ignored in RUN lines: {' '.join(dict.fromkeys(ignored))}")
+        return self._target.configs(overrides)
+
+    def configurations(
+        self, llvm: Llvm, overrides: Overrides, refusals: list[str] | None = None
+    ) -> Iterator[tuple[Module, Config]]:
+        """With a list for refusals, a configuration that the LLVM lacks does not end the others."""
+        if self.ir is None:
+            self.mir()
+        for config in self.configs(overrides):
+            try:
+                yield self._prepared(llvm, config, overrides)
+            except logs.UnsupportedConfig as error:
+                if refusals is None:
+                    raise
+                refusals.append(str(error.in_file(self.path)))
+
+    def module_for(self, config: Config, overrides: Overrides) -> Module:
+        """The file's MIR, with the repairs that do not depend on the version of LLVM."""
+        module = self._repaired_module
+        return Module(module.ir and retargeted(module.ir, config, overrides), module.functions)
+
+    def full_compile(
+        self, llvm: Llvm, config: Config, overrides: Overrides
+    ) -> tuple[Module, Module]:
+        """The IR's code before and after the scheduler, with the alias analyses that MIR lacks."""
+        ir = self._ir_for(config, overrides)
+        later = replace(config, flags=(*config.flags, *_STOP_AFTER_SCHEDULER))
+        return _compiled(llvm, ir, config), _compiled(llvm, ir, later)
+
+    def rejection(self, function: Function, failure: Failed) -> InputError:
+        line = None
+        if self.ir is None:
+            quoted = logs.rejected_text(failure.log)
+            line = line_of(self.text, function, quoted) or line_of(self.text, function)
+        return InputError(f"function {function.name}: {failure.message}", line, self.path)
+
+    @cached_property
+    def _target(self) -> Target:
+        return read_target(self.text)
+
+    @cached_property
+    def _module(self) -> Module:
+        if self.ir is not None:
+            raise InputError("this is LLVM IR, and MIR is needed here")
+        return read_whole_module(self.text, self.notices)
+
+    @cached_property
+    def _schedulable_module(self) -> Module:
+        require_schedulable(self._module, self.text)
+        return self._module
+
+    @cached_property
+    def _repaired_module(self) -> Module:
+        return _numbered(_defined(repairs.repair_instructions(self.mir(), self.notices)))
+
+    def _prepared(self, llvm: Llvm, config: Config, overrides: Overrides) -> tuple[Module, Config]:
+        if self.ir is not None:
+            return self._lowered(llvm, config, overrides)
+        module = self.module_for(config, overrides)
+        return for_other_version(llvm, module, config, self.notices), config
+
+    def _lowered(self, llvm: Llvm, config: Config, overrides: Overrides) -> tuple[Module, Config]:
+        module = _compiled(llvm, self._ir_for(config, overrides), config)
+        if not module.functions:
+            raise InputError("the IR defines no function")
+        if not self.text:
+            config = bitcode_config(module, config)
+        return repairs.repair_instructions(module, self.notices), config
+
+    def _ir_for(self, config: Config, overrides: Overrides) -> bytes:
+        if not self.text:
+            return self.ir or b""
+        # The triple must come before all definitions. On their line it moves no line number.
+        triple = "" if IR_TRIPLE.search(self.text) else f'target triple = "{config.triple}" '
+        text = repairs.with_named_functions(self.text, self.notices)
+        return (triple + retargeted(text, config, overrides)).encode()
+
+
+def _looks_like_ir(text: str) -> bool:
+    return not _DOCUMENT_START.search(text) and bool(_IR_DEFINITION.search(text))
+
+
+def _compiled(llvm: Llvm, ir: bytes, config: Config) -> Module:
+    text = llvm.lower(ir, config)
+    try:
+        require_within_limits(text)
+    except InputError as error:
+        raise InputError(f"the MIR of this IR is {error.message}") from None
+    return _defined(read_module(text))
+
+
+def _defined(module: Module) -> Module:
+    return module.with_functions([function for function in module.functions if function.blocks])
+
+
+def _numbered(module: Module) -> Module:
+    """LLVM prints some named registers without a class, and cannot tell us their stage."""
+
+    def has_names(function: Function) -> bool:
+        operands = (o for instruction in function.instructions() for o in instruction.operands)
+        return any(o.is_virtual and not o.register[1:].isdigit() for o in operands)
+
+    return Module(module.ir, [renumber(f, False) if has_names(f) else f for f in module.functions])

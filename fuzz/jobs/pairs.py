@@ -1,0 +1,54 @@
+"""Judges a given pair of functions or files by meaning alone."""
+
+from dataclasses import replace
+
+from ...model import Config, Function, InputError, Module
+from ...model.mir import has_narrowed_vcc, narrow_vcc, renumber
+from ...properties import MEANING, Schedule, Verdict, check_schedule
+from ..cases.files import Source
+from ..store.results import Results
+
+
+def verify_files(before_path: str, after_path: str, cpu: str | None = None) -> Results:
+    results, config = Results(), Config(cpu or "gfx942")
+    if not config.target({}):
+        raise InputError(f"--cpu {cpu}: no such CPU in our tables")
+    before, after = (_read_mir(path, results) for path in (before_path, after_path))
+    outputs = {function.name: function for function in after.functions}
+    names = [function.name for function in before.functions]
+    if len(names) == len(outputs) == 1:
+        outputs = {names[0]: after.functions[0]}
+    for name in sorted(outputs.keys() ^ set(names)):
+        lacking = before_path if name in outputs else after_path
+        results.errors.append(f"{lacking}: no function {name}, which the other file has")
+    for function in (function for function in before.functions if function.name in outputs):
+        try:
+            verdicts = verify(before, function, outputs[function.name], config)
+        except InputError as error:
+            results.errors.append(str(error))
+            continue
+        results.cases += 1
+        results.add(after_path, function, verdicts, config)
+    # No scheduler ran, so the configuration is not the pair's own.
+    results.findings = [replace(finding, config="") for finding in results.findings]
+    return results
+
+
+def verify(module: Module, before: Function, after: Function, config: Config) -> list[Verdict]:
+    """What speaks against `after` meaning the same as `before`, a function of the module."""
+    functions = [renumber(before), renumber(after)]
+    if any(has_narrowed_vcc(i) for function in functions for i in function.instructions()):
+        functions = [narrow_vcc(function) for function in functions]
+    return check_schedule(Schedule(module, functions[0], functions[1], config), MEANING)
+
+
+def _read_mir(path: str, results: Results) -> Module:
+    try:
+        source = Source.read(path)
+        module = source.mir()
+        for function in module.functions:
+            _ = function.classes, function.successors
+    except InputError as error:
+        raise error.in_file(path) from None
+    results.notices += source.notices_with_path()
+    return module

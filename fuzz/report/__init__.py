@@ -1,7 +1,0 @@
-"""Merges campaign folders, and writes them up as one HTML page."""
-
-from .destination import output_file
-from .merging import Merged, merge_campaigns
-from .page import render_page
-
-__all__ = ["Merged", "merge_campaigns", "output_file", "render_page"]

@@ -1,0 +1,1 @@
+"""What is kept of findings: results, and the folders of campaigns."""

@@ -1,0 +1,65 @@
+"""What there is to say about a checked file, in the form that each report for CI starts from."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from ..store.results import Reported, Results
+
+Ending = Literal["failed", "error", "undecided", "known", "skipped", "passed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """One thing that there is to say about a file."""
+
+    ending: Ending
+    title: str
+    message: str
+    function: str = ""
+    line: int | None = None
+    context: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.title}: {self.message}"
+
+
+def label_of(finding: Reported) -> str:
+    return f"known {finding.kind}" if finding.known else finding.kind
+
+
+def context_of(finding: Reported) -> list[str]:
+    lines = [", ".join(filter(None, [finding.property, finding.stage, finding.config]))]
+    lines += [f"reduced: {finding.reduced}"] if finding.reduced else []
+    return lines + ["--json gives the better schedule"] * bool(finding.witness)
+
+
+def remarks_on(path: str, results: Results) -> Iterator[Remark]:
+    """For the results of one file, the gravest first, as for the exit status."""
+    yield from (_remark("failed", f) for f in results.findings if f.fails())
+    for error in results.errors:
+        place = error.removeprefix(f"{path}:").partition(":")[0] if path else ""
+        yield Remark("error", "bad input", error, line=int(place) if place.isdecimal() else None)
+    for item in results.undecided:
+        message = f"{item.property}: {item.reason}"
+        yield Remark("undecided", "undecided", message, item.function, item.line)
+    yield from (_remark("known", f) for f in results.findings if f.known and f.kind != "note")
+    for checked in dict.fromkeys((c.function, c.caveat) for c in results.checked if c.caveat):
+        yield Remark("skipped", "not checked", checked[1], checked[0])
+    yield from (_remark("passed", f) for f in results.findings if f.kind == "note")
+
+
+def _remark(ending: Ending, finding: Reported) -> Remark:
+    context = tuple(context_of(finding))
+    return Remark(
+        ending, label_of(finding), finding.message, finding.function, finding.line, context
+    )
+
+
+def by_function(path: str, results: Results) -> dict[str, list[Remark]]:
+    """Every function that was checked. Bad input comes under the empty name."""
+    remarks = defaultdict[str, list[Remark]](list, {c.function: [] for c in results.checked})
+    for remark in remarks_on(path, results):
+        remarks[remark.function].append(remark)
+    return remarks

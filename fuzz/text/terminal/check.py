@@ -1,0 +1,41 @@
+"""The text that `check` and `verify` print."""
+
+from collections import Counter
+
+from ....model import plural
+from ...findings import Standing
+from ...printable import printable
+from ...store.results import Results
+from ..remarks import context_of, label_of
+
+
+def describe(results: Results) -> str:
+    lines = list(results.notices)
+    for finding in results.findings:
+        lines.append(f"{finding.path}: {finding.function}: {label_of(finding)}: {finding.message}")
+        lines += [f"    {line}" for line in context_of(finding)]
+    for item in results.undecided:
+        lines.append(f"{item.path}: {item.function}: undecided: {item.property}: {item.reason}")
+    for what, count in results.left_out.items():
+        lines.append(f"left out for {plural(count, 'function')}: {what}")
+    counts = Counter(checked.standing for checked in results.checked)
+    if parts := [f"{counts[standing]:,} {standing}" for standing in Standing if counts[standing]]:
+        lines.append(f"Beside the other build: {', '.join(parts)}.")
+    if results.cases:
+        lines.append(f"{plural(results.cases, 'function')} checked: {_tally(results)}.")
+    # A name or a message must not pass for a line of ours.
+    return "\n".join(printable(line, keeps="") for line in lines)
+
+
+def _tally(results: Results) -> str:
+    notes = sum(finding.kind == "note" for finding in results.findings)
+    new = sum(finding.fails() for finding in results.findings)
+    known = len(results.findings) - notes - new
+    parts = [
+        new and plural(new, "finding"),
+        known and plural(known, "known finding"),
+        notes and plural(notes, "note"),
+        results.undecided and f"{len(results.undecided)} undecided",
+        results.errors and plural(len(results.errors), "input error"),
+    ]
+    return ", ".join(part for part in parts if isinstance(part, str)) or "no findings"
