@@ -17,7 +17,6 @@ lint: .venv/installed-dev
 
 tables: .venv/installed
 	$(BIN)/python -m gcnfuzz.fuzz.llvm.embedded.extract model/target/tables.json.gz
-	$(BIN)/python -m gcnfuzz.fuzz.causes.record
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

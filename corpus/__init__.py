@@ -1,6 +1,6 @@
-"""One reduced input for each known LLVM bug.
+"""The known bugs of LLVM. `causes.yaml` declares each, in the words of `triggers`.
 
-`variants/BUG.N.mir` show the same bug under other signatures, so that those are known too.
+`BUG.mir` is a reduced input for it, and `variants/BUG.N.mir` show it failing in other ways.
 """
 
 from pathlib import Path

@@ -4,17 +4,16 @@ import os
 import weakref
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Self
 
 from hypothesis.errors import UnsatisfiedAssumption
 
 from ..generators.strategies import Example
-from ..model import InputError
-from ..properties import Schedule, Verdict
+from ..properties import Property, Run, Schedule, Verdict
+from .cases import Case
 from .cases.files import Overrides, Source, run_line
 from .causes import BUILT_IN, read_known
-from .findings import Setup
+from .findings import Judge, Setup
 from .jobs.gate import open_gate
 from .store.results import Reported
 
@@ -43,9 +42,8 @@ class Checker:
         """The arguments mean what the options of `gcnfuzz check` do."""
         setup = Setup(os.fspath(llvm), os.fspath(against) if against else None, expect_same)
         paths = [known] if isinstance(known, str | os.PathLike) else known
-        stack = ExitStack()
-        entries = read_known([os.fspath(path) for path in paths])
-        self._gate = stack.enter_context(open_gate(setup, entries, searches=False))
+        stack, listed = ExitStack(), read_known([os.fspath(path) for path in paths])
+        self._gate = stack.enter_context(open_gate(setup, listed, searches=False))
         # Most tests ask for an example's findings and then for its schedule: one run serves both.
         self._latest: Example | None = None
         self._schedules = schedules = list[Schedule]()
@@ -54,7 +52,8 @@ class Checker:
             schedules.append(schedule)
             return ()
 
-        self._gate.judge = self._gate.judge.plus(keep)
+        self._keeper = Property("keep", keep, (Run.TRACED,))
+        self._gate.judge = self._gate.judge.plus(self._keeper)
         self._finalizer = weakref.finalize(self, stack.close)
 
     def __enter__(self) -> Self:
@@ -76,7 +75,7 @@ class Checker:
         if new := [finding for finding in results.findings if finding.fails()]:
             return new
         if results.errors:
-            raise InputError(results.errors[0])
+            raise results.errors[0]
         if results.undecided:
             raise Inconclusive(f"undecided: {results.undecided[0].reason}")
         return []
@@ -85,8 +84,7 @@ class Checker:
         """Of the example's last function, with the trace if there is one."""
         if example is not self._latest:
             self._start(example)
-            judge = replace(self._gate.judge.only("keep"), baseline=None)
-            judge.last(example.module, example.config)
+            Judge(self._gate.judge.llvm, (self._keeper,)).last(Case(example.module, example.config))
         name = example.module.functions[-1].name
         if found := next((s for s in self._schedules if s.before.name == name), None):
             return found
@@ -97,3 +95,4 @@ class Checker:
     def _start(self, example: Example) -> None:
         self._latest = example
         self._schedules.clear()
+        self._gate.new.clear()

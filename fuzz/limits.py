@@ -21,6 +21,9 @@ class Limits:
         """For a search that runs many small inputs, and confirms a hit under the whole limit."""
         return replace(self, seconds=self.seconds / 5)
 
+    def for_second_try(self) -> "Limits":
+        return replace(self, seconds=self.seconds * 12)
+
     def for_lowering(self, ir: bytes) -> tuple[int, int]:
         """Memory and seconds. Ten bytes of bitcode can hold an instruction."""
         return self.memory_bytes(len(ir) // 10), math.ceil(self.seconds * (12 + len(ir) / 10_000))

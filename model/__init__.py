@@ -1,12 +1,23 @@
 """The common ground: MIR, the AMDGPU target and the scheduler interface."""
 
 from .errors import InputError
-from .interface import DEFAULT_TRIPLE, Config, Failed, Outcome, Scheduled, Scheduler, flag_name
+from .interface import (
+    DEFAULT_TRIPLE,
+    PRE_RA,
+    Config,
+    Failed,
+    Outcome,
+    Pass,
+    Scheduled,
+    Scheduler,
+    flag_name,
+)
 from .mir import Block, Function, Instruction, Module, Operand, read_function, read_module
 from .wording import noun_for, plural, register_counts
 
 __all__ = [
     "DEFAULT_TRIPLE",
+    "PRE_RA",
     "Block",
     "Config",
     "Failed",
@@ -16,6 +27,7 @@ __all__ = [
     "Module",
     "Operand",
     "Outcome",
+    "Pass",
     "Scheduled",
     "Scheduler",
     "flag_name",

@@ -15,11 +15,43 @@ def flag_name(flag: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
+class Pass:
+    """A scheduler under test, by the names that LLVM has for it."""
+
+    name: str
+    argument: str
+    """For `-run-pass` and `-stop-before`."""
+    title: str
+    """In a crash's stack, and in the verifier's banner."""
+    switch: str
+    """The flag that turns it off."""
+    debug_type: str
+    """For `-debug-only`."""
+    after_reading: tuple[str, ...]
+    """Passes that come first on MIR, so that the verifier can blame the input."""
+    stop_after: tuple[str, ...]
+    """The flags that end a compile right after it."""
+
+
+PRE_RA = Pass(
+    "pre-ra",
+    "machine-scheduler",
+    "Machine Instruction Scheduler",
+    "enable-misched",
+    "machine-scheduler",
+    ("liveintervals",),
+    # `-stop-after` would also run the passes that AMDGPU attaches to the scheduler.
+    ("-amdgpu-enable-pre-ra-optimizations=false", "-stop-before=si-wqm"),
+)
+
+
+@dataclass(frozen=True, slots=True)
 class Config:
     cpu: str = ""
     """Empty for LLVM's default. A function's `target-cpu` attribute overrides it."""
     flags: tuple[str, ...] = ()
     triple: str = DEFAULT_TRIPLE
+    scheduler: Pass = PRE_RA
 
     def __str__(self) -> str:
         return " ".join([self.cpu or "default CPU", *self.flags])
@@ -33,8 +65,13 @@ class Config:
         value = self.option(name)
         return default if value is None else value.lower() not in ("0", "false")
 
-    def without(self, flag: str) -> "Config":
-        return replace(self, flags=tuple(other for other in self.flags if other != flag))
+    def without(self, *flags: str) -> "Config":
+        return replace(self, flags=tuple(flag for flag in self.flags if flag not in flags))
+
+    def switched_off(self) -> "Config":
+        switch = self.scheduler.switch
+        others = [flag for flag in self.flags if flag_name(flag) != switch]
+        return replace(self, flags=(*others, f"-{switch}=false"))
 
     def target(self, attributes: dict[str, str]) -> Cpu | None:
         """The CPU that a function with these attributes is scheduled for, if we know it."""
@@ -54,7 +91,7 @@ class Config:
         return named or "max-occupancy"
 
     def schedules(self, attributes: dict[str, str]) -> bool:
-        return "optnone" not in attributes and self.is_on("enable-misched", default=True)
+        return "optnone" not in attributes and self.is_on(self.scheduler.switch, default=True)
 
     @property
     def rewrites_mfma(self) -> bool:
@@ -66,6 +103,8 @@ class Config:
 class Scheduled:
     function: Function
     trace: Trace | None = None
+    slower_than: int = 0
+    """The limit in CPU seconds that a first try met, if it did."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +113,12 @@ class Failed:
     message: str
     log: str
     trace: Trace | None = None
+    rule: str = ""
+    """The assertion, the signal, the limit or the verifier's rule, without names and numbers."""
+    stack: tuple[str, ...] = ()
+    """The functions that have a name, the innermost first, and then the running pass."""
+    registers: tuple[str, ...] = ()
+    """Those that the verifier's first report is about."""
 
 
 Outcome = Scheduled | Failed

@@ -1,28 +1,44 @@
 """The judge: what must hold between a function and its schedule."""
 
-from .checking import DEEP, MEANING, METAMORPHIC, QUICK, SEARCHES, Property, check_schedule
+from .checking import (
+    DEEP,
+    MEANING,
+    METAMORPHIC,
+    NO_CRASH,
+    QUICK,
+    SEARCHES,
+    SLOW,
+    Property,
+    check_outcome,
+    check_schedule,
+)
 from .costs import Costs, compared_costs
 from .effects import Effects, Role, effects_of
 from .invariants.metamorphic import without_debug_instructions
 from .liveness import Lanes, Liveness
 from .pressure import Counts, RegionPressure, region_pressures
+from .reading import as_read, printed_pair
 from .realism import Definitions, Realism, is_removable, realism_of, undefined_reads
 from .regions import is_boundary
-from .schedule import Schedule
-from .stages import failing_stage, faulty_registers
-from .verdicts import KINDS, Finding, Kind, LeftOut, Undecided, Verdict
+from .schedule import Run, Schedule
+from .stages import before_rescheduling
+from .verdicts import DEATHS, KINDS, Evidence, Finding, Kind, LeftOut, Undecided, Verdict
 
 __all__ = [
+    "DEATHS",
     "DEEP",
     "KINDS",
     "MEANING",
     "METAMORPHIC",
+    "NO_CRASH",
     "QUICK",
     "SEARCHES",
+    "SLOW",
     "Costs",
     "Counts",
     "Definitions",
     "Effects",
+    "Evidence",
     "Finding",
     "Kind",
     "Lanes",
@@ -32,16 +48,19 @@ __all__ = [
     "Realism",
     "RegionPressure",
     "Role",
+    "Run",
     "Schedule",
     "Undecided",
     "Verdict",
+    "as_read",
+    "before_rescheduling",
+    "check_outcome",
     "check_schedule",
     "compared_costs",
     "effects_of",
-    "failing_stage",
-    "faulty_registers",
     "is_boundary",
     "is_removable",
+    "printed_pair",
     "realism_of",
     "region_pressures",
     "undefined_reads",

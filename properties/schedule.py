@@ -1,6 +1,8 @@
 """What a property is given: a function before and after scheduling, and how it was scheduled."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
 from itertools import compress, count
 from operator import is_not
@@ -14,6 +16,22 @@ from .memory import Aliasing
 from .pressure import RegionPressure, region_pressures
 
 
+class Run(Enum):
+    """The kinds of run that a function can get."""
+
+    PLAIN = auto()
+    TRACED = auto()
+    REPEATED = auto()
+    WITHOUT_DEBUG = auto()
+    """With its debug instructions removed, if it has any."""
+    READ_BACK = auto()
+    """With the scheduler off, which shows how LLVM numbers and spells the input."""
+    OLD = auto()
+    """This and the next two are on the scheduler that `--against` names."""
+    OLD_TRACED = auto()
+    OLD_READ_BACK = auto()
+
+
 @dataclass(slots=True)
 class BlockChange:
     """A block that differs. If it is only reordered, its unchanged start and end are left out."""
@@ -23,6 +41,13 @@ class BlockChange:
     after: list[Effects]
     positions: list[int] | None
     """Where each instruction went, if the block holds the same instructions as before."""
+
+    @property
+    def moves_nothing(self) -> bool:
+        """LLVM may only have respelled it, or set its flags."""
+        return [e.instruction.opcode for e in self.before] == [
+            e.instruction.opcode for e in self.after
+        ]
 
 
 @dataclass(eq=False)
@@ -36,9 +61,8 @@ class Schedule:
     trace: Trace | None = None
     measured_cpu: Cpu | None = None
     """With the occupancy steps of the scheduler under test."""
-    second_run: Outcome | None = None
-    without_debug: Outcome | None = None
-    """The outcome for the same function with its debug instructions removed, if it has any."""
+    run: Callable[[Run], Outcome | None] = lambda _: None
+    """Another run of the same function, or None if there is none of that kind."""
 
     @cached_property
     def attributes(self) -> dict[str, str]:

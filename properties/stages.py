@@ -12,7 +12,6 @@ from .schedule import Schedule
 from .verdicts import Finding, Verdict
 
 _REGISTER = re.compile(r"%\d+\b")
-_FIRST_REPORT = re.compile(r"\*\*\* Bad machine code.*\n((?:- .*\n|[^*\n].*\n)*)")
 
 
 def guilty_stage(
@@ -30,11 +29,19 @@ def guilty_stage(
         for attempt in attempts:
             function = _reorder(function, lines, attempt.block, attempt.before, attempt.result)
         partial = replace(schedule, after=with_true_flags(function))
-        if any(isinstance(v, Finding) and v.cause == finding.cause for v in check(partial)):
+        if any(isinstance(v, Finding) and v.is_like(finding) for v in check(partial)):
             return stage
-    if trace.rematerialization and (not trace.has_rewritten or "def moved" in finding.cause):
+    if trace.rematerialization and (not trace.has_rewritten or finding.evidence.is_moved):
         return Stage.REMATERIALIZE
     return Stage.REWRITE if trace.has_rewritten else stage
+
+
+def before_rescheduling(output: Function, trace: Trace) -> Function:
+    """The output with its rematerialized defs, in the orders that those were first put into."""
+    lines = [list(block) for block in trace.final]
+    for attempt in (a for a in trace.attempts if a.stage == Stage.REMATERIALIZE):
+        output = _reorder(output, lines, attempt.block, attempt.result, attempt.before)
+    return with_true_flags(output)
 
 
 def _reorder(
@@ -64,17 +71,9 @@ def failing_stage(failure: Failed) -> str:
     trace = failure.trace
     if not trace:
         return ""
-    if failure.kind == "crash" or not _FIRST_REPORT.search(failure.log):
-        return trace.last_stage if failure.log or failure.kind == "crash" else ""
-    return _last_to_touch(trace, faulty_registers(failure.log))
-
-
-def faulty_registers(log: str) -> set[str]:
-    """Those that the verifier's first report is about."""
-    if not (report := _FIRST_REPORT.search(log)):
-        return set()
-    named = re.search(r"v\. register: (%\d+)|operand \d+: +[^%\n]*(%\d+)", report[1])
-    return {named[1] or named[2]} if named else set(_REGISTER.findall(report[1]))
+    if failure.kind == "crash":
+        return trace.last_stage
+    return _last_to_touch(trace, set(failure.registers)) if failure.log else ""
 
 
 def _last_to_touch(trace: Trace, registers: set[str]) -> str:

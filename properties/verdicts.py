@@ -1,13 +1,15 @@
 """What a property can say about a schedule, other than nothing."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
-from ..model import Function
+from ..model import Function, Instruction
 
 Kind = Literal["wrong-code", "invalid-mir", "crash", "invariant", "divergence", "note"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 """The gravest first."""
+DEATHS: tuple[Kind, ...] = ("invalid-mir", "crash")
+"""These leave no output to judge."""
 
 NEED_TRACE = (
     "need a trace: an assertion build gives one for up to 1,000 instructions, unless tracing "
@@ -16,16 +18,52 @@ NEED_TRACE = (
 
 
 @dataclass(frozen=True, slots=True)
+class Evidence:
+    """What a finding is about. Instructions are their `code`; registers have LLVM's numbers."""
+
+    detail: str = ""
+    """The kind of dependence that was broken, such as `load and store`."""
+    instructions: tuple[str, ...] = ()
+    """In the order in which the message quotes them."""
+    are_swapped: bool = False
+    """Whether the first two changed places."""
+    is_moved: bool = False
+    """Whether the first went to a later region."""
+    flow: tuple[str, ...] = ()
+    """A reader, and the defs of its value in the input and in the output. Some may be empty."""
+    registers: tuple[str, ...] = ()
+    stack: tuple[str, ...] = ()
+    region: tuple[int, ...] = ()
+    """A block of the output, and the start and the end of a region in it."""
+
+    @classmethod
+    def of(cls, *instructions: Instruction, **more: Any) -> "Evidence":
+        return cls(instructions=tuple(instruction.code for instruction in instructions), **more)
+
+
+@dataclass(frozen=True, slots=True)
 class Finding:
     kind: Kind
-    cause: str
-    """What went wrong, without register names or numbers. It becomes part of the signature."""
+    rule: str
+    """What was broken, without register names or numbers. Known bugs are declared by it."""
     message: str
+    """For people alone."""
     property: str = ""
     """Filled in by `check_schedule`."""
     stage: str = ""
     witness: Function | None = None
     """A better schedule, where the finding is that one exists."""
+    evidence: Evidence = Evidence()
+
+    def is_like(self, other: "Finding") -> bool:
+        """Whether both are one way of failing, whatever the input."""
+        ours, theirs = self.evidence, other.evidence
+        same_rule = (self.kind, self.property, self.rule) == (
+            other.kind,
+            other.property,
+            other.rule,
+        )
+        return same_rule and (ours.detail, ours.stack[:1]) == (theirs.detail, theirs.stack[:1])
 
 
 @dataclass(frozen=True, slots=True)

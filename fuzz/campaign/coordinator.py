@@ -1,19 +1,16 @@
 """Puts the parts of a campaign together, and runs it to the end of its budget."""
 
-import platform
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
 from ...generators import CaseSource
 from ...model import InputError
 from ..cases.search import Explorer, Share, Supply, case_source, load_kernels
-from ..causes import Entry
-from ..findings import Setup, load_properties
+from ..causes import Known
 from ..llvm import processes
 from ..store.folder import Store
 from ..store.settings import Engine, Settings
@@ -23,7 +20,7 @@ from .pipeline import Pipeline
 from .pools import cluster_pool, local_pool
 from .resuming import opened
 from .stops import stop_requests
-from .work import Rules
+from .tools import Rules
 
 _SAVE_SECONDS = 2
 
@@ -51,13 +48,13 @@ def run_campaign(
     settings: Settings,
     folder: Path,
     budget: Budget,
-    known: Sequence[Entry] = (),
+    known: Known = Known(),  # noqa: B008 - it is frozen
     on_progress: Callable[[State], None] = lambda _: None,
 ) -> State:
     """Resumes if the folder holds a campaign. Ctrl-C ends it early, with all results kept."""
-    started = time.monotonic()
-    load_properties(settings.setup.properties)
-    with settings.setup.schedulers() as llvms:
+    started, deadline = time.monotonic(), budget.seconds and time.time() + budget.seconds
+    with settings.setup.open() as judge:
+        llvms = judge.builds
         kernels = load_kernels(settings.corpus, settings.cpu, settings.flags, *llvms)
         cases = kernels or case_source(0, settings.cpu, settings.flags, *llvms)
         facts = {
@@ -66,10 +63,9 @@ def run_campaign(
             "kernels": kernels and kernels.digest,
         }
     jobs = budget.jobs or processes.cores()
-    check = partial(_require_builds, settings.setup, facts["builds"])
     with ExitStack() as signals, ExitStack() as stack:
         pool = stack.enter_context(
-            cluster_pool(budget.cluster, budget.jobs, check) if budget.cluster else local_pool(jobs)
+            cluster_pool(budget.cluster, budget.jobs) if budget.cluster else local_pool(jobs)
         )
         stops = signals.enter_context(stop_requests())
         store = stack.enter_context(Store(folder))
@@ -82,18 +78,15 @@ def run_campaign(
             explorer,
             Share(state.next_case, budget.cases, settings.shard),
             settings.is_deep,
-            None if settings.engine is Engine.BLIND else state.feedback,
+            settings.engine is Engine.BLIND,
         )
-        rules = Rules(settings.setup, facts["llvm_version"], tuple(known))
-        deadline = started + budget.seconds if budget.seconds else None
+        rules = Rules(settings.setup, tuple(facts["builds"]), known, settings.flags)
         pipeline = Pipeline(rules, supply, ledger, pool, deadline)
         steps = takewhile(lambda _: not stops, pipeline.steps())
         try:
             _drive(steps, ledger, store, started, on_progress)
-            if budget.cases is None:
-                pipeline.keep_what_is_confirmed()
             ledger.state.is_complete = not stops
-            ledger.state.notices += filter(None, [explorer.failure])
+            ledger.state.notices += filter(None, [*ledger.losses(), explorer.failure])
             store.save(ledger.state)
         except KeyboardInterrupt:
             pass  # From `on_progress`, which may end a run in this way.
@@ -104,18 +97,6 @@ def run_campaign(
         except (InputError, OSError) as error:
             raise CutShort(str(error), ledger.state) from None
         return ledger.state
-
-
-def _require_builds(setup: Setup, builds: list[str]) -> None:
-    """Runs on a cluster's worker, where the same path may lead to another llc."""
-    try:
-        load_properties(setup.properties)
-        with setup.schedulers() as llvms:
-            for llvm, build in zip(llvms, builds, strict=True):
-                if llvm.identity != build:
-                    raise InputError(f"{llvm.name} is {llvm.identity}, and not {build}")
-    except InputError as error:
-        raise InputError(f"on the worker {platform.node()}: {error}") from None
 
 
 def _explorer(

@@ -1,147 +1,189 @@
 """Adds finished batches to a campaign's state and folder, strictly in the order of their cases."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
 
+from msgspec import structs
+
+from ...model import InputError
+from ...properties import KINDS
+from ...properties.comparing import Standing
+from ..cases.files import Source, run_line
 from ..cases.search import Job
-from ..findings import is_unexplained
+from ..causes import Cause, Diagnosis, is_in_corpus, with_record
 from ..storage import file_stem
 from ..store.folder import Store
-from ..store.state import Oddity, State
-from .work import BatchResult, Confirmed, Hit
+from ..store.rates import Tally
+from ..store.results import Reported
+from ..store.state import Category, Oddity, Row, State
+from .examples import Example
+from .screening import BatchResult, Sighting
 
-_SAMPLED = frozenset(4**power for power in range(20))
-_REPEATS_TO_SHRINK = (4**3, 4**5, 4**7)
 _MOST_ODDITIES = 20
 _MOST_REASONS = 100
-_MOST_KEYS = 1000
-"""For each property. One whose message differs each time must not fill the memory and the disk."""
-
-
-@dataclass(slots=True)
-class Sample:
-    hit: Hit
-    count: int
-    """Its place among the hits of its key."""
-    confirmed: Confirmed | None = None
-    shrunk: Confirmed | None = None
+_MOST_ROWS = 1000
+"""For each property. One whose rule differs each time must not fill the memory and the disk."""
+_WORK_FOR_ONE, _WORK_AT_FIRST, _SHARE_OF_WORK = 60_000, 180_000, 0.05
+"""For shrinking, in instructions; the share is of those that were checked."""
 
 
 class Ledger:
     def __init__(self, state: State, store: Store) -> None:
         self.state = state
         self._store = store
-        self._seen = Counter(state.hits)
-        self._keys = defaultdict[str, set[str]](set)
-        for key in state.hits:
-            self._keys[key.partition(": ")[0]].add(key)
-        self._symptoms = set(state.feedback.shapes)
-        self._shrunk = {name: name in state.shrunk_when_realistic for name in state.shrunk}
-        """Also those that are being shrunk, and whether from a realistic input."""
+        self._lost: set[str] = set()
+        """The findings whose next hit restores their files."""
 
-    def assign_keys(self, result: BatchResult) -> None:
-        """Puts the property before each key, and gives those past the limit one key together."""
-        for index, hit in enumerate(result.hits):
-            name = hit.finding.property
-            key, keys = f"{name}: {hit.key}", self._keys[name.partition(": ")[0]]
-            if key not in keys and len(keys) >= _MOST_KEYS:
-                key = f"{name}: a finding for each message, past the first {_MOST_KEYS:,}"
-                result.left_out[key] += 1
-            keys.add(key)
-            result.hits[index] = replace(hit, key=key)
-        for symptom, *_ in result.experience.hits:
-            if len(self._symptoms) < _MOST_KEYS:
-                self._symptoms.add(symptom)
-        result.experience.hits = [hit for hit in result.experience.hits if hit[0] in self._symptoms]
+    def tests(self) -> list[tuple[str, Cause]]:
+        """Of each finding. One that is lost is empty."""
+        tests = []
+        for finding, row in zip(self.state.findings, self.state.rows, strict=True):
+            try:
+                text = self._store.read(finding.path)
+                Source.of(finding.path, text.encode()).require_checkable()
+                tests.append((text, row.cause))
+            except InputError:
+                tests.append(("", row.cause))
+        return tests
 
-    def choose_samples(self, result: BatchResult) -> list[Sample]:
-        """The first hit of a key, and then ever rarer ones, in case a second bug shares it."""
-        samples = []
-        for hit in result.hits:
-            self._seen[hit.key] += 1
-            # A signal or a hang may not come back the first time, and must not then wait long.
-            is_retry = self._seen[hit.key] == 2 and is_unexplained(hit.finding)
-            if self._seen[hit.key] in _SAMPLED or is_retry:
-                samples.append(Sample(hit, self._seen[hit.key]))
-        return samples
+    def review(
+        self, examples: Sequence[Example | None], notices: list[str], listed: set[str]
+    ) -> None:
+        """The known findings may have changed since the last run, and files may have gone."""
+        state, self.state.notices = self.state, notices
+        for index, (example, (text, _)) in enumerate(zip(examples, self.tests(), strict=True)):
+            finding, row = state.findings[index], state.rows[index]
+            if not example:
+                row.excuse = row.excuse if row.excuse in listed else ""
+                self._lost.update([finding.path] if not text else [])
+                continue
+            row.excuse = example.reported.known_as
+            if row.is_migrated:
+                state.findings[index] = _in_place_of(finding, example)
+                row.cause, row.needs, row.is_migrated = example.cause, _needs(example), False
+            for suffix, content in example.files.items():
+                path = finding.path.removesuffix(".mir") + suffix
+                if not (self._store.folder / path).exists():
+                    self._store.write(path, content)
+                    notices.append(f"{path} was lost, and is restored.")
+        state.settle()
 
-    def should_shrink(self, sample: Sample) -> bool:
-        """A new signature, its first realistic input, and a few repeats that may be another bug."""
-        if not sample.confirmed or (found := sample.confirmed.reported).kind == "note":
-            return False
-        was_realistic = self._shrunk.get(found.signature)
-        is_news = was_realistic is None or found.realistic > was_realistic
-        if not (is_news and not found.known) and sample.count not in _REPEATS_TO_SHRINK:
-            return False
-        self._shrunk[found.signature] = found.realistic or bool(was_realistic)
-        return True
+    def losses(self) -> list[str]:
+        return [
+            f"{path} is lost or damaged; the next hit of its cause restores it."
+            for path in sorted(self._lost)
+        ]
 
-    def add(self, job: Job, result: BatchResult, samples: Sequence[Sample]) -> None:
+    def unconfirmed(self, result: BatchResult) -> list[list[Sighting]]:
+        """The hits that would give a cause its first or a better example, the most useful first."""
+        alike: dict[object, list[Sighting]] = {}
+        for sighting in result.sightings:
+            seen = sighting.diagnosis
+            alike.setdefault((seen.cause.name, seen.excuse, _needs(seen)), []).append(sighting)
+        wanted = [
+            sorted(group, key=lambda s: (not s.is_realistic, s.diagnosis.hit.case.size))
+            for group in alike.values()
+            if any(map(self._is_news, group))
+        ]
+        return wanted[:_MOST_ROWS]
+
+    def add(
+        self, job: Job, result: BatchResult, tried: Mapping[Sighting, list[Example] | None]
+    ) -> None:
         """Works on a copy, so that a full disk cannot leave half a batch counted."""
-        state, sampled = self.state.copy(), {sample.hit: sample for sample in samples}
+        state = self.state.copy()
         state.cases += result.checked
-        for hit in result.hits:
-            self._count(state, hit, sampled.get(hit))
+        for sighting, examples in tried.items():
+            for example in examples or ():
+                self._keep(state, example, sighting)
+            if examples is None:
+                seen, case = sighting.diagnosis, sighting.diagnosis.hit.case
+                state.unconfirmed += 1
+                if seen.hit.finding.kind != "note":
+                    text = run_line(case.config) + str(case.module)
+                    self._oddity(state, "unconfirmed", seen.signature, text).count += 1
+        for seen in (sighting.diagnosis for sighting in result.sightings if sighting not in tried):
+            if (
+                index := _place(state, seen.cause, seen.excuse, seen.hit.finding.property)
+            ) is not None:
+                self._count(state, index, seen.cause)
         for category, reason, text in result.oddities:
             self._oddity(state, category, reason, text).count += 1
         for name, text in state.feedback.learn(result.experience, job).items():
             self._store.keep_case(name, text)
-        for reason, count in result.left_out.items():
-            if reason not in state.left_out and len(state.left_out) >= _MOST_REASONS:
-                reason = f"{reason.partition(': ')[0]}: for other reasons"
-            state.left_out[reason] = state.left_out.get(reason, 0) + count
-        state.reach = result.reach.added_to(state.reach)
-        state.deep_cases += result.checked * job.is_deep
-        state.compared_cases += result.compared
-        state.instructions += result.instructions
-        state.next_case = max(state.next_case, job.indices.stop)
-        state.explored += job.explored
+        _add_counts(state, job, result)
         since = state.seconds - (state.timeline[-1][0] if state.timeline else -1)
         if len(state.findings) > len(self.state.findings) or since >= max(1, state.seconds / 50):
             state.timeline.append((state.seconds, state.cases))
+        state.settle()
+        _grant_reductions(state)
         self.state = state
 
-    def _count(self, state: State, hit: Hit, sample: Sample | None) -> None:
-        state.hits[hit.key] = state.hits.get(hit.key, 0) + 1
-        if sample and sample.confirmed:
-            state.signatures[hit.key] = self._keep(state, sample.confirmed, sample.shrunk)
-        elif sample:
-            # It may be a bug that shows only sometimes.
-            self._oddity(state, "unconfirmed", hit.key, hit.text).count += 1
-        signature = None if sample and not sample.confirmed else state.signatures.get(hit.key)
-        if signature:
-            next(f for f in state.findings if f.signature == signature).hits += 1
-        else:
-            state.unconfirmed += 1
+    def due_reductions(self) -> Iterator[int]:
+        for index, (finding, row) in enumerate(
+            zip(self.state.findings, self.state.rows, strict=True)
+        ):
+            if row.allowance and not row.is_reduced and finding.path not in self._lost:
+                yield index
 
-    def _keep(self, state: State, raw: Confirmed, shrunk: Confirmed | None) -> str:
-        """The signature of the hit's finding, in which a realistic input replaces a wild one."""
-        confirmed, given = shrunk or raw, raw.reported.signature
-        if shrunk:
-            state.shrunk.setdefault(given, shrunk.reported.signature)
-            state.shrunk_when_realistic += [given] * raw.reported.realistic
-        elif earlier := state.shrunk.get(given):
-            # A known finding is shrunk only as a repeat, which may have been wild.
-            if not raw.reported.realistic or given in state.shrunk_when_realistic:
-                return earlier
-        found = replace(confirmed.reported, hits=0, first_case=state.cases, witness=None)
-        old = next((f for f in state.findings if f.signature == found.signature), None)
-        if old and old.realistic >= found.realistic:
-            return found.signature
-        # Under a name of its own, since the saved state may still name the old one.
-        stem = f"findings/{file_stem(found.signature)}{'-realistic' * bool(old)}"
-        for suffix, text in confirmed.files.items():
-            self._store.write(stem + suffix, text)
-        found.path = f"{stem}.mir"
-        if old:
-            found.hits, found.first_case = old.hits, old.first_case
-            state.findings[state.findings.index(old)] = found
-        else:
-            state.findings.append(found)
-        return found.signature
+    def test_of(self, index: int) -> str:
+        return with_record(self._store.read(self.state.findings[index].path))
 
-    def _oddity(self, state: State, category: str, reason: str, text: str) -> Oddity:
+    def reduced(self, index: int, example: Example | None, seconds: float) -> None:
+        state = self.state
+        if example:
+            self._write(state.findings[index].path, example, state.rows[index].cause)
+            state.findings[index] = _in_place_of(state.findings[index], example)
+        state.rows[index].is_reduced = True
+        state.shrinking_seconds = round(state.shrinking_seconds + seconds, 1)
+        state.settle()
+
+    def add_fault(self, oddity: tuple[Category, str, str]) -> None:
+        self._oddity(self.state, *oddity).count += 1
+
+    def _is_news(self, sighting: Sighting) -> bool:
+        seen, state = sighting.diagnosis, self.state
+        index = _place(state, seen.cause, seen.excuse, seen.hit.finding.property)
+        if index is None or state.findings[index].path in self._lost:
+            return True
+        return sighting.is_realistic and not state.rows[index].has_realistic_hit
+
+    def _keep(self, state: State, example: Example, sighting: Sighting) -> None:
+        found = example.reported
+        index = _place(state, example.cause, found.known_as, found.property)
+        if index is None:
+            index, row = len(state.rows), Row(example.cause, _needs(example), found.known_as)
+            stem = file_stem(" ".join([found.signature, found.known_as, *row.needs, str(index)]))
+            state.findings.append(
+                structs.replace(found, hits=0, first_case=state.cases, path=f"findings/{stem}.mir")
+            )
+            state.rows.append(row)
+        finding, row = state.findings[index], state.rows[index]
+        if (
+            not finding.hits
+            or finding.path in self._lost
+            or sighting.is_realistic > row.has_realistic_hit
+        ):
+            state.findings[index] = _in_place_of(finding, example)
+            row.cause = row.cause.widened(example.cause)
+            row.has_realistic_hit, row.allowance, row.is_reduced = sighting.is_realistic, 0, False
+            self._write(finding.path, example, row.cause)
+            self._lost.discard(finding.path)
+        self._count(state, index, example.cause)
+
+    def _count(self, state: State, index: int, cause: Cause) -> None:
+        finding, row = state.findings[index], state.rows[index]
+        finding.hits += 1
+        if cause.name == row.cause.name and (wider := row.cause.widened(cause)) != row.cause:
+            row.cause = wider
+            if finding.path not in self._lost:
+                self._store.write(finding.path, with_record(self._store.read(finding.path), wider))
+
+    def _write(self, path: str, example: Example, cause: Cause) -> None:
+        for suffix, text in example.files.items():
+            text = with_record(text, cause) if suffix == ".mir" else text
+            self._store.write(path.removesuffix(".mir") + suffix, text)
+
+    def _oddity(self, state: State, category: Category, reason: str, text: str) -> Oddity:
         """One example of each is kept, up to a number that keeps the folder small."""
         alike = [oddity for oddity in state.oddities if oddity.category == category]
         same = [oddity for oddity in alike if oddity.reason == reason]
@@ -151,3 +193,64 @@ class Ledger:
         self._store.write(oddity.path, text)
         state.oddities.append(oddity)
         return oddity
+
+
+def _needs(found: Example | Diagnosis) -> tuple[str, ...]:
+    """Flags tell unknown bugs apart. A bug of the corpus may have several triggers."""
+    return found.cause.trigger if is_in_corpus(found.cause) else found.cause.flags
+
+
+def _place(state: State, cause: Cause, excuse: str, property_name: str) -> int | None:
+    """The row that counts a hit. Past the limit, one of the same property and gravity takes it."""
+    for index, row in enumerate(state.rows):
+        if (row.cause.name, row.excuse) == (cause.name, excuse) and {*row.needs} <= {
+            *cause.trigger
+        }:
+            return index
+    key = property_name, cause.fails[0].kind, excuse
+    rows = enumerate(zip(state.findings, state.rows, strict=True))
+    alike = [index for index, (f, row) in rows if (f.property, f.kind, row.excuse) == key]
+    return alike[-1] if len(alike) >= _MOST_ROWS else None
+
+
+def _in_place_of(old: Reported, example: Example) -> Reported:
+    return structs.replace(
+        example.reported, path=old.path, hits=old.hits, first_case=old.first_case
+    )
+
+
+def _add_counts(state: State, job: Job, result: BatchResult) -> None:
+    for gap, count in result.left_out.items():
+        reason = f"{gap.property}: {gap.reason}"
+        if reason not in state.left_out and len(state.left_out) >= _MOST_REASONS:
+            reason = f"{gap.property}: for other reasons"
+        state.left_out[reason] = state.left_out.get(reason, 0) + count
+    for (name, on_new, on_old), count in result.tallies.items():
+        tally, side = (
+            state.tallies.setdefault(name, Tally()),
+            "both" if on_new == on_old else "new" if on_new else "old",
+        )
+        setattr(tally, side, getattr(tally, side) + count)
+    state.balance.worse += (worse := result.standings[Standing.WORSE])
+    state.balance.better += (better := result.standings[Standing.BETTER])
+    state.balance.changed += worse + better + result.standings[Standing.ALIKE]
+    state.reach = result.reach.added_to(state.reach)
+    state.deep_cases += result.checked if job.is_deep else 0
+    state.compared_cases += result.compared
+    state.untouched_cases += result.untouched
+    state.instructions += result.instructions
+    state.next_case = max(state.next_case, job.indices.stop)
+    state.explored += job.explored
+
+
+def _grant_reductions(state: State) -> None:
+    """By the work done and not by the clock, so that a seed gives the same files on any machine."""
+    pairs = zip(state.findings, state.rows, strict=True)
+    due = [(f, row) for f, row in pairs if f.fails() and not (row.allowance or row.is_reduced)]
+    for _, row in sorted(due, key=lambda pair: KINDS.index(pair[0].kind)):
+        if (
+            state.shrinking_work + _WORK_FOR_ONE
+            <= _WORK_AT_FIRST + _SHARE_OF_WORK * state.instructions
+        ):
+            row.allowance = _WORK_FOR_ONE
+            state.shrinking_work += _WORK_FOR_ONE

@@ -3,148 +3,141 @@
 import math
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..cases.search import Job, Supply
-from . import work
-from .ledger import Ledger, Sample
+from ..reduce import Budget
+from . import examples
+from .ledger import Ledger
 from .pools import Pool
+from .screening import BatchResult, run_batch
+from .tools import Rules
 from .workers import Fault
 
 _MOST_WAITING_BATCHES = 100
 """For each worker: how far the others may run ahead of a slow batch."""
 _POLL_SECONDS = 0.25
-
-
-@dataclass(slots=True)
-class _Passage:
-    """A batch is run, then samples of its hits are confirmed, then some of those are shrunk."""
-
-    job: Job
-    futures: dict[int, Future[Any]]
-    result: work.BatchResult = field(default_factory=work.BatchResult)
-    samples: list[Sample] = field(default_factory=list)
+_LEAST_SHRINKING_SECONDS = 1
 
 
 class Pipeline:
+    """A batch is run, its first hits of a cause are confirmed, and then it is counted and shown.
+
+    Shrinking comes after that, and nothing waits for it but the end.
+    """
+
     def __init__(
-        self, rules: work.Rules, supply: Supply, ledger: Ledger, pool: Pool, deadline: float | None
+        self, rules: Rules, supply: Supply, ledger: Ledger, pool: Pool, deadline: float | None
     ) -> None:
+        """The deadline is by `time.time`, which a cluster's machines share."""
         self._rules = rules
         self._supply = supply
         self._ledger = ledger
         self._pool = pool
-        self._deadline = deadline
-        self._end = deadline and time.time() + deadline - time.monotonic()
-        """The deadline by a clock that a cluster's machines share."""
+        self._deadline = deadline or math.inf
         self._has_started = ledger.state.cases > 0
-        self._running: deque[_Passage] = deque()
-        self._confirming: deque[_Passage] = deque()
-        self._shrinking: deque[_Passage] = deque()
+        self._batches: deque[tuple[Job, Future[Any]]] = deque()
+        self._reductions: dict[int, tuple[str, Future[Any]]] = {}
+        """By finding, with the test that each started from."""
+        self._tasks: list[Future[Any]] = []
 
     def steps(self) -> Iterator[None]:
         """Yields whenever something may have changed."""
-        yield from self._review_known()
-        while self._passages() or not (self._is_out_of_time() or self._supply.is_spent):
-            if unfinished := self._unfinished():
-                self._wait(unfinished)
-            elif not self._passages():
-                time.sleep(_POLL_SECONDS)
-            self._advance()
-            self._submit()
+        (reviewed,) = yield from self._results(self._submit(examples.review, self._ledger.tests()))
+        if isinstance(reviewed, Fault):
+            raise RuntimeError(reviewed.traceback)
+        found, notices = reviewed
+        self._ledger.review(found, notices, {entry.name for entry in self._rules.known.entries})
+        while True:
+            self._reduce()
+            self._deal()
+            if self._batches and self._batches[0][1].done():
+                yield from self._count(*self._batches[0])
+                self._batches.popleft()
+            elif (
+                self._batches
+                or self._reductions
+                or not (self._is_out_of_time() or self._supply.is_spent)
+            ):
+                self._wait()
+            else:
+                return
             yield
 
-    def _review_known(self) -> Iterator[None]:
-        state = self._ledger.state
-        review = self._pool.submit(work.review_known, self._rules, state.findings)
-        self._submit()
-        while not review.done():
-            self._wait([review])
+    def _count(self, job: Job, future: Future[Any]) -> Iterator[None]:
+        result = self._pool.result(future)
+        if isinstance(result, Fault):
+            # Or it would end each run at the same case.
+            result = BatchResult(oddities=[result.as_oddity(f"# {job.indices}\n")])
+        groups, tried = self._ledger.unconfirmed(result), {}
+        tasks = [
+            self._submit(examples.confirm_alike, job.batch, [s.diagnosis for s in g])
+            for g in groups
+        ]
+        for group, answer in zip(groups, (yield from self._results(*tasks)), strict=True):
+            if isinstance(answer, Fault):
+                result.oddities.append(answer.as_oddity(str(group[0].diagnosis.hit.case.module)))
+            else:
+                tried.update(zip(group, answer, strict=False))
+        self._ledger.add(job, result, tried)
+
+    def _reduce(self) -> None:
+        """A better example may take the place of one while that is being reduced."""
+        ledger = self._ledger
+        for index, (test, future) in list(self._reductions.items()):
+            if future.done():
+                del self._reductions[index]
+                if isinstance(answer := self._pool.result(future), Fault):
+                    ledger.add_fault(answer.as_oddity(test))
+                    ledger.reduced(index, None, 0)
+                elif test == ledger.test_of(index):
+                    ledger.reduced(index, *answer)
+        for index in (index for index in ledger.due_reductions() if index not in self._reductions):
+            row, test = ledger.state.rows[index], ledger.test_of(index)
+            budget = Budget(
+                row.allowance, max(self._deadline, time.time() + _LEAST_SHRINKING_SECONDS)
+            )
+            self._reductions[index] = (
+                test,
+                self._submit(examples.reduce_example, test, row.cause, budget),
+            )
+
+    def _results(self, *futures: Future[Any]) -> Generator[None, None, list[Any]]:
+        while not all(future.done() for future in futures):
+            self._deal()
+            self._wait()
             yield
-        if isinstance(result := self._pool.result(review), Fault):
-            raise RuntimeError(result.traceback)
-        names, state.notices = result
-        for finding, name in zip(state.findings, names, strict=True):
-            finding.mark_known(name)
+        return [self._pool.result(future) for future in futures]
 
-    def _wait(self, futures: list[Future[Any]]) -> None:
-        self._pool.look_after(self._is_out_of_time())
-        wait(futures, _POLL_SECONDS, FIRST_COMPLETED)
-
-    def _passages(self) -> list[_Passage]:
-        return [*self._running, *self._confirming, *self._shrinking]
+    def _submit(self, task: Any, *arguments: Any) -> Future[Any]:
+        self._tasks.append(self._pool.submit(task, self._rules, *arguments))
+        return self._tasks[-1]
 
     def _unfinished(self) -> list[Future[Any]]:
-        return [f for passage in self._passages() for f in passage.futures.values() if not f.done()]
+        self._tasks = [future for future in self._tasks if not future.done()]
+        return self._tasks
 
-    def _submit(self) -> None:
-        size, rules = self._pool.size, replace(self._rules, known=())
+    def _wait(self) -> None:
+        self._pool.look_after(self._is_out_of_time())
+        if unfinished := self._unfinished():
+            wait(unfinished, _POLL_SECONDS, FIRST_COMPLETED)
+        elif not self._batches and not self._reductions:
+            time.sleep(_POLL_SECONDS / 10)
+
+    def _deal(self) -> None:
         while (
-            len(self._unfinished()) <= size
-            and len(self._passages()) < _MOST_WAITING_BATCHES * size
+            len(self._unfinished()) <= self._pool.size
+            and len(self._batches) < _MOST_WAITING_BATCHES * self._pool.size
             and not self._is_out_of_time()
-            and (job := self._supply.next())
+            and (job := self._supply.next(self._ledger.state.feedback))
         ):
-            first = job.indices.start
-            future = self._pool.submit(work.run_batch, rules, job.batch, job.is_deep, first)
-            self._running.append(_Passage(job, {0: future}))
+            self._batches.append(
+                (job, self._submit(run_batch, job.batch, job.is_deep, job.indices.start))
+            )
             self._has_started = True
 
     def _is_out_of_time(self) -> bool:
         """However short the time, one batch runs."""
-        return self._has_started and time.monotonic() >= (self._deadline or math.inf)
-
-    def _advance(self) -> None:
-        pool, rules, ledger = self._pool, self._rules, self._ledger
-        for passage in _finished(self._running):
-            passage.result = self._take(passage, 0, f"# {passage.job.indices}\n") or passage.result
-            ledger.assign_keys(passage.result)
-            self._supply.learn(passage.result.experience, passage.job)
-            passage.samples = ledger.choose_samples(passage.result)
-            passage.futures = {
-                index: pool.submit(work.confirm_hit, rules, passage.job.batch, sample.hit)
-                for index, sample in enumerate(passage.samples)
-            }
-            self._confirming.append(passage)
-        for passage in _finished(self._confirming):
-            for index, sample in enumerate(passage.samples):
-                sample.confirmed = self._take(passage, index, sample.hit.text)
-                if sample.confirmed and ledger.should_shrink(sample):
-                    found = sample.confirmed.reproducer
-                    passage.futures[index] = pool.submit(work.shrink_hit, rules, found, self._end)
-            self._shrinking.append(passage)
-        for passage in _finished(self._shrinking):
-            self._commit(passage)
-
-    def keep_what_is_confirmed(self) -> None:
-        """For a run that is stopped and promises no repeat: an unreduced finding is still one."""
-        while self._shrinking:
-            passage = self._shrinking.popleft()
-            passage.futures = {
-                index: future
-                for index, future in passage.futures.items()
-                if future.done() and not future.cancelled() and not future.exception()
-            }
-            self._commit(passage)
-
-    def _commit(self, passage: _Passage) -> None:
-        for index in list(passage.futures):
-            sample = passage.samples[index]
-            sample.shrunk = self._take(passage, index, sample.hit.text) or sample.confirmed
-        self._ledger.add(passage.job, passage.result, passage.samples)
-
-    def _take(self, passage: _Passage, index: int, case: str) -> Any:
-        """None after a fault of ours, which would otherwise end each run at the same case."""
-        result = self._pool.result(passage.futures.pop(index))
-        if not isinstance(result, Fault):
-            return result
-        passage.result.oddities.append(result.as_oddity(case))
-        return None
-
-
-def _finished(queue: deque[_Passage]) -> Iterator[_Passage]:
-    while queue and all(future.done() for future in queue[0].futures.values()):
-        yield queue.popleft()
+        return self._has_started and time.time() >= self._deadline

@@ -100,8 +100,7 @@ class _Cluster(Pool):
 
 
 @contextmanager
-def cluster_pool(address: str, jobs: int | None, check: Callable[[], None]) -> Iterator[Pool]:
-    """Each worker runs `check` before its first task."""
+def cluster_pool(address: str, jobs: int | None) -> Iterator[Pool]:
     try:
         from distributed import Client
     except ImportError:
@@ -110,7 +109,7 @@ def cluster_pool(address: str, jobs: int | None, check: Callable[[], None]) -> I
         client = Client(address, timeout=_CONNECTING_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"--cluster {address}: no Dask scheduler answers: {error}") from None
-    employer = relaying.Employer(secrets.token_hex(8), Path.cwd(), pickle.dumps(check))
+    employer = relaying.Employer(secrets.token_hex(8), Path.cwd())
     with client:
         _require_ready(client, address)
         try:

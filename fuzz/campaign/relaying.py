@@ -29,8 +29,6 @@ class Employer:
     name: str
     directory: Path
     """Relative paths start here, on the machines that have it."""
-    check: bytes
-    """The first task of each process."""
 
 
 _lock = threading.Lock()
@@ -46,7 +44,7 @@ def relay(employer: Employer, task: bytes) -> bytes:
             break
         assert process.stdin and process.stdout
         try:
-            pickle.dump((employer.check, task), process.stdin)
+            pickle.dump(task, process.stdin)
             process.stdin.flush()
             return pickle.load(process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
@@ -85,10 +83,7 @@ def _engage(employer: Employer) -> processes.Process | None:
 def serve(parent: int) -> None:
     answers = os.fdopen(os.dup(1), "wb")
     become_worker(parent)
-    verdict = b""
     with suppress(EOFError):
         while select.select([sys.stdin], [], [], _MOST_IDLE_SECONDS)[0]:
-            check, task = pickle.load(sys.stdin.buffer)
-            verdict = verdict or attempt(check)
-            pickle.dump(verdict if pickle.loads(verdict) else attempt(task), answers)
+            pickle.dump(attempt(pickle.load(sys.stdin.buffer)), answers)
             answers.flush()

@@ -18,6 +18,7 @@ from multiprocessing.process import BaseProcess
 from ...model import InputError
 from ..llvm import processes
 from ..llvm.embedded.confine import die_with
+from ..store.state import Category
 from .stops import STOPS
 
 _LEAVING_SECONDS = 1
@@ -35,7 +36,7 @@ class Fault:
     def of(cls, error: Exception) -> "Fault":
         return cls(f"{type(error).__name__}: {error}", "".join(traceback.format_exception(error)))
 
-    def as_oddity(self, case: str) -> tuple[str, str, str]:
+    def as_oddity(self, case: str) -> tuple[Category, str, str]:
         return "error", self.reason, textwrap.indent(self.traceback, "# ") + case
 
 

@@ -1,1 +1,5 @@
-"""Where cases come from: the files of users, and the search of a campaign."""
+"""Cases, and where they come from: the files of users, and the search of a campaign."""
+
+from .case import Case
+
+__all__ = ["Case"]

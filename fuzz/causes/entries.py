@@ -1,68 +1,101 @@
-"""The entries of a list of known findings: the user's own, and the corpus with its record."""
+"""A list of known findings: the user's entries, and the corpus if it is asked for."""
 
-import hashlib
-import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import msgspec
+
 from ...corpus import FOLDER, bug_of
 from ...model import InputError
-from ..cases.files import Source, find_files, read_bytes
+from ..cases.files import Source, as_text, find_files, read_bytes
 from ..storage import is_there
+from .cause import Cause, Failure
+from .corpus import corpus_causes
 from .file import SUFFIXES, read_entries
+from .format1 import claim_of_name, claim_of_test
 
 BUILT_IN = "built-in"
-RECORD = FOLDER / "signatures.json"
-"""The corpus's signatures on some versions of LLVM. They say where to look, and are the answer
-for as long as an entry fails in the recorded way."""
+_RECORD = re.compile(r"^# gcnfuzz: (\{.*)\n?", re.MULTILINE)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True)
 class Entry:
     name: str
-    path: str
-    content: bytes
+    reproducers: tuple[tuple[str, bytes], ...]
+    """Each path and content."""
+    causes: tuple[Cause, ...] = ()
+    claim: Failure = Failure()  # noqa: RUF009 - it is frozen
+    """For one that declares no cause: what it says of how its reproducer fails."""
     is_built_in: bool = False
-    kind: str = ""
-    """The only kind of finding that it excuses, if it names one."""
 
     @property
-    def source(self) -> Source:
-        return Source.of(self.path, self.content)
+    def ways(self) -> list[Failure]:
+        return [failure for cause in self.causes for failure in cause.fails] or [self.claim]
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    own: tuple[Entry, ...] = ()
+    has_corpus: bool = False
 
     @property
-    def digest(self) -> str:
-        return hashlib.sha256(self.content).hexdigest()[:16]
+    def entries(self) -> list[Entry]:
+        return [*(_corpus_entries() if self.has_corpus else ()), *self.own]
 
 
-def read_known(paths: Sequence[str], accepting: str | None = None) -> tuple[Entry, ...]:
+def read_known(paths: Sequence[str], accepting: str | None = None) -> Known:
     """Each is a known-findings file, a reproducer, a folder of those, or the built-in list.
 
     `accepting` is a known-findings file that need not exist yet.
     """
     if accepting is not None and not accepting.endswith(SUFFIXES):
         raise InputError("a known-findings file must end in .yaml", path=accepting)
-    paths = [path for path in paths if path != accepting]
-    paths += [accepting] if accepting and is_there(Path(accepting)) else []
-    entries = tuple(entry for path in dict.fromkeys(paths) for entry in _entries(path))
-    for entry in (entry for entry in entries if not entry.is_built_in):
-        entry.source.require_checkable()
-    return entries
+    files = [path for path in paths if path not in (accepting, BUILT_IN)]
+    files += [accepting] if accepting and is_there(Path(accepting)) else []
+    entries = tuple(entry for path in dict.fromkeys(files) for entry in _entries(path))
+    for entry in entries:
+        Source.of(*entry.reproducers[0]).require_checkable()
+    return Known(entries, BUILT_IN in paths)
+
+
+def with_record(test: str, cause: Cause | None = None) -> str:
+    """A test that says as data what it fails by, so that it can serve as an entry."""
+    if not cause:
+        return _RECORD.sub("", test)
+    record = msgspec.json.encode(msgspec.structs.replace(cause, name="")).decode()
+    # Lit and FileCheck look for their directives anywhere in a line.
+    record = re.sub(r"(?<=[A-Z}])[:.]", lambda mark: rf"\u{ord(mark[0]):04x}", record)
+    return f"{with_record(test)}# gcnfuzz: {record}\n"
 
 
 def _entries(path: str) -> Iterator[Entry]:
-    if path == BUILT_IN:
-        for file in find_files([str(FOLDER)]):
-            yield Entry(bug_of(Path(file)), file, read_bytes(file), is_built_in=True)
-    elif path.endswith(SUFFIXES):
-        for name, kind, mir in read_entries(path):
-            yield Entry(name, f"{path} ({name})", mir.encode(errors="replace"), kind=kind)
-    else:
-        yield from (Entry(file, file, read_bytes(file)) for file in find_files([path]))
+    if path.endswith(SUFFIXES):
+        for name, kind, excuses, mir in read_entries(path):
+            reproducer = f"{path} ({name})", mir.encode(errors="replace")
+            causes = (excuses,) if excuses else ()
+            yield Entry(name, (reproducer,), causes, claim_of_name(name, kind))
+        return
+    for file in find_files([path]):
+        content = read_bytes(file)
+        text = as_text(content) if b"\0" not in content else ""
+        try:
+            causes = [msgspec.json.decode(line, type=Cause) for line in _RECORD.findall(text)]
+        except msgspec.DecodeError as error:
+            raise InputError(f"the line `# gcnfuzz:` is damaged: {error}", path=file) from None
+        yield Entry(file, ((file, content),), (*causes,), claim_of_test(text))
 
 
 @cache
-def recorded_signatures() -> dict[str, dict[str, list[str]]]:
-    return json.loads(RECORD.read_text(encoding="utf-8"))
+def _corpus_entries() -> list[Entry]:
+    """One for each cause, so that their order stays."""
+    files = [*sorted(FOLDER.glob("*.mir")), *sorted(FOLDER.glob("variants/*.mir"))]
+    reproducers: dict[str, tuple[tuple[str, bytes], ...]] = {}
+    for file in files:
+        reproducers[bug_of(file)] = (
+            *reproducers.get(bug_of(file), ()),
+            (str(file), file.read_bytes()),
+        )
+    return [Entry(c.name, reproducers[c.name], (c,), is_built_in=True) for c in corpus_causes()]

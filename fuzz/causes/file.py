@@ -2,15 +2,18 @@
 
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import msgspec
 
 from ...model import InputError
 from ...properties import KINDS
 from ..cases.files import as_text, read_bytes
 from ..storage import is_there, write_whole
+from .cause import Cause
 
 FORMAT = 1
 SUFFIXES = (".yaml", ".yml")
@@ -28,11 +31,8 @@ class Row(NamedTuple):
     name: str
     kind: str
     """Empty for any."""
+    excuses: Cause | None
     mir: str
-
-
-def kind_of(signature: str) -> str:
-    return signature.partition(":")[0]
 
 
 def read_entries(path: str) -> list[Row]:
@@ -42,11 +42,14 @@ def read_entries(path: str) -> list[Row]:
         raise error.in_file(path) from None
 
 
-def accept(path: str, reproducers: Mapping[str, str]) -> None:
-    """Appends the MIR of each signature, so that the user's comments, order and line ends stay."""
+def accept(path: str, findings: Iterable[tuple[str, Cause, str]]) -> None:
+    """Appends each name, cause and MIR, so that the user's comments, order and line ends stay."""
     exists = is_there(Path(path))
     rows = read_entries(path) if exists else []
-    given = (Row(name, kind_of(name), _trimmed(mir)) for name, mir in reproducers.items())
+    given = (
+        Row(name, "", msgspec.structs.replace(cause, name=""), _trimmed(mir))
+        for name, cause, mir in findings
+    )
     new = [row for row in given if row not in rows]
     if exists and not new:
         return
@@ -56,7 +59,7 @@ def accept(path: str, reproducers: Mapping[str, str]) -> None:
         raise InputError("to add to it, save it as UTF-8", path=path) from None
     item = _FIRST_ITEM.search(text)
     added = textwrap.indent("".join(map(_written, new)), item[1] if item else "")
-    added = "\n" * (not text.endswith("\n")) + added
+    added = added if text.endswith("\n") else f"\n{added}"
     text += added.replace("\n", "\r\n") if "\r\n" in text else added
     is_sound = False
     with suppress(InputError):
@@ -74,12 +77,14 @@ def _trimmed(mir: str) -> str:
 def _written(row: Row) -> str:
     import yaml
 
-    def scalar(text: str) -> yaml.Node:
-        return yaml.ScalarNode("tag:yaml.org,2002:str", text, style="|" if "\n" in text else None)
+    class Dumper(yaml.SafeDumper):
+        def represent_str(self, data: str) -> yaml.ScalarNode:
+            style = "|" if "\n" in data else None
+            return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
-    fields = [(scalar(key), scalar(value)) for key, value in row._asdict().items()]
-    item = yaml.MappingNode("tag:yaml.org,2002:map", fields)
-    return yaml.serialize(yaml.SequenceNode("tag:yaml.org,2002:seq", [item]), width=1 << 30)
+    Dumper.add_representer(str, Dumper.represent_str)
+    item = {"name": row.name, "excuses": msgspec.to_builtins(row.excuses), "mir": row.mir}
+    return yaml.dump([item], None, Dumper, default_flow_style=None, width=1 << 30, sort_keys=False)
 
 
 def _parsed(text: str) -> list[Row]:
@@ -102,9 +107,16 @@ def _parsed(text: str) -> list[Row]:
 
 
 def _row(fields: Any, number: int) -> Row:
-    row = Row(*(fields.get(key, "") if isinstance(fields, dict) else "" for key in Row._fields))
-    if not all(value and isinstance(value, str) for value in (row.name, row.mir)):
+    name, kind, excuses, mir = (
+        fields.get(key, "") if isinstance(fields, dict) else "" for key in Row._fields
+    )
+    if not all(value and isinstance(value, str) for value in (name, mir)):
         raise InputError(f"finding {number} needs a `name` and its `mir`")
-    if row.kind not in ("", *KINDS):
+    if kind not in ("", *KINDS):
         raise InputError(f"finding {number}: `kind` must be one of {', '.join(KINDS)}")
-    return row
+    try:
+        # Text under that key is the user's own remark.
+        cause = None if isinstance(excuses, str) else msgspec.convert(excuses, Cause, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"finding {number}: `excuses`: {error}") from None
+    return Row(name, kind, cause, mir)

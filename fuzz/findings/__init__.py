@@ -1,30 +1,18 @@
-"""From a module to verdicts, and from a finding to a named reproducer."""
+"""From the runs of a case to verdicts, and from a finding to the least that reproduces it."""
 
-from .baseline import COMPARISONS, Baseline, Standing
-from .ingredients import is_unexplained
+from .confirming import confirm, reproduce, with_needed_flags
 from .inheritance import Inherited
-from .judge import MOST_TRACED, Judge
-from .judgement import DEATHS, Judgement, failure_verdicts
-from .reproducer import Reproducer, broader, may_lead_to, symptom
-from .setup import Setup, load_properties
-from .triage import Triage
+from .judge import Judge
+from .records import Hit, Judgement
+from .setup import Setup
 
 __all__ = [
-    "COMPARISONS",
-    "DEATHS",
-    "MOST_TRACED",
-    "Baseline",
+    "Hit",
     "Inherited",
     "Judge",
     "Judgement",
-    "Reproducer",
     "Setup",
-    "Standing",
-    "Triage",
-    "broader",
-    "failure_verdicts",
-    "is_unexplained",
-    "load_properties",
-    "may_lead_to",
-    "symptom",
+    "confirm",
+    "reproduce",
+    "with_needed_flags",
 ]

@@ -1,172 +1,163 @@
-"""Schedules a module and checks properties on each of its functions."""
+"""Checks properties on the functions of a case."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ...model import Config, Failed, Function, Module, Outcome, Scheduled
-from ...model.mir import narrow_vcc
+from ...model import Failed, Function, Outcome, Scheduled
 from ...properties import (
+    MEANING,
     METAMORPHIC,
-    QUICK,
+    Finding,
     Property,
-    Schedule,
+    Run,
+    Verdict,
+    check_outcome,
     check_schedule,
-    without_debug_instructions,
 )
-from ..llvm import Llvm, logs
-from .baseline import COMPARISONS, Baseline
+from ...properties.comparing import COMPARISONS, Standing, refusal, standing
+from ...properties.comparing.differences import has_same_code
+from ..cases import Case
+from ..llvm import Llvm
+from ..runs import Executor
 from .inheritance import introduced
-from .judgement import Judgement, failure_verdicts, raises_doubt
-from .runs import as_read, with_trace
+from .records import Judgement
 
-MOST_TRACED = 1000
-"""Instructions. The time that LLVM takes to print a trace grows with the square of that."""
-
-_METAMORPHIC = {check.__name__ for check in METAMORPHIC}
-_NEED_ONLY_THE_OUTPUT = {*COMPARISONS, *(check.__name__ for check in QUICK)}
-
-
-Extras = Callable[[Function], Sequence[Property]]
+Checks = Mapping[Function, Sequence[Property]]
 
 
 @dataclass(frozen=True, slots=True)
 class Judge:
     llvm: Llvm
     properties: tuple[Property, ...] = ()
-    baseline: Baseline | None = None
-    """An older build. What fails there too is not held against this one."""
-    most_traced: int = MOST_TRACED
+    other: Llvm | None = None
+    """The scheduler that comparisons ask."""
+    is_patch: bool = False
+    """Whether that is an older build. What fails there too is not held against this one."""
+    is_screening: bool = False
+    """Whether runs get a short time limit, and no second try."""
+    explains: bool = True
+    """Whether a finding gets a trace, and so its stage."""
+    counts_old_failures: bool = False
+    """Whether the older build is judged wherever it differs, and not only where this one fails."""
+
+    @property
+    def builds(self) -> list[Llvm]:
+        return [self.llvm, self.other] if self.other else [self.llvm]
 
     def only(self, *names: str) -> "Judge":
-        return replace(self, properties=tuple(p for p in self.properties if p.__name__ in names))
+        return replace(self, properties=tuple(p for p in self.properties if p.name in names))
 
     def plus(self, *properties: Property) -> "Judge":
         return replace(self, properties=(*self.properties, *properties))
 
-    @property
-    def needs_reruns(self) -> bool:
-        """Also whether a property may read the trace."""
-        return any(check.__name__ not in _NEED_ONLY_THE_OUTPUT for check in self.properties)
+    def alone(self, llvm: Llvm | None = None) -> "Judge":
+        """Of one build, with no comparison."""
+        own = tuple(p for p in self.properties if p.name not in COMPARISONS)
+        return Judge(llvm or self.llvm, own, is_screening=self.is_screening)
 
-    def quickly(self, module: Module, config: Config) -> list[Judgement]:
-        """One run of LLVM, for functions that are numbered and spelled as LLVM prints them.
+    def last(self, case: Case) -> Judgement:
+        """The other functions are there only for what they leave behind in LLVM."""
+        return self.judge(case, {case.function: ()})[0]
 
-        A function that raises a doubt is judged again, with its trace and as LLVM reads it.
-        """
-        judgements = self._scheduled(module, config)
-        for judgement in judgements:
-            function, outcome = judgement.function, judgement.outcome
-            if isinstance(outcome, Scheduled):
-                cpu = config.target(module.attributes(function))
-                before = narrow_vcc(function) if cpu and cpu.wave_size == 32 else function
-                schedule = Schedule(module, before, outcome.function, config)
-                judgement.verdicts = check_schedule(schedule, self.properties)
-        doubted = [j for j in judgements if any(map(raises_doubt, j.verdicts))]
-        self._examine(module, config, doubted, reruns=False)
-        self._drop_inherited(module, config, doubted)
+    def judge(self, case: Case, extras: Checks | None = None) -> list[Judgement]:
+        """Of all functions, or else of those in `extras`, with the further checks that it gives."""
+        extras = dict.fromkeys(case.module.functions, ()) if extras is None else extras
+        checks = {function: (*self.properties, *more) for function, more in extras.items()}
+        if case.ir:
+            checks = {f: [p for p in own if p in MEANING] for f, own in checks.items()}
+        runs = Executor(case, self.llvm, self.other, self.is_screening)
+        judgements = self._judged(runs, checks)
+        if self.is_patch and runs.old:
+            self._compare(runs, runs.old, checks, judgements)
         return judgements
 
-    def fully(
-        self, module: Module, config: Config, extras: Extras = lambda _: ()
-    ) -> list[Judgement]:
-        """For any input, with the trace if there is one. `extras` gives a function more checks."""
-        return self._judged(module, config, self._scheduled(module, config), extras)
+    def failing(self, case: Case, is_wanted: Callable[[Finding], bool]) -> Iterator[Function]:
+        """For screening. Where only a death is asked for, no more runs than needed are made."""
 
-    def last(self, module: Module, config: Config) -> Judgement:
-        """`fully`, where the other functions are there only for what they leave behind in LLVM."""
-        return self._judged(module, config, self._scheduled(module, config)[-1:])[0]
+        def has_one(verdicts: Sequence[Verdict]) -> bool:
+            return any(isinstance(v, Finding) and is_wanted(v) for v in verdicts)
 
-    def _judged(
-        self, module: Module, config: Config, judgements: list[Judgement],
-        extras: Extras = lambda _: (),
-    ) -> list[Judgement]:  # fmt: skip
-        self._examine(module, config, judgements, self.needs_reruns, extras)
-        self._drop_inherited(module, config, judgements)
-        return judgements
+        if self.properties or self.is_patch:
+            judgements = replace(self, explains=False, is_screening=True).judge(case)
+            return (judgement.function for judgement in judgements if has_one(judgement.verdicts))
+        return self.llvm.failing_with(case.module, case.config, lambda f: has_one(check_outcome(f)))
 
-    def _scheduled(self, module: Module, config: Config) -> list[Judgement]:
-        outcomes = zip(module.functions, self.llvm.schedule(module, config), strict=True)
-        return [Judgement(f, outcome, failure_verdicts(outcome)) for f, outcome in outcomes]
+    def _judged(self, runs: Executor, checks: Checks) -> list[Judgement]:
+        """What raises a doubt is judged again, with its trace and as LLVM reads it."""
+        needs = {f: {kind for p in own for kind in p.needs} for f, own in checks.items()}
+        for function, kinds in needs.items():
+            if isinstance(runs.outcome(function), Failed) or not checks[function]:
+                kinds.clear()
+            elif kinds - {Run.OLD} or not runs.case.is_canonical:
+                kinds.add(Run.READ_BACK)
+        first = self._examined(runs, checks, needs)
+        closer = {Run.READ_BACK, Run.TRACED} if self.explains else {Run.READ_BACK}
+        doubted = {
+            f: needs[f] | (closer if j.schedule else closer - {Run.READ_BACK})
+            for f, j in first.items()
+            if j.doubts or (j.findings and not self.is_screening)
+        }
+        again = {function: kinds for function, kinds in doubted.items() if kinds != needs[function]}
+        judgements = first | self._examined(runs, checks, again)
+        for judgement in judgements.values() if len(runs.case.module.functions) > 1 else ():
+            _repeat_metamorphic_alone(runs, judgement)
+        return list(judgements.values())
 
-    def _examine(
-        self, module: Module, config: Config, judgements: list[Judgement], reruns: bool,
-        extras: Extras = lambda _: (),
-    ) -> None:  # fmt: skip
-        """Gives each judgement its trace and its verdicts."""
-        llvm = self.llvm
-
-        def again(functions: list[Function], trace: bool = False) -> dict[str, Outcome]:
-            outcomes = llvm.schedule(module.with_functions(functions), config, trace)
-            return dict(zip((function.name for function in functions), outcomes, strict=True))
-
-        scheduled = [
-            j.function for j in judgements if isinstance(j.outcome, Scheduled) and self.properties
-        ]
-        second_runs = again([j.function for j in judgements if self._is_worth_tracing(j)], True)
-        rerun = scheduled if reruns else []
-        second_runs |= again(
-            [f for f in rerun if not isinstance(second_runs.get(f.name), Scheduled)]
-        )
-        debugged = [f for f in rerun if any(i.is_debug for i in f.instructions())]
-        stripped = again(list(map(without_debug_instructions, debugged)))
-        readings = llvm.read_back(module.with_functions(scheduled), config)
-        befores = {f: as_read(f, reading) for f, reading in zip(scheduled, readings, strict=True)}
-        for judgement in judgements:
-            function = judgement.function
-            outcome = judgement.outcome = with_trace(
-                judgement.outcome, second_runs.get(function.name)
-            )
-            judgement.verdicts = failure_verdicts(outcome)
-            if isinstance(outcome, Failed) or function not in befores:
-                continue
-            schedule = Schedule(module, befores[function], outcome.function, config, outcome.trace)
-            if reruns:
-                schedule.second_run = second_runs.get(function.name)
-                schedule.without_debug = stripped.get(function.name)
-                schedule.measured_cpu = schedule.cpu and llvm.measured(schedule.cpu, config)
-            judgement.verdicts = check_schedule(schedule, (*self.properties, *extras(function)))
-            if len(module.functions) > 1:
-                self._repeat_metamorphic_alone(module, config, judgement)
-
-    def _is_worth_tracing(self, judgement: Judgement) -> bool:
-        """A run that met a limit would meet it again, and only properties read a passing one's."""
-        if isinstance(outcome := judgement.outcome, Failed):
-            is_futile = outcome.message == logs.OVER_LIMIT
-        else:
-            is_futile = not self.properties
-        return self.llvm.has_trace and judgement.function.size <= self.most_traced and not is_futile
-
-    def _repeat_metamorphic_alone(
-        self, module: Module, config: Config, judgement: Judgement
-    ) -> None:
-        """Each run had other neighbours, and LLVM keeps state from one function to the next."""
-        if any(finding.property in _METAMORPHIC for finding in judgement.findings):
-            own = module.with_functions([judgement.function])
-            (alone,) = Judge(self.llvm, METAMORPHIC).fully(own, config)
-            others = [v for v in judgement.verdicts if v.property not in _METAMORPHIC]
-            judgement.verdicts = others + alone.verdicts
-
-    def _drop_inherited(self, module: Module, config: Config, judgements: list[Judgement]) -> None:
-        if not (baseline := self.baseline):
-            return
-        suspects = [j for j in judgements if any(map(raises_doubt, j.verdicts))]
-        olds = [
-            Judgement(j.function, baseline.outcome(module, j.function.name, config))
-            for j in suspects
-        ]
-        names = {v.property for j in suspects for v in j.verdicts if raises_doubt(v)}
-        judge = replace(self.only(*names), baseline=None)
-        comparable = [old for old in olds if not baseline.refusal(old.outcome)]
-        with baseline.lock:
-            replace(judge, llvm=baseline.llvm)._examine(
-                module, config, comparable, judge.needs_reruns
-            )
-        for new, old in zip(suspects, olds, strict=True):
-            untraced = new
-            if isinstance(new.outcome, Scheduled) and new.outcome.trace and not old.outcome.trace:
-                untraced = Judgement(new.function, replace(new.outcome, trace=None))
-                replace(judge, most_traced=-1)._examine(
-                    module, config, [untraced], judge.needs_reruns
+    def _examined(
+        self, runs: Executor, checks: Checks, needs: Mapping[Function, set[Run]]
+    ) -> dict[Function, Judgement]:
+        for kind in Run:
+            runs.prepare(kind, [function for function in needs if kind in needs[function]])
+        judgements = {}
+        for function, kinds in needs.items():
+            outcome = runs.outcome(function, Run.TRACED in kinds)
+            judgements[function] = judged = Judgement(function, outcome, check_outcome(outcome))
+            if isinstance(outcome, Scheduled) and checks[function]:
+                schedule = judged.schedule = runs.schedule(
+                    function, outcome, Run.READ_BACK in kinds
                 )
-            verdicts = (introduced(v, untraced, old, baseline) for v in new.verdicts)
-            new.verdicts = list(dict.fromkeys(verdicts))
+                if schedule.cpu and any(Run.TRACED in p.needs for p in checks[function]):
+                    schedule.measured_cpu = runs.llvm.measured(schedule.cpu, schedule.config)
+                judged.verdicts += check_schedule(schedule, checks[function])
+                if runs.old and self.is_patch and not runs.case.ir:
+                    judged.standing = standing(schedule)
+        return judgements
+
+    def _compare(
+        self, runs: Executor, old_runs: Executor, checks: Checks, judgements: list[Judgement]
+    ) -> None:
+        name, old_checks = old_runs.llvm.name, dict[Function, list[Property]]()
+        for new in judgements:
+            names = {doubt.property for doubt in new.doubts}
+            if self.counts_old_failures and _differ(new.outcome, old_runs.outcome(new.function)):
+                names.update(p.name for p in self.alone().properties)
+            if names:
+                old_checks[new.function] = [p for p in checks[new.function] if p.name in names]
+        olds = {old.function: old for old in self._judged(old_runs, old_checks)}
+        for new in (judgement for judgement in judgements if judgement.function in olds):
+            function, untraced, old = new.function, new, olds[new.function]
+            if new.schedule and new.doubts and new.outcome.trace and not old.outcome.trace:
+                untraced = self._examined(runs, old_checks, {function: {Run.READ_BACK}})[function]
+            new.old, new.own_findings = old, new.findings
+            kept = {doubt: introduced(doubt, untraced, old, name) for doubt in new.doubts}
+            new.verdicts = list(dict.fromkeys(kept.get(v, v) for v in new.verdicts))
+            if any(finding.kind not in ("note", "divergence") for finding in new.findings):
+                new.standing = Standing.BROKEN
+            elif isinstance(new.outcome, Failed):
+                new.standing = Standing.UNKNOWN if refusal(old.outcome, name) else Standing.FAILING
+
+
+def _differ(ours: Outcome, theirs: Outcome) -> bool:
+    if isinstance(ours, Failed) or isinstance(theirs, Failed):
+        return True
+    return ours.function.occupancy != theirs.function.occupancy or not has_same_code(ours, theirs)
+
+
+def _repeat_metamorphic_alone(runs: Executor, judgement: Judgement) -> None:
+    """Each run had other neighbours, and LLVM keeps state from one function to the next."""
+    names = {check.name for check in METAMORPHIC} & {f.property for f in judgement.findings}
+    if names:
+        judge = Judge(runs.llvm, METAMORPHIC).only(*names)
+        (alone,) = judge.judge(runs.case.with_functions([judgement.function]))
+        judgement.verdicts = [v for v in judgement.verdicts if v.property not in names]
+        judgement.verdicts += alone.verdicts

@@ -1,7 +1,7 @@
-"""From users' files to results: the work of `check`, `verify` and `schedule`."""
+"""The work of the commands that take users' files: `check`, `verify`, `schedule` and `shrink`."""
 
-from .check import check_file, check_source
+from .gate import Gate, open_gate
 from .pairs import verify, verify_files
 from .schedule import predict_file
 
-__all__ = ["check_file", "check_source", "predict_file", "verify", "verify_files"]
+__all__ = ["Gate", "open_gate", "predict_file", "verify", "verify_files"]

@@ -1,101 +1,105 @@
 """Schedules a user's file under each of its configurations, and checks every function."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
 
-from ...model import Config, InputError, Module, Scheduled
-from ...properties import LeftOut
+from ...model import InputError, Scheduled
+from ...properties import SLOW, LeftOut
+from ...properties.comparing import Standing
+from ..cases import Case
 from ..cases.files import Overrides, Source
 from ..cases.files.flags import VERIFY_SCHEDULER
-from ..cases.files.other_versions import for_other_version
-from ..findings import Inherited, Judge, Judgement, Reproducer, Standing, Triage
-from ..llvm import UnsupportedConfig
-from ..store.results import Checked, Open, Results
-from .full_compile import check_full_compile
+from ..causes import Diagnosis, Triage
+from ..findings import Hit, Inherited, Judge, Judgement, confirm, with_needed_flags
+from ..llvm import BuildChanged, logs
+from ..store.results import Checked, Open, Reported, Results
 from .lines import finding_line, function_line
 
-
-def check_file(judge: Judge, path: str, overrides: Overrides, results: Results) -> list[Reproducer]:
-    """Adds to the results, bad input included, so that other files are still checked."""
-    try:
-        source = Source.read(path)
-    except InputError as error:
-        results.errors.append(str(error))
-        return []
-    return check_source(judge, source, overrides, results)
+NOT_SCHEDULED = "the scheduler skips it, for optnone or -enable-misched=false"
 
 
 def check_source(
-    judge: Judge, source: Source, overrides: Overrides, results: Results
-) -> list[Reproducer]:
-    """What is returned replays from MIR, which a finding of a full compile does not."""
-    reproducers: list[Reproducer] = []
-    own = Results()
+    judge: Judge, triage: Triage, source: Source, overrides: Overrides
+) -> tuple[Results, list[Diagnosis]]:
+    """With the diagnosis of each finding. Bad input is a result, so that other files still count."""
+    results, hits = Results(), list[Hit]()
     try:
-        for module, config in source.configurations(judge.llvm, overrides, own.errors):
-            if judge.baseline:
-                with suppress(UnsupportedConfig):
-                    module = for_other_version(judge.baseline.llvm, module, config, source.notices)
-            start = len(reproducers)
-            for found in _check_module(judge, source, module, config, overrides, own):
-                reproducers.append(found)
-                own.report(found, source.path)
-                own.findings[-1].line = finding_line(
-                    source, found.module.functions[-1], found.finding
-                )
-            if source.ir is not None and len(reproducers) == start:
-                check_full_compile(judge, source, config, overrides, own)
+        for case in source.cases(judge.builds, overrides, results.errors):
+            earlier = list(hits) if case.ir else []
+            for hit in _hits(judge, source, case, overrides, results):
+                name = hit.case.function.name
+                if not any(
+                    o.case.function.name == name and o.finding.is_like(hit.finding) for o in earlier
+                ):
+                    hits.append(hit)
+    except BuildChanged:
+        raise
     except InputError as error:
-        own.errors.append(str(error.in_file(source.path)))
-    for finding in own.findings:
-        finding.line = finding.line or function_line(source, finding.function)
-    own.undecided = [replace(u, line=function_line(source, u.function)) for u in own.undecided]
-    own.notices += source.notices_with_path()
-    results.extend(own)
-    return reproducers
+        results.errors.append(error.in_file(source.path))
+    diagnoses = [_diagnosis(judge, triage, hit) for hit in hits]
+    for diagnosis in diagnoses:
+        results.findings.append(reported := Reported.of(diagnosis, source.path))
+        reported.line = finding_line(source, diagnosis.hit)
+    for item in results.undecided:
+        item.line = function_line(source, item.function)
+    results.errors = list({str(error): error for error in results.errors}.values())
+    results.notices += source.notices_with_path()
+    return results, diagnoses
 
 
-def _check_module(
-    judge: Judge, source: Source, module: Module, config: Config, overrides: Overrides,
-    results: Results,
-) -> Iterator[Reproducer]:  # fmt: skip
+def _diagnosis(judge: Judge, triage: Triage, hit: Hit) -> Diagnosis:
+    """No entry excuses what the old build does not do to this very function."""
+    if not judge.is_patch and (diagnosis := triage.diagnose([hit])[0]).excuse:
+        return diagnosis
+    return Diagnosis.of(hit, judge.llvm.release)
+
+
+def _hits(
+    judge: Judge, source: Source, case: Case, overrides: Overrides, results: Results
+) -> Iterator[Hit]:
     # That flag changes schedules, so one from a RUN line gets a second run, which can only crash.
-    plain = config.without(VERIFY_SCHEDULER) if overrides.flags is None else config
-    judgements = judge.fully(module, plain)
-    second = judge.only().fully(module, config) if plain != config else judgements
-    triage = Triage(judge)
+    plain = case.without(VERIFY_SCHEDULER) if overrides.flags is None else case
+    judgements = judge.judge(plain)
+    second = judge.only().judge(case) if plain.config != case.config else judgements
     for judgement, verified in zip(judgements, second, strict=True):
         function = judgement.function
         if judgement.rejection:
-            error = str(source.rejection(function, judgement.rejection))
-            results.errors += [error] if error not in results.errors else []
+            results.errors.append(source.rejection(function, judgement.rejection))
             continue
-        findings = [(finding, plain) for finding in judgement.findings]
-        verdicts = list(judgement.verdicts)
+        parts = [(judgement, plain)]
         if verified is not judgement and isinstance(judgement.outcome, Scheduled):
-            findings += [(finding, config) for finding in verified.findings]
-            verdicts += verified.verdicts
-        caveat = next((v.reason for v in verdicts if isinstance(v, Inherited)), "")
-        if not config.schedules(module.attributes(function)):
-            caveat = "the scheduler skips it, for optnone or -enable-misched=false"
-            verdicts.append(LeftOut(caveat, "every property"))
-        standing = _standing(judge, module, plain, judgement)
+            parts.append((verified, case))
+        _count(results, source.path, case, [part for part, _ in parts])
+        for part, whole in parts:
+            for hit in part.hits(whole):
+                if confirmed := _confirmed(judge, hit, whole):
+                    yield confirmed
+                elif hit.finding.kind != "note":
+                    reason = f"seen once, but not in a second run: {hit.finding.message}"
+                    results.undecided.append(
+                        Open(source.path, function.name, hit.finding.property, reason)
+                    )
+
+
+def _count(results: Results, path: str, case: Case, parts: list[Judgement]) -> None:
+    function, standings = parts[0].function, [part.standing for part in parts]
+    verdicts = [verdict for part in parts for verdict in part.verdicts]
+    caveat = next((v.reason for v in verdicts if isinstance(v, Inherited)), "")
+    standing = Standing.BROKEN if Standing.BROKEN in standings else standings[0] or ""
+    if case.ir:
+        # Its MIR came just before, and is what is counted.
+        own = next((c for c in reversed(results.checked) if c.function == function.name), None)
+        if own and standing is Standing.BROKEN:
+            own.standing = standing
+    else:
+        if not case.config.schedules(case.module.attributes(function)):
+            verdicts.append(LeftOut(caveat := NOT_SCHEDULED, "every property"))
         results.cases += 1
-        results.checked.append(Checked(source.path, function.name, str(config), caveat, standing))
-        results.add_open(source.path, function, verdicts)
-        for finding, used in findings:
-            reproducer = triage.confirm(module, function, used, finding)
-            if reproducer:
-                yield reproducer
-            else:
-                reason = f"seen once, but not in a second run: {finding.message}"
-                results.undecided.append(Open(source.path, function.name, finding.property, reason))
+        results.checked.append(Checked(path, function.name, str(case.config), caveat, standing))
+    results.add_open(path, function, verdicts)
 
 
-def _standing(judge: Judge, module: Module, config: Config, judgement: Judgement) -> str:
-    if not judge.baseline:
-        return ""
-    if any(finding.kind not in ("note", "divergence") for finding in judgement.findings):
-        return Standing.BROKEN
-    return judge.baseline.standing(module, judgement.function.name, config, judgement.outcome)
+def _confirmed(judge: Judge, hit: Hit, whole: Case) -> Hit | None:
+    """What met the time limit has had its second try."""
+    if hit.finding.rule == logs.STUCK:
+        return with_needed_flags(judge, hit)
+    return hit if hit.finding.rule == SLOW else confirm(judge, hit, whole)

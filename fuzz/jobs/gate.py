@@ -1,113 +1,125 @@
 """The whole of `check`: files against a list of known findings, with reduced cases if asked."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
 from ...model import InputError, plural
 from ...properties import DEEP, QUICK, SEARCHES
 from ..cases.files import Overrides, Source
-from ..causes import Entry, KnownList, accept
-from ..findings import Judge, Reproducer, Setup
+from ..causes import Cause, Diagnosis, Entry, Known, Triage, accept, identify, with_record
+from ..findings import Hit, Judge, Setup
 from ..llvm import processes
 from ..storage import file_stem, write_whole
-from ..store.results import Reported, Results
-from . import check_file, check_source
+from ..store.results import Open, Reported, Results
+from .check import NOT_SCHEDULED, check_source
+
+_LEAST_WORK, _WORK_FOR_AN_INSTRUCTION = 300_000, 100
+"""For each reduction, in instructions."""
 
 
-@dataclass(slots=True)
 class Gate:
-    setup: Setup
-    judge: Judge
-    entries: Sequence[Entry]
-    known: KnownList
-    reproducers: dict[str, Reproducer] = field(default_factory=dict)
-    """The smallest of each signature."""
+    def __init__(self, setup: Setup, judge: Judge, known: Known) -> None:
+        self.setup = setup
+        self.judge = judge
+        self._triage = Triage(judge, known)
+        self.new: list[tuple[Reported, Diagnosis]] = []
+        """The findings that are not excused and replay from MIR, the smallest first."""
 
     def check(self, given: str | Source, overrides: Overrides) -> Results:
         """A file, by its path or as read."""
-        results = Results()
-        if isinstance(given, Source):
-            reproducers = check_source(self.judge, given, overrides, results)
-        else:
-            reproducers = check_file(self.judge, given, overrides, results)
-        for found in reproducers:
-            kept = self.reproducers.get(found.signature, found)
-            self.reproducers[found.signature] = min(kept, found, key=_size)
-        for finding in results.findings:
-            finding.mark_known(self.known.name_for(finding.signature, self.entries))
+        try:
+            source = given if isinstance(given, Source) else Source.read(given)
+        except InputError as error:
+            return Results(errors=[error])
+        results, diagnoses = check_source(self.judge, self._triage, source, overrides)
+        pairs = zip(results.findings, diagnoses, strict=True)
+        self.new += [(f, found) for f, found in pairs if not f.known and not found.hit.case.ir]
+        self.new.sort(key=lambda pair: pair[1].hit.case.size)
         return results
 
     def notices(self) -> list[str]:
         """About known findings that are gone, and about builds that are not alike."""
-        notices = self.known.notices(self.entries)
-        if (old := self.judge.baseline) and self.judge.llvm.has_trace and not old.llvm.has_trace:
-            notices.append(f"{old.llvm.name} has no assertions, so one that fails here may be old")
+        notices, old = self._triage.notices(), self.judge.other
+        if old and self.judge.is_patch and self.judge.llvm.has_trace and not old.has_trace:
+            notices.append(f"{old.name} has no assertions, so one that fails here may be old")
         return notices
 
+    @staticmethod
+    def shortfalls(results: Results) -> list[Open]:
+        """A function that is not scheduled fails nothing, unless none is."""
+        if results.checked and all(item.caveat == NOT_SCHEDULED for item in results.checked):
+            first = results.checked[0]
+            return [Open(first.path, first.function, "every property", "the scheduler never ran")]
+        return []
+
     def reduce(
-        self, results: Results, folder: Path, on_progress: Callable[[str], None] = lambda _: None
+        self, results: Results, folder: Path, on_progress: Callable[[str], None]
     ) -> list[str]:
         """One case for each new signature. Returns notices: no mishap here costs a finding."""
-        from ..reduce import Shrinker, lit_test  # Slow to load, and seldom asked for.
+        from ..reduce import Budget, lit_test, reduce_hit  # Slow to load, and seldom asked for.
 
-        def save(file: Path, found: Reproducer) -> None:
-            write_whole(file, lit_test(found))
-            on_progress(f"reducing {file.name}: {plural(_size(found), 'instruction')}")
+        def save(file: Path, hit: Hit) -> None:
+            write_whole(file, with_record(lit_test(hit), identify(hit, self.judge.llvm.release)))
+            on_progress(f"reducing {file.name}: {plural(hit.case.size, 'instruction')}")
 
-        shrinker = Shrinker(self.setup, processes.cores())
         inputs = {Path(checked.path).resolve() for checked in results.checked}
         try:
-            for signature, findings in self._new(results).items():
-                file, found = folder / f"{file_stem(signature)}.mir", self.reproducers[signature]
-                while file.resolve() in inputs:
-                    file = file.with_stem(f"{file.stem}-again")
-                save(file, found)
-                for finding in findings:
-                    finding.reduced = str(file)
-                save(file, shrinker.shrink(self.judge, found, partial(save, file)))
+            with self.judges(processes.cores()) as judges:
+                for finding, found in self.new:
+                    if finding.reduced or not finding.fails():
+                        continue
+                    file = folder / f"{file_stem(finding.signature)}.mir"
+                    while file.resolve() in inputs:
+                        file = file.with_stem(f"{file.stem}-again")
+                    save(file, found.hit)
+                    for other in (f for f, _ in self.new if f.signature == finding.signature):
+                        other.reduced = str(file)
+                    budget = Budget(_LEAST_WORK + _WORK_FOR_AN_INSTRUCTION * found.hit.case.size)
+                    save(file, reduce_hit(judges, found.hit, budget, partial(save, file)))
         except InputError as error:
             return [f"reduction stopped: {error}"]
         except KeyboardInterrupt:
             return ["reduction was interrupted"]
         return []
 
+    @contextmanager
+    def judges(self, count: int) -> Iterator[list[Judge]]:
+        """One for each thread."""
+        with ExitStack() as stack:
+            yield [self.judge, *(stack.enter_context(self.setup.open()) for _ in range(count - 1))]
+
     def accept(self, results: Results, path: str) -> list[str]:
-        """Each as it is, since a reduced case might have another signature. Returns notices."""
+        """Each as it is, unless one that is added before it excuses it. Returns notices."""
         from ..reduce import lit_test
 
-        new = self._new(results)
-        tests = {signature: lit_test(self.reproducers[signature]) for signature in new}
-        sound = {
-            signature: test
-            for signature, test in tests.items()
-            if self.known.name_for(signature, [Entry(signature, path, test.encode())])
-        }
-        accept(path, sound)
-        for finding in (finding for signature in sound for finding in new[signature]):
-            finding.mark_known(finding.signature)
+        def excuse(hit: Hit, entries: list[Entry]) -> str:
+            self._triage.known = Known((*entries,))
+            return self._triage.diagnose([hit])[0].excuse
+
+        added, names = list[tuple[str, Cause, str]](), list[tuple[Reported, str]]()
+        entries: list[Entry] = []
+        for finding, found in self.new:
+            if finding.fails() and finding.kind != "divergence":
+                test = lit_test(found.hit)
+                own = Entry(finding.signature, ((path, test.encode()),), (found.cause,))
+                if not (name := excuse(found.hit, entries)) and (name := excuse(found.hit, [own])):
+                    entries.append(own)
+                    added.append((name, found.cause, test))
+                names.append((finding, name))
+        accept(path, added)
+        for finding, name in names:
+            finding.mark_known(name)
         refused = dict.fromkeys(f.signature for f in results.findings if f.fails())
-        return [f"added to {path}: {signature}" for signature in sound] + [
+        return [f"added to {path}: {name}" for name, _, _ in added] + [
             f"not added to {path}, as no MIR with a RUN line shows it alone: {signature}"
             for signature in refused
         ]
 
-    def _new(self, results: Results) -> dict[str, list[Reported]]:
-        new: dict[str, list[Reported]] = {}
-        for finding in results.findings:
-            if finding.fails() and finding.signature in self.reproducers:
-                new.setdefault(finding.signature, []).append(finding)
-        return new
-
-
-def _size(found: Reproducer) -> int:
-    return sum(function.size for function in found.module.functions)
-
 
 @contextmanager
-def open_gate(setup: Setup, entries: Sequence[Entry] = (), searches: bool = True) -> Iterator[Gate]:
+def open_gate(setup: Setup, known: Known, searches: bool = True) -> Iterator[Gate]:
     """The searches are slow, and give only notes."""
-    with setup.open((*QUICK, *DEEP)) as judge:
-        yield Gate(setup, judge.plus(*SEARCHES * searches), entries, KnownList(judge))
+    with setup.open((*QUICK, *DEEP, *(SEARCHES if searches else ()))) as judge:
+        yield Gate(setup, judge, known)

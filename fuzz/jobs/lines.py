@@ -3,17 +3,17 @@
 import re
 
 from ...model import Function
-from ...properties import Finding
 from ..cases.files import Source
 from ..cases.files.places import line_at, line_of
+from ..findings import Hit
 
 
-def finding_line(source: Source, function: Function, finding: Finding) -> int | None:
-    """Of the first instruction that the message quotes."""
-    quoted = [i.quoted for i in function.instructions() if i.quoted in finding.message]
-    if source.ir is not None or not quoted:
-        return None
-    return line_of(source.text, function, min(quoted, key=finding.message.index).strip("`"))
+def finding_line(source: Source, hit: Hit) -> int | None:
+    """Of the first instruction of the evidence that the input has, or else of the function."""
+    function = hit.case.function
+    own = {instruction.code for instruction in function.instructions()} if source.ir is None else ()
+    code = next((code for code in hit.finding.evidence.instructions if code in own), "")
+    return (code and line_of(source.text, function, code)) or function_line(source, function.name)
 
 
 def function_line(source: Source, name: str) -> int | None:

@@ -1,10 +1,7 @@
 """Judges a given pair of functions or files by meaning alone."""
 
-from dataclasses import replace
-
 from ...model import Config, Function, InputError, Module
-from ...model.mir import has_narrowed_vcc, narrow_vcc, renumber
-from ...properties import MEANING, Schedule, Verdict, check_schedule
+from ...properties import MEANING, Verdict, check_schedule, printed_pair
 from ..cases.files import Source
 from ..store.results import Results
 
@@ -20,26 +17,26 @@ def verify_files(before_path: str, after_path: str, cpu: str | None = None) -> R
         outputs = {names[0]: after.functions[0]}
     for name in sorted(outputs.keys() ^ set(names)):
         lacking = before_path if name in outputs else after_path
-        results.errors.append(f"{lacking}: no function {name}, which the other file has")
+        results.errors.append(
+            InputError(f"no function {name}, which the other file has", path=lacking)
+        )
     for function in (function for function in before.functions if function.name in outputs):
         try:
             verdicts = verify(before, function, outputs[function.name], config)
         except InputError as error:
-            results.errors.append(str(error))
+            results.errors.append(error)
             continue
         results.cases += 1
         results.add(after_path, function, verdicts, config)
     # No scheduler ran, so the configuration is not the pair's own.
-    results.findings = [replace(finding, config="") for finding in results.findings]
+    for finding in results.findings:
+        finding.config = ""
     return results
 
 
 def verify(module: Module, before: Function, after: Function, config: Config) -> list[Verdict]:
     """What speaks against `after` meaning the same as `before`, a function of the module."""
-    functions = [renumber(before), renumber(after)]
-    if any(has_narrowed_vcc(i) for function in functions for i in function.instructions()):
-        functions = [narrow_vcc(function) for function in functions]
-    return check_schedule(Schedule(module, functions[0], functions[1], config), MEANING)
+    return check_schedule(printed_pair(module, before, after, config), MEANING)
 
 
 def _read_mir(path: str, results: Results) -> Module:

@@ -1,13 +1,15 @@
 """Schedules a user's file with the model alone."""
 
-from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from ...model import Failed, Function, InputError, Module, Outcome, Scheduled
-from ...properties import Property, Schedule, check_schedule
+from ...properties import check_outcome, check_schedule
+from ...properties.comparing import agreement
+from ..cases import Case
 from ..cases.files import Overrides, Source
-from ..findings import failure_verdicts
-from ..llvm import Limits, open_scheduler
+from ..llvm import Limits, is_model, open_scheduler
+from ..runs import Executor
 from ..store.results import Results
 
 
@@ -20,7 +22,7 @@ class Prediction:
 
 
 def predict_file(
-    path: str, overrides: Overrides, model: str = "model", properties: Sequence[Property] = ()
+    path: str, overrides: Overrides, model: str = "model", against: str | None = None
 ) -> Prediction:
     """Under the file's first configuration."""
     prediction = Prediction()
@@ -37,15 +39,20 @@ def predict_file(
         source.notices.append(f"scheduled for {config}; --cpu and --flags choose another RUN line")
     prediction.results.notices = source.notices_with_path()
     prediction.outcomes = dict(zip(module.functions, outcomes, strict=True))
-    for function, outcome in prediction.outcomes.items():
-        verdicts = failure_verdicts(outcome)
-        if isinstance(outcome, Scheduled):
-            schedule = Schedule(module, function, outcome.function, config, outcome.trace)
-            verdicts = check_schedule(schedule, properties)
-        prediction.results.add(path, function, verdicts, config)
+    with open_scheduler(against, Limits()) if against else nullcontext() as other:
+        runs = Executor(Case(module, config), scheduler, other, False)
+        checks = (
+            [agreement((model, against), against if is_model(against) else model)]
+            if against
+            else []
+        )
+        for function, outcome in prediction.outcomes.items():
+            verdicts = check_outcome(outcome)
+            if isinstance(outcome, Scheduled):
+                verdicts = check_schedule(runs.schedule(function, outcome, False), checks)
+            prediction.results.add(path, function, verdicts, config)
     prediction.results.cases = len(outcomes)
     if not any(isinstance(outcome, Failed) for outcome in outcomes):
-        prediction.output = Module(
-            module.ir, [o.function for o in outcomes if isinstance(o, Scheduled)]
-        )
+        functions = [outcome.function for outcome in outcomes if isinstance(outcome, Scheduled)]
+        prediction.output = Module(module.ir, functions)
     return prediction

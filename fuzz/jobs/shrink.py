@@ -2,118 +2,114 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...model import Config, Failed, InputError, Module, read_module
-from ...properties import KINDS
+from ...properties import KINDS, SLOW
 from ..cases.files import Overrides, Source
-from ..findings import Judge, Reproducer
-from ..llvm import Llvm, open_llvm
-from ..reduce.case import Case
-from ..reduce.goals import SameFinding, Script
-from ..reduce.lit import lit_test
-from ..reduce.preparing import ready_for_edits
-from ..reduce.shrinker import Shrinker
+from ..causes import Diagnosis, Known, with_record
+from ..findings import Hit, Setup, reproduce
+from ..llvm import Llvm, logs
+from ..reduce import Budget, Script, lit_test, reduce_hit, reduce_with_script
+from ..reduce.draft import Draft
 from ..storage import refuse_to_overwrite, write_whole
 from ..store.results import Reported, Results
-from . import check_file
+from .gate import Gate, open_gate
 
 _TRIES_FOR_FLAKINESS = 3
 
 
-def shrink_file(
-    shrinker: Shrinker,
-    path: str,
-    output: Path,
-    overrides: Overrides,
-    on_progress: Callable[[Module], None],
-) -> Results:
+@dataclass(frozen=True, slots=True)
+class Shrinker:
     """The output always holds the best result so far."""
-    refuse_to_overwrite(path, output)
-    results = Results()
-    with shrinker.setup.open() as judge:
-        found = _failure_of(judge, path, overrides, results)
 
-        def save(smaller: Reproducer) -> None:
-            write_whole(output, lit_test(smaller))
-            results.findings = [Reported.of(smaller, str(output))]
-            on_progress(smaller.module)
+    setup: Setup
+    overrides: Overrides
+    jobs: int
+    allows_wild: bool
+    """Lets a case that has no dead code gain some."""
+    on_progress: Callable[[int], None]
+    """It gets the number of instructions."""
 
-        save(found)
-        save(shrinker.shrink(judge, found, save))
-    return results
+    def shrink(self, path: str, output: Path, script: str | None = None) -> Results:
+        refuse_to_overwrite(path, output)
+        with open_gate(self.setup, Known(), searches=False) as gate:
+            if script:
+                return self._by_script(gate, path, output, script)
+            results = gate.check(path, self.overrides)
 
+            def save(hit: Hit) -> None:
+                diagnosis = Diagnosis.of(hit, gate.judge.llvm.release)
+                write_whole(output, with_record(lit_test(hit), diagnosis.cause))
+                results.findings = [Reported.of(diagnosis, str(output))]
+                self.on_progress(hit.case.size)
 
-def _failure_of(judge: Judge, path: str, overrides: Overrides, results: Results) -> Reproducer:
-    llvm, found = judge.llvm, check_file(judge, path, overrides, results)
-    if not found:
-        if results.errors:
-            raise InputError(results.errors[0])
-        if results.findings:
-            raise InputError("fails only in a full compile, and not from its MIR", path=path)
-        reasons = [item.reason for item in results.undecided]
-        why = f"; undecided: {reasons[0]}" if reasons else ""
-        raise InputError(
-            f"does not fail on {llvm.name}, so there is nothing to shrink{why}", path=path
+            save(worst := _failure_of(gate, results, path))
+            with gate.judges(self.jobs) as judges:
+                save(reduce_hit(judges, worst, Budget(), save, self.allows_wild))
+        return Results(
+            results.cases, results.findings, notices=results.notices, checked=results.checked
         )
-    worst = min(found, key=lambda one: KINDS.index(one.finding.kind))
-    # Finding and confirming it were two tries already.
-    if not SameFinding(worst, judge).confirms(llvm, Case(worst.module, worst.config)):
-        raise InputError(f"fails only sometimes, so it cannot be shrunk: {worst.remark}", path=path)
-    results.errors, results.undecided, results.left_out = [], [], {}
-    return worst
 
-
-def shrink_file_by_script(
-    shrinker: Shrinker,
-    path: str,
-    output: Path,
-    overrides: Overrides,
-    script: str,
-    on_progress: Callable[[Module], None],
-) -> Results:
-    refuse_to_overwrite(path, output)
-    results = Results(cases=1)
-    source = Source.read(path)
-    if source.ir is not None:
-        raise InputError("this is LLVM IR, and --test needs MIR", path=path)
-    module = read_module(source.text)
-    header = "".join(re.findall(r"(?m)^# *(?:RUN|REQUIRES):.*\n", source.text))
-    with open_llvm(shrinker.setup.llvm, shrinker.setup.limits) as llvm:
-        config = _config_that_reads(llvm, source, module, overrides)
-        if not config:
+    def _by_script(self, gate: Gate, path: str, output: Path, command: str) -> Results:
+        results, source, llvm = Results(cases=1), Source.read(path), gate.judge.llvm
+        if source.ir is not None:
+            raise InputError("this is LLVM IR, and --test needs MIR", path=path)
+        module = read_module(source.text)
+        header = "".join(re.findall(r"(?m)^# *(?:RUN|REQUIRES|(?:RE)?DEFINE):.*\n", source.text))
+        if not (config := _config_that_reads(llvm, source, module, self.overrides)):
             results.notices.append(
                 f"{path}: {llvm.name} cannot read this file, so the script may get invalid MIR;"
                 " name its LLVM with --llvm and its CPU with --cpu"
             )
-        goal, case = Script(script, header, config is not None), Case(module, config or Config())
-        answers = {goal.confirms(llvm, case) for _ in range(_TRIES_FOR_FLAKINESS)}
-        if answers != {True}:
-            how = "only sometimes" if True in answers else "never"
-            raise InputError(
-                f"{script} {how} exits with 0 for this file, so it cannot be shrunk", path=path
+
+        def save(smaller: Draft) -> None:
+            write_whole(output, header + smaller.text)
+            self.on_progress(smaller.size)
+
+        with gate.judges(self.jobs) as judges:
+            script, case = (
+                Script(judges, command, header, bool(config)),
+                Draft(module, config or Config()),
             )
-        start = ready_for_edits(case)
-        if not goal.confirms(llvm, start):
-            start = ready_for_edits(case, keeps_flags=True)
+            answers = {script.confirms(case) for _ in range(_TRIES_FOR_FLAKINESS)}
+            if answers != {True}:
+                how = "only sometimes" if True in answers else "never"
+                message = f"{command} {how} exits with 0 for this file, so it cannot be shrunk"
+                raise InputError(message, path=path)
+            save(case)
+            reduce_with_script(script, case, save, self.allows_wild)
+        return results
 
-    def save(smaller: Case) -> None:
-        write_whole(output, header + smaller.text)
-        on_progress(smaller.module)
 
-    save(case)
-    shrinker.reduce(start, goal, save)
-    return results
+def _failure_of(gate: Gate, results: Results, path: str) -> Hit:
+    if not (hits := [found.hit for _, found in gate.new if found.hit.finding.rule != SLOW]):
+        if results.errors:
+            raise results.errors[0]
+        if any(finding.fails() for finding in results.findings):
+            raise InputError("fails only in a full compile, and not from its MIR", path=path)
+        why = "".join(f"; undecided: {item.reason}" for item in results.undecided[:1])
+        message = f"does not fail on {gate.judge.llvm.name}, so there is nothing to shrink{why}"
+        raise InputError(message, path=path)
+    worst = min(hits, key=lambda hit: KINDS.index(hit.finding.kind))
+    # Finding and confirming it were two tries already.
+    if not reproduce(
+        replace(gate.judge, is_screening=worst.finding.rule == logs.STUCK),
+        worst.case,
+        worst.finding,
+    ):
+        message = f"fails only sometimes, so it cannot be shrunk: {worst.finding.message}"
+        raise InputError(message, path=path)
+    return worst
 
 
 def _config_that_reads(
     llvm: Llvm, source: Source, module: Module, overrides: Overrides
 ) -> Config | None:
     try:
-        config = replace(next(source.configurations(llvm, overrides))[1], flags=())
-        return (
-            None if any(isinstance(o, Failed) for o in llvm.read_back(module, config)) else config
-        )
+        config = replace(next(source.cases([llvm], overrides)).config, flags=())
+        readings = llvm.read_back(module, config)
     except InputError:
         return None
+    return None if any(isinstance(reading, Failed) for reading in readings) else config

@@ -2,12 +2,15 @@
 
 from .dialect import Dialect
 from .embedded_runner import EmbeddedLlvm
-from .llc_runner import Llc
+from .llc_runner import BuildChanged, Llc
 from .logs import UnsupportedConfig
-from .runner import Limits, Llvm
+from .runner import Died, Limits, Llvm
 
 __all__ = [
+    "BuildChanged",
     "Dialect",
+    "Died",
+    "EmbeddedLlvm",
     "Limits",
     "Llvm",
     "UnsupportedConfig",

@@ -43,4 +43,8 @@ class Dialect:
     def _complaint(self, config: Config, lines: list[str]) -> str:
         module = read_module(_FUNCTION + "".join(f"    {line}\n" for line in lines))
         (outcome,) = self._llvm.read_back(module, config)
-        return outcome.log or outcome.message if isinstance(outcome, Failed) else ""
+        if not isinstance(outcome, Failed):
+            return ""
+        # Another version's operands can crash the parser. Any other death is for a case to find.
+        is_refused = logs.is_refusal(outcome.log) or logs.is_crash_in_parser(outcome.log)
+        return outcome.log if is_refused else ""

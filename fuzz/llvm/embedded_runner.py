@@ -9,13 +9,14 @@ from ...model import Config, Module, Outcome, Scheduled, read_function
 from ...model.mir import sync_scopes
 from . import logs, processes
 from .embedded.locate import PINNED_TRITON, library_path
-from .runner import STOP_BEFORE_SCHEDULER, Death, Limits, Llvm, target_flags
+from .runner import Death, Limits, Llvm, target_flags
 from .traces import read_trace
 
 
 class EmbeddedLlvm(Llvm):
     name = "embedded"
     version = f"LLVM 24.0.0git with assertions (triton {PINNED_TRITON})"
+    release = 24
     has_trace = True
     group_size = 500
 
@@ -29,13 +30,14 @@ class EmbeddedLlvm(Llvm):
             processes.stop(self._worker)
             self._worker = None
 
-    def _lower(self, ir: bytes, config: Config) -> tuple[int, bytes, bytes]:
-        memory, seconds = self.limits.for_lowering(ir)
-        flags = [STOP_BEFORE_SCHEDULER, *target_flags(config, False)]
+    def _compile(self, ir: bytes, config: Config, limits: Limits) -> tuple[int, bytes, bytes]:
+        (memory, seconds), flags = limits.for_lowering(ir), target_flags(config, False)
         request = {"triple": config.triple, "flags": flags, "seconds": [seconds], "memory": memory}
         return self._ask({"ir": ir, **request})[0]
 
-    def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome] | Death:
+    def _execute(
+        self, module: Module, config: Config, trace: bool, limits: Limits
+    ) -> list[Outcome] | Death:
         texts = [str(function) for function in module.functions]
         sizes = [function.size for function in module.functions]
         (status, _, raw_log), *answers = self._ask(
@@ -46,24 +48,24 @@ class EmbeddedLlvm(Llvm):
                 "scopes": [name.encode() for name in sync_scopes("".join(texts))],
                 "triple": config.triple,
                 "flags": target_flags(config, trace),
-                "seconds": [self.limits.cpu_seconds(size) for size in sizes],
-                "memory": self.limits.memory_bytes(sum(sizes)),
+                "seconds": [limits.cpu_seconds(size) for size in sizes],
+                "memory": limits.memory_bytes(sum(sizes)),
             }
         )
         log = raw_log.decode(errors="replace")
         logs.raise_if_refused(self.name, log)
         if not answers or logs.has_error(log):
             return Death(status, log)
-        return [self._outcome(*answer, config if trace else None) for answer in answers]
+        return [self._outcome(*answer, config, trace) for answer in answers]
 
     def _outcome(
-        self, status: int, output: bytes, raw_log: bytes, traced: Config | None
+        self, status: int, output: bytes, raw_log: bytes, config: Config, is_traced: bool
     ) -> Outcome:
         log = raw_log.decode(errors="replace")
         logs.raise_if_refused(self.name, log[: logs.BEFORE_ANY_TRACE])
         if status != 0 or logs.has_error(log):
-            return logs.read_failure(status, log, traced)
-        trace = traced and read_trace(log, traced.rewrites_mfma)
+            return logs.read_failure(status, log, config, is_traced)
+        trace = read_trace(log, config.rewrites_mfma) if is_traced else None
         return Scheduled(read_function(output.decode(errors="replace")), trace)
 
     def _ask(self, request: dict[str, Any]) -> list[tuple[int, bytes, bytes]]:

@@ -1,19 +1,23 @@
 """Faults in the input that LLVM's verifier lets through, and that only the scheduler trips over."""
 
 import re
+import signal
 
-from ...model import Function
+from ...model import Failed, Function
 from ...model.target import physical_lanes
 from ...properties import undefined_reads
 
 
-def input_fault(function: Function, crash: str) -> str | None:
-    if "incomplete machine model" in crash:
+def input_fault(function: Function, crash: Failed) -> str | None:
+    if "incomplete machine model" in crash.message:
         return "it has a pseudo instruction that is expanded before scheduling"
-    if "hasTracksLiveness" in crash:
+    if "hasTracksLiveness" in crash.message:
         return "the scheduler needs `tracksRegLiveness: true` here"
     # A release build may get a signal where an assertion build says what is wrong.
-    if "not jointly dominated" not in crash and not crash.startswith("killed by"):
+    if (
+        "not jointly dominated" not in crash.message
+        and crash.rule not in signal.Signals.__members__
+    ):
         return None
     # The stack pointer and its like are reserved, and need no def.
     reserved = [

@@ -2,18 +2,20 @@
 
 import difflib
 import hashlib
+import os
 import re
 import shutil
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from ...model import Config, InputError, Module, Outcome, Scheduled, read_module
+from ...model import Config, InputError, Module, Outcome, Scheduled, flag_name, read_module
 from . import logs, processes
-from .runner import STOP_BEFORE_SCHEDULER, STRATEGIES, Death, Limits, Llvm, target_flags
+from .embedded_runner import EmbeddedLlvm
+from .runner import STRATEGIES, Death, Limits, Llvm, target_flags
 from .traces import read_trace
 
-# The first pass lets the verifier judge the input's liveness under a banner of its own.
-_PIPELINE = ("-x=mir", "-run-pass=liveintervals,machine-scheduler", "-verify-machineinstrs")
 _FIRST_WITH_COEXEC = 23
 _TRACE_START = re.compile(r"^(?=Before MISched:\n# Machine code for function (.*?): )", re.M)
 
@@ -27,6 +29,22 @@ def _banner(name: str, path: str, memory_bytes: int) -> str:
     if status != 0:
         raise InputError(f"`{name} --version` fails; a sanitizer build needs --memory 0")
     return banner.decode(errors="replace")
+
+
+def _libraries(path: str) -> list[str]:
+    """In a build with shared libraries, a patch may change only those."""
+    ldd = shutil.which("ldd")
+    listing = processes.run([ldd, path], b"", 0, 10)[1] if ldd else b""
+    return re.findall(r"libLLVM\S* => (.*) \(0x", os.fsdecode(listing))
+
+
+def _stamps(files: list[str]) -> list[tuple[int, int, int]] | None:
+    with suppress(OSError):
+        return [(s.st_ino, s.st_size, s.st_mtime_ns) for s in map(os.stat, files)]
+
+
+class BuildChanged(InputError):
+    """What it gave can no longer be told apart from what the earlier build gave."""
 
 
 class Llc(Llvm):
@@ -43,12 +61,17 @@ class Llc(Llvm):
         self.path = str(Path(path).absolute())
         banner = _banner(command, self.path, limits.memory_bytes(0))
         self.has_trace = "with assertions" in banner
-        version = re.search(r"LLVM version (\S+)", banner)
+        version = re.search(r"LLVM version ((\d+)\S*)", banner)
         if not version:
             raise InputError(f"{command} is not an llc: --version names no LLVM version")
         if not re.search(r"^\s*amdg(cn|pu)\s", banner, re.MULTILINE):
             raise InputError(f"{command} was built without the AMDGPU target")
         self.version = f"LLVM {version[1]}" + (" with assertions" if self.has_trace else "")
+        self.release = int(version[2])
+        self._is_from_git = not version[1][-1].isdigit()
+        self._files = [self.path, *_libraries(self.path)]
+        self._stamps = _stamps(self._files)
+        self._referee: EmbeddedLlvm | None = None
 
     @property
     def identity(self) -> str:
@@ -57,41 +80,62 @@ class Llc(Llvm):
         return f"{self.version}, llc with SHA-256 {digest}"
 
     def close(self) -> None:
-        """No process outlives the call that started it."""
+        if self._referee:
+            self._referee.close()
+
+    def _is_valid_elsewhere(self, module: Module, config: Config) -> bool:
+        """The embedded LLVM has no patch. If it cannot parse the input, it has no opinion."""
+        with suppress(InputError):
+            self._referee = self._referee or EmbeddedLlvm(self.limits)
+            features = tuple(flag for flag in config.flags if flag_name(flag) == "mattr")
+            (reading,) = self._referee.read_back(module, replace(config, flags=features))
+            return isinstance(reading, Scheduled) or logs.rejected_line(reading.log) is not None
+        return True
+
+    def _run(
+        self, command: list[str], text: bytes, memory_bytes: int, seconds: int
+    ) -> tuple[int, bytes, bytes]:
+        try:
+            return processes.run(command, text, memory_bytes, seconds)
+        finally:
+            if _stamps(self._files) != self._stamps:
+                raise BuildChanged(f"{self.name} changed while it was being tested")
 
     def _may_have_strategy(self, name: str) -> bool:
         if name == "coexec":
             # A build from git may be a fork that has it early.
-            release = re.match(r"LLVM (\d+)[\d.]*(?!\S)", self.version)
-            return not release or int(release[1]) >= _FIRST_WITH_COEXEC
+            return self._is_from_git or self.release >= _FIRST_WITH_COEXEC
         return name in STRATEGIES or not difflib.get_close_matches(name, STRATEGIES, cutoff=0.8)
 
     def _command(self, config: Config, trace: bool, *pipeline: str) -> list[str]:
         flags = [f"-mtriple={config.triple}", *pipeline, *target_flags(config, trace)]
         return [self.path, *flags, "--disable-symbolication", "-o", "-"]
 
-    def _lower(self, ir: bytes, config: Config) -> tuple[int, bytes, bytes]:
-        command = self._command(config, False, STOP_BEFORE_SCHEDULER)
-        return processes.run(command, ir, *self.limits.for_lowering(ir))
+    def _compile(self, ir: bytes, config: Config, limits: Limits) -> tuple[int, bytes, bytes]:
+        return self._run(self._command(config, False), ir, *limits.for_lowering(ir))
 
-    def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome] | Death:
+    def _execute(
+        self, module: Module, config: Config, trace: bool, limits: Limits
+    ) -> list[Outcome] | Death:
         sizes = [function.size for function in module.functions]
-        status, output, raw_log = processes.run(
-            self._command(config, trace, *_PIPELINE),
+        passes = ",".join([*config.scheduler.after_reading, config.scheduler.argument])
+        status, output, raw_log = self._run(
+            self._command(config, trace, "-x=mir", f"-run-pass={passes}", "-verify-machineinstrs"),
             str(module).encode(),
-            self.limits.memory_bytes(sum(sizes)),
-            self.limits.cpu_seconds(*sizes),
+            limits.memory_bytes(sum(sizes)),
+            limits.cpu_seconds(*sizes),
         )
         log = raw_log.decode(errors="replace")
         logs.raise_if_refused(self.name, log[: logs.BEFORE_ANY_TRACE])
         _, *parts = _TRACE_START.split(log) if trace else [""]
-        if status != 0:
+        if status != 0 or logs.has_error(log):
             return Death(status, parts[-1] if parts else log)
         traces = {
             name: read_trace(text, config.rewrites_mfma)
             for name, text in zip(parts[::2], parts[1::2], strict=True)
         }
-        printed = {f.name: f for f in read_module(output.decode(errors="replace")).functions}
-        if missing := [f.name for f in module.functions if f.name not in printed]:
-            raise InputError(f"{self.name} succeeded, but did not print function {missing[0]}")
-        return [Scheduled(printed[f.name], traces.get(f.name)) for f in module.functions]
+        try:
+            printed = {f.name: f for f in read_module(output.decode(errors="replace")).functions}
+            return [Scheduled(printed[f.name], traces.get(f.name)) for f in module.functions]
+        except (InputError, KeyError):
+            return Death(status, "error: llc succeeded, but did not print the function as MIR")

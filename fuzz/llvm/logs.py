@@ -4,12 +4,14 @@ import re
 import resource
 import signal
 from contextlib import suppress
+from dataclasses import replace
 
-from ...model import Config, Failed, InputError
+from ...model import Config, Failed, InputError, Pass
 from ...model.mir import unescape
 from .traces import read_trace
 
-OVER_LIMIT = "exceeded the time or memory limit"
+STUCK, OUT_OF_MEMORY = "stuck", "out of memory"
+"""The rules for a run that met a limit."""
 
 _CRASH_START = "PLEASE submit a bug report"
 _END_OF_TRACE = 10_000
@@ -22,15 +24,17 @@ _REFUSAL = re.compile(
     r"|'.*' is not a recognized (?:processor|feature) for this target"
 )
 _VERIFIER_MESSAGE = re.compile(r"^\*\*\* Bad machine code: (.*) \*\*\*", re.MULTILINE)
-_OUTPUT_BANNER = re.compile(r"^# After (?:Machine Instruction Sched|machine sched)", re.MULTILINE)
+_FIRST_REPORT = re.compile(r"\*\*\* Bad machine code.*\n((?:- .*\n|[^*\n].*\n)*)")
+_REPORTED_REGISTER = re.compile(r"v\. register: (%\d+)|operand \d+: +[^%\n]*(%\d+)")
 _INPUT_BANNER = re.compile(r"^# Before machine sched", re.MULTILINE)
 _RUNNING_PASS = re.compile(r"Running pass '(.*)' on function '@(.*)'")
 _ASSERTION = re.compile(r":\d+: (.*?): Assertion [`'](.*)' failed|Assertion failed: ()(.*), func")
 _CALLED_NAME = re.compile(r"((?:\w+::)?(?:operator\W+?|[\w~]+))\(")
-_STACK_FRAME = re.compile(
-    r"^\d+ +libc\.\S+ .*\n\d+ +(?!libc\.)\S+ +0x[0-9a-f]*([0-9a-f]{3})(?: (.*) \+ \d+)?$",
-    re.MULTILINE,
-)
+_FRAME = re.compile(r"^\d+ +(\S+) +0x[0-9a-f]*([0-9a-f]{3})(?: (.*) \+ \d+)?$", re.MULTILINE)
+_REASON = re.compile(r'&& ((?:"(?:[^"\\]|\\.)*" ?)+)$')
+_REPORTERS = ("report_fatal_error", "llvm_unreachable_internal")
+_MOST_FRAMES = 8
+_VARYING = re.compile(r"0x[0-9a-f]+|[%$@][\w.]+|\b\d+\b")
 _UNREACHABLE = re.compile(r"(.*)\nUNREACHABLE executed(?: at (?:.*/)?([\w.]+))?")
 _FATAL = re.compile(r"^(?:LLVM ERROR: |terminate called )(.*)", re.MULTILINE)
 _DIAGNOSTIC = re.compile(
@@ -92,32 +96,60 @@ def is_out_of_time(status: int) -> bool:
     return -status in (signal.SIGXCPU, signal.SIGPROF, signal.SIGKILL)
 
 
-def is_blamed(failure: Failed) -> bool:
-    """False for a crash that the log does not place in the scheduler, so the input may be why."""
-    return failure.kind != "crash" or _is_in_scheduler(failure.log)
+def is_in_pass(log: str, scheduler: Pass) -> bool:
+    return [title for title, _ in _RUNNING_PASS.findall(log)[-1:]] == [scheduler.title]
 
 
-def _is_in_scheduler(log: str) -> bool:
-    running = _RUNNING_PASS.findall(log)
-    return bool(running) and "Scheduler" in running[-1][0]
+def is_refusal(log: str) -> bool:
+    """Whether LLVM's parser or verifier points at a place in the input."""
+    return bool(verifier_messages(log)) or rejected_line(log) is not None
 
 
-def read_failure(status: int, log: str, traced: Config | None) -> Failed:
-    """`traced` is the configuration if the log holds a trace."""
+def needs_assertions(log: str) -> bool:
+    return bool(_ASSERTION.search(log)) or "UNREACHABLE executed" in log
+
+
+def is_crash_in_parser(log: str) -> bool:
+    return _CRASH_START in log and not running_function(log)
+
+
+def read_failure(status: int, log: str, config: Config, is_traced: bool = False) -> Failed:
+    """An error that names no place counts as a crash, until a run with no scheduler has it too."""
     _raise_if_environment(status, log)
-    trace = None
-    if traced:
+    trace, scheduler = None, config.scheduler
+    if is_traced:
         start = _FAILURE_START.search(log) if "*** Bad machine code" in log else None
-        trace = read_trace(log[: start.start()] if start else log, traced.rewrites_mfma)
+        trace = read_trace(log[: start.start()] if start else log, config.rewrites_mfma)
         log = log[start.start() :] if start else _without_most_of_trace(log)
     if verifier := _VERIFIER_MESSAGE.search(log):
         # A stage may call the verifier itself, and then there is no banner.
-        if _OUTPUT_BANNER.search(log) or (_is_in_scheduler(log) and not _INPUT_BANNER.search(log)):
-            return Failed("invalid-mir", verifier[1], log, trace)
+        is_inside = is_in_pass(log, scheduler) and not _INPUT_BANNER.search(log)
+        if is_inside or re.search(rf"(?m)^# After (?:{scheduler.title}|machine sched)", log):
+            return invalid_output(Failed("invalid-mir", "", log, trace))
         return Failed("invalid-input", f"LLVM's verifier says: {verifier[1]}", log)
     if status >= 0 and (diagnostic := _DIAGNOSTIC.search(log)):
-        return Failed("invalid-input", diagnostic["message"], log)
-    return Failed("crash", _crash_message(status, log), log, trace)
+        kind, message = "invalid-input" if diagnostic["line"] else "crash", diagnostic["message"]
+        return Failed(kind, message, log, trace, error_rule(message))
+    return replace(_crash(status, log), trace=trace)
+
+
+def invalid_output(failure: Failed) -> Failed:
+    """From a log in which the verifier objects to a schedule."""
+    rule = next(iter(_VERIFIER_MESSAGE.findall(failure.log)), failure.message)
+    report = next(iter(_FIRST_REPORT.findall(failure.log)), "")
+    named = _REPORTED_REGISTER.search(report)
+    registers = [named[1] or named[2]] if named else dict.fromkeys(re.findall(r"%\d+\b", report))
+    return Failed("invalid-mir", rule, failure.log, failure.trace, rule, registers=(*registers,))
+
+
+def assertion_rule(condition: str) -> str:
+    """Its words outlive changes to its condition."""
+    reason = _REASON.search(condition)
+    return "assertion: " + (re.sub(r'^"|" "|"$', "", reason[1]) if reason else condition)
+
+
+def error_rule(message: str) -> str:
+    return "error: " + _VARYING.sub("_", message)
 
 
 def _without_most_of_trace(log: str) -> str:
@@ -129,37 +161,52 @@ def _raise_if_environment(status: int, log: str) -> None:
     is_limited = resource.getrlimit(resource.RLIMIT_FSIZE)[0] != resource.RLIM_INFINITY
     # When the embedded LLVM's log reaches the limit, there is no room in it to say so.
     is_mute = is_limited and status == 1 and not log.strip()
-    if is_mute or status in (-signal.SIGXFSZ, 128 + signal.SIGXFSZ):
+    if is_mute or status == -signal.SIGXFSZ:
         raise InputError("LLVM cannot write its output: raise the limit on file size (ulimit -f)")
     if failure := _FAILED_WRITE.search(log[-4096:]):
         raise InputError(f"LLVM cannot write its output: {failure[0]}")
 
 
-def _crash_message(status: int, log: str) -> str:
+def _crash(status: int, log: str) -> Failed:
+    frames = _FRAME.findall(log)
+    # The signal's handler comes before the C library's frames.
+    first = next((n for n, frame in enumerate(frames) if frame[0].startswith("libc.")), 0)
+    frames = [frame for frame in frames[first:] if not frame[0].startswith("libc.")]
+    stack = [name for _, _, declaration in frames if (name := _short_name(declaration))]
     if assertion := _ASSERTION.search(log):
-        return f"assertion{_place(assertion[1] or '')}: {assertion[2] or assertion[4]}"
-    if is_out_of_time(status) or _OUT_OF_MEMORY.search(log):
-        return OVER_LIMIT
-    if "UNREACHABLE" in log and (unreachable := _UNREACHABLE.search(log)):
-        return f"unreachable code in {unreachable[2] or 'LLVM'}: {unreachable[1]}"
-    if fatal := _FATAL.search(log):
-        return fatal[1]
-    # A shell wrapper reports a signal as 128 plus its number.
-    with suppress(ValueError):
-        name = signal.Signals(-status if status < 0 else status - 128).name
-        frame = _STACK_FRAME.search(log)
-        # Most of a release build has no symbols, but an offset within a page survives relocation.
-        place = (_place(frame[2] or "") or f" at code offset {frame[1]}") if frame else ""
-        return f"killed by {name}{place}"
-    return f"exit status {status}"
+        condition, stack = assertion[2] or assertion[4], [_short_name(assertion[1] or ""), *stack]
+        place = f" in {stack[0]}" if stack[0] else ""
+        rule, message = assertion_rule(condition), f"assertion{place}: {condition}"
+    elif is_out_of_time(status):
+        # Where it was when it met a limit is chance.
+        rule, message, stack = STUCK, "stuck: it did not finish within the time limit", []
+    elif _OUT_OF_MEMORY.search(log):
+        rule, message, stack = OUT_OF_MEMORY, "out of memory: it met the limit of --memory", []
+    elif "UNREACHABLE" in log and (unreachable := _UNREACHABLE.search(log)):
+        rule = f"unreachable: {unreachable[1]}"
+        message = f"unreachable code in {unreachable[2] or 'LLVM'}: {unreachable[1]}"
+    elif fatal := _FATAL.search(log):
+        rule, message = error_rule(fatal[1]), fatal[1]
+    else:
+        rule = message = f"exit status {status}"
+        with suppress(ValueError):
+            rule = signal.Signals(-status).name
+            message = f"killed by {rule}"
+        if frames:
+            # Most of a release build has no symbols, but an offset in a page survives relocation.
+            name = _short_name(frames[0][2])
+            message += f" in {name}" if name else f" at code offset {frames[0][1]}"
+    stack = [name for name in stack if name and name not in _REPORTERS][:_MOST_FRAMES]
+    running = [title for title, _ in _RUNNING_PASS.findall(log)[-1:]]
+    return Failed("crash", message, log, rule=rule, stack=(*stack, *running))
 
 
-def _place(declaration: str) -> str:
-    """A C++ function's short name. A container's element type tells its uses apart."""
+def _short_name(declaration: str) -> str:
+    """Of a C++ function. A container's element type tells its uses apart."""
     element = re.search(r"\[(?:with )?(?:T|Ty) = (.*?)(?:, \w+ = |[\];])", declaration)
     declaration = declaration.replace("(anonymous namespace)::", "")
     while (shorter := re.sub(r"<[^<>]*>", "", declaration)) != declaration:
         declaration = shorter
     name = _CALLED_NAME.search(declaration)
     detail = f" of {element[1]}" if element else ""
-    return f" in {name[1]}{detail}".replace("llvm::", "") if name else ""
+    return f"{name[1]}{detail}".replace("llvm::", "") if name else ""

@@ -1,10 +1,13 @@
 """The model in the place of an LLVM, so that all that runs on one runs on it too."""
 
+from dataclasses import replace
+
 from ...model import Config, Failed, Function, Module, Outcome, Scheduled
 from ...model.mir import widen_vcc
 from ...model.scheduler import Model, NotModelled
 from ...model.target import Cpu
 from . import logs
+from .embedded_runner import EmbeddedLlvm
 from .runner import Death, Limits, Llvm
 
 _SPLIT = "Multiple connected components in live interval"
@@ -13,6 +16,7 @@ _SPLIT = "Multiple connected components in live interval"
 
 class ModelRunner(Llvm):
     has_trace = True
+    release = EmbeddedLlvm.release
 
     def __init__(self, name: str, limits: Limits, front_end: Llvm | None = None) -> None:
         """The model has no verifier. A front end checks its input and output, and compiles IR."""
@@ -34,16 +38,18 @@ class ModelRunner(Llvm):
     def measured(self, cpu: Cpu, config: Config) -> Cpu | None:
         return cpu
 
-    def _lower(self, ir: bytes, config: Config) -> tuple[int, bytes, bytes]:
+    def _compile(self, ir: bytes, config: Config, limits: Limits) -> tuple[int, bytes, bytes]:
         assert self._front_end
-        return self._front_end._lower(ir, config)
+        return self._front_end._compile(ir, config, limits)
 
     def _blame(
         self, module: Module, function: Function, config: Config, outcome: Outcome
     ) -> Outcome:
         return outcome
 
-    def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome] | Death:
+    def _execute(
+        self, module: Module, config: Config, trace: bool, limits: Limits
+    ) -> list[Outcome] | Death:
         rejected = self._rejections(module, config)
         outcomes = [
             rejected.get(f.name) or self._predict(module, f, config, trace)
@@ -54,7 +60,7 @@ class ModelRunner(Llvm):
         ]
         invalid = self._rejections(module.with_functions(outputs), config)
         return [
-            Failed("invalid-mir", why.message, why.log, outcome.trace)
+            logs.invalid_output(replace(why, trace=outcome.trace))
             if (why := invalid.get(function.name)) and logs.verifier_messages(why.log) != {_SPLIT}
             else outcome
             for function, outcome in zip(module.functions, outcomes, strict=True)

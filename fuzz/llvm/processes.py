@@ -83,9 +83,11 @@ def run(
     process = start(command, memory_bytes, cpu_seconds)
     try:
         # The clock only catches a process that sleeps: a busy machine must not cause a finding.
-        output, log = process.communicate(text, timeout=cpu_seconds * 10)
+        output, log = process.communicate(text, timeout=cpu_seconds * 3 + 10)
     except subprocess.TimeoutExpired:
         return -signal.SIGXCPU, b"", b""
     finally:
         stop(process)
-    return process.returncode, output, log
+    # A shell wrapper reports a signal as 128 plus its number.
+    is_signal = process.returncode - 128 in signal.valid_signals()
+    return 128 - process.returncode if is_signal else process.returncode, output, log

@@ -14,10 +14,10 @@ from ...model import (
     Module,
     Outcome,
     Scheduled,
-    flag_name,
     read_module,
 )
 from ...model.target import Cpu
+from ...properties import DEATHS
 from ..limits import Limits
 from . import logs
 from .input_faults import input_fault
@@ -27,8 +27,6 @@ STRATEGIES = (
     "max-occupancy", "max-ilp", "max-memory-clause", "coexec", "iterative-ilp", "iterative-minreg",
     "iterative-maxocc",
 )  # fmt: skip
-
-STOP_BEFORE_SCHEDULER = "-stop-before=machine-scheduler"
 
 _EMPTY_FUNCTION = "name: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n"
 
@@ -41,11 +39,25 @@ class Death:
     log: str
 
 
+class Died(InputError):
+    """LLVM gave no code for some IR."""
+
+    def __init__(self, llvm: str, failure: Failed) -> None:
+        message = f"{llvm} cannot compile this IR: {failure.message}"
+        super().__init__(message, logs.rejected_line(failure.log))
+        self.failure = failure
+
+    def __reduce__(self) -> tuple[type[InputError], tuple[str, int | None]]:
+        return InputError, (self.message, self.line)
+
+
 class Llvm(ABC):
     """A real LLVM as a `Scheduler`. Close it, or use it in a `with` statement."""
 
     name: str
     version: str
+    release: int
+    """The major version."""
     has_trace: bool
     has_our_tables = True
     """Whether it has every CPU, flag and opcode that we know of, and need not be asked."""
@@ -74,25 +86,35 @@ class Llvm(ABC):
     def close(self) -> None: ...
 
     @abstractmethod
-    def _execute(self, module: Module, config: Config, trace: bool) -> list[Outcome] | Death:
+    def _execute(
+        self, module: Module, config: Config, trace: bool, limits: Limits
+    ) -> list[Outcome] | Death:
         """Schedule the module in a process with clean state."""
+
+    def _is_valid_elsewhere(self, module: Module, config: Config) -> bool:
+        """For an input that this LLVM dies on with its scheduler off."""
+        return False
 
     def _may_have_strategy(self, name: str) -> bool:
         """An llc may have a strategy of the user's own."""
         return name in STRATEGIES
 
     @abstractmethod
-    def _lower(self, ir: bytes, config: Config) -> tuple[int, bytes, bytes]:
-        """Compile IR up to the scheduler: the exit status, the MIR and the log."""
+    def _compile(self, ir: bytes, config: Config, limits: Limits) -> tuple[int, bytes, bytes]:
+        """As far as the flags say: the exit status, the MIR and the log."""
 
-    def lower(self, ir: bytes, config: Config) -> str:
-        """The MIR that this LLVM hands to its scheduler for IR, as text or bitcode."""
-        status, output, raw_log = self._lower(ir, config)
+    def lower(self, ir: bytes, config: Config, runs_scheduler: bool = False) -> str:
+        """The MIR that the scheduler gets, or else gives, for IR as text or bitcode."""
+        scheduler = config.scheduler
+        stop = scheduler.stop_after if runs_scheduler else [f"-stop-before={scheduler.argument}"]
+        config = replace(config, flags=(*config.flags, *stop))
+        status, output, raw_log = self._compile(ir, config, self.limits)
+        if logs.is_out_of_time(status):
+            status, output, raw_log = self._compile(ir, config, self.limits.for_second_try())
         log = raw_log.decode(errors="replace")
         logs.raise_if_refused(self.name, log)
         if status != 0 or logs.has_error(log):
-            why = logs.read_failure(status, log, None).message
-            raise InputError(f"{self.name} cannot compile this IR: {why}", logs.rejected_line(log))
+            raise Died(self.name, logs.read_failure(status, log, config))
         return output.decode(errors="replace")
 
     def accepts(self, config: Config) -> bool:
@@ -106,25 +128,45 @@ class Llvm(ABC):
         return self._accepted[config]
 
     def require(self, config: Config) -> None:
+        """A build that crashes under a flag has that flag, and must be tested with it."""
         (outcome,) = self.schedule(read_module(_EMPTY_FUNCTION), config)
-        if isinstance(outcome, Failed):
+        if isinstance(outcome, Failed) and outcome.kind not in DEATHS:
             raise logs.UnsupportedConfig(f"{self.name} cannot run with {config}: {outcome.message}")
 
-    def schedule(self, module: Module, config: Config, trace: bool = False) -> list[Outcome]:
-        outcomes = dict(self._outcomes(module, config, trace and self.has_trace, True))
+    def schedule(
+        self, module: Module, config: Config, trace: bool = False, is_screening: bool = False
+    ) -> list[Outcome]:
+        """A function that meets the time limit gets a much longer second try, unless it is traced.
+
+        Screening has a shorter limit, and no second try.
+        """
+        limits = self.limits.for_screening() if is_screening else self.limits
+        outcomes = dict(self._outcomes(module, config, trace and self.has_trace, limits))
+        for function, outcome in outcomes.items() if not (trace or is_screening) else ():
+            if isinstance(outcome, Failed) and outcome.rule == logs.STUCK:
+                outcomes[function] = self._second_try(module.with_functions([function]), config)
         return [self._blame(module, f, config, outcomes[f]) for f in module.functions]
+
+    def _second_try(self, alone: Module, config: Config) -> Outcome:
+        limits, size = self.limits.for_second_try(), alone.functions[0].size
+        ((_, outcome),) = self._outcomes(alone, config, False, limits)
+        if isinstance(outcome, Scheduled):
+            return replace(outcome, slower_than=self.limits.cpu_seconds(size))
+        message = f"stuck: it did not finish in a second try of {limits.cpu_seconds(size)} s"
+        return replace(outcome, message=message) if outcome.rule == logs.STUCK else outcome
 
     def failing_with(
         self, module: Module, config: Config, is_wanted: Callable[[Failed], bool]
     ) -> Iterator[Function]:
-        """Only as much runs as the caller asks for, and nothing runs again for its output."""
-        for function, outcome in self._outcomes(module, config, False, False):
+        """For screening. Only as much runs as is asked for, and nothing again for its output."""
+        limits = self.limits.for_screening()
+        for function, outcome in self._outcomes(module, config, False, limits, needs_output=False):
             if isinstance(outcome, Failed) and is_wanted(outcome):
                 if self._blame(module, function, config, outcome) is outcome:
                     yield function
 
     def _outcomes(
-        self, module: Module, config: Config, trace: bool, needs_output: bool
+        self, module: Module, config: Config, trace: bool, limits: Limits, needs_output: bool = True
     ) -> Iterator[tuple[Function, Outcome]]:
         self._refuse_unknown_strategy(config)
         functions = module.functions
@@ -138,7 +180,7 @@ class Llvm(ABC):
             if not (group := queue.popleft()):
                 continue
             part = module.with_functions(group)
-            answer = self._execute(part, config, trace)
+            answer = self._execute(part, config, trace, limits)
             if not isinstance(answer, Death):
                 yield from zip(group, answer, strict=True)
                 continue
@@ -150,22 +192,22 @@ class Llvm(ABC):
                 queue.extendleft([group[len(group) // 2 :], group[: len(group) // 2]])
                 continue
             index = names.index(culprit) if culprit in names else 0
+            earlier = group[:index] if needs_output else []
             if index and logs.is_out_of_time(answer.status):
                 # The functions of a process share its time, which a slow build may simply use up.
-                survivors += group[:index] * needs_output
+                survivors += earlier
                 queue.appendleft(group[index:])
                 continue
-            failure = logs.read_failure(answer.status, answer.log, config if trace else None)
-            yield group[index], failure
+            yield group[index], logs.read_failure(answer.status, answer.log, config, trace)
             if running:
-                survivors += group[:index] * needs_output
+                survivors += earlier
                 queue.appendleft(group[index + 1 :])
             else:
                 queue.appendleft(group[:index] + group[index + 1 :])
 
     def read_back(self, module: Module, config: Config) -> list[Outcome]:
         """Each function as this LLVM numbers and prints it when it schedules nothing."""
-        return self.schedule(module, _unscheduled(config))
+        return self.schedule(module, config.switched_off())
 
     def measured(self, cpu: Cpu, config: Config) -> Cpu | None:
         """The CPU with this LLVM's own occupancy steps."""
@@ -176,18 +218,19 @@ class Llvm(ABC):
     def _blame(
         self, module: Module, function: Function, config: Config, outcome: Outcome
     ) -> Outcome:
-        """A crash that also happens with the scheduler off is the input's fault."""
-        if isinstance(outcome, Scheduled):
+        """A crash is the input's fault only if something shows that the input is invalid."""
+        if isinstance(outcome, Scheduled) or outcome.kind != "crash":
             return outcome
-        if outcome.kind == "crash" and (fault := input_fault(function, outcome.message)):
+        if fault := input_fault(function, outcome):
             return Failed("invalid-input", fault, outcome.log)
-        if logs.is_blamed(outcome):
+        if outcome.rule == logs.STUCK or logs.is_in_pass(outcome.log, config.scheduler):
             return outcome
-        answer = self._execute(module.with_functions([function]), _unscheduled(config), False)
-        if isinstance(answer, Death) or isinstance(answer[0], Failed):
-            message = f"LLVM fails before it schedules: {outcome.message}"
-            return Failed("invalid-input", message, outcome.log)
-        return outcome
+        alone = module.with_functions([function])
+        ((_, unscheduled),) = self._outcomes(alone, config.switched_off(), False, self.limits)
+        if isinstance(unscheduled, Scheduled) or self._is_valid_elsewhere(alone, config):
+            return outcome
+        message = f"LLVM fails before it schedules: {outcome.message}"
+        return Failed("invalid-input", message, outcome.log, rule=outcome.rule)
 
     def _refuse_unknown_strategy(self, config: Config) -> None:
         """LLVM takes any name for a strategy, and silently uses the default."""
@@ -198,14 +241,9 @@ class Llvm(ABC):
             raise logs.UnsupportedConfig(message)
 
 
-def _unscheduled(config: Config) -> Config:
-    others = [flag for flag in config.flags if flag_name(flag) != "enable-misched"]
-    return replace(config, flags=(*others, "-enable-misched=false"))
-
-
 def target_flags(config: Config, trace: bool) -> list[str]:
     cpu = [f"-mcpu={config.cpu}"] if config.cpu else []
-    return [*cpu, *config.flags, *(["-debug-only=machine-scheduler"] if trace else [])]
+    return [*cpu, *config.flags, *([f"-debug-only={config.scheduler.debug_type}"] if trace else [])]
 
 
 def _at_line(module: Module, log: str) -> str | None:

@@ -22,12 +22,12 @@ def with_connected_registers(function: Function) -> Function:
     shared = {unit for unit, number in defs.items() if number > 1}
     if not shared:
         return function
-    webs, mentions = _webs(function, shared)
+    components, mentions = _components(function, shared)
     roots: dict[str, dict[object, str]] = {unit: {} for unit in shared}
     fresh = fresh_registers(function)
     blocks = [block.with_instructions(block.instructions) for block in function.blocks]
     for (index, at, unit), definition in sorted(mentions.items()):
-        names, root = roots[unit], webs[unit, definition]
+        names, root = roots[unit], components[unit, definition]
         if root not in names:
             names[root] = next(fresh) if names else unit
         if names[root] != unit:
@@ -40,7 +40,7 @@ def _renamed(instruction: Instruction, old: str, new: str) -> Instruction:
     return instruction.map_operands(lambda o: o.replace(new) if o.unit == old else o)
 
 
-def _webs(
+def _components(
     function: Function, shared: set[str]
 ) -> tuple[UnionFind, dict[tuple[int, int, str], Place]]:
     """Which defs belong together, and for each instruction that names a register, one of them."""
@@ -55,7 +55,7 @@ def _webs(
         ]
         for block in function.blocks
     ]
-    webs, mentions = UnionFind(), dict[tuple[int, int, str], Place]()
+    components, mentions = UnionFind(), dict[tuple[int, int, str], Place]()
     at_end: dict[int, Reaching] = {}
     has_changed = True
     while has_changed:
@@ -71,8 +71,8 @@ def _webs(
                     joined += [(index, at), mentions.get((index, at, unit), (index, at))]
                     reaching[unit] = frozenset({(index, at)})
                 if joined:
-                    webs.union(*((unit, place) for place in joined))
+                    components.union(*((unit, place) for place in joined))
                     mentions[index, at, unit] = joined[0]
             has_changed |= at_end.get(index) != reaching
             at_end[index] = reaching
-    return webs, mentions
+    return components, mentions

@@ -1,77 +1,82 @@
 """Writes a reduced case as a test for LLVM's lit."""
 
+import json
 import re
 from collections.abc import Sequence
-from itertools import combinations
+from dataclasses import replace
 
-from ...model import Function, Instruction
+from ...model import Failed, Function, Instruction, Module, Scheduled
 from ...properties import effects_of, is_boundary
 from ..cases.files import run_line
-from ..findings import Reproducer
+from ..findings import Hit
+from ..llvm import logs
 
 _REGISTER = re.compile(r"(%(?!bb\.|stack\.|ir\.)\w+)(\.\w+)?(?::\w+)?")
 _FLAGS = re.compile(r"\b(?:dead|killed|undef|early-clobber|internal) ")
-_DIRECTIVE_COLON = re.compile(r"(RUN|REQUIRES|XFAIL|UNSUPPORTED|DEFINE|CHECK[\w{}-]*):")
+_DIRECTIVE = re.compile(
+    r"(RUN|REQUIRES|XFAIL|UNSUPPORTED|ALLOW_RETRIES|DEFINE|COM|CHECK[\w{}-]*):|(END)\."
+)
+_PLAIN_NAME = re.compile(r"[\w.$-]+", re.ASCII)
 _ANY = "{{.*}}"
 
 
-def lit_test(found: Reproducer) -> str:
-    """It fails for as long as the bug is there."""
-    checks = _checks(found)
-    name = found.module.functions[-1].name
-    lines = [
-        run_line(found.config, "-o - %s | FileCheck %s" if checks else "-o /dev/null %s").rstrip()
-    ]
-    if found.finding.message.startswith(("assertion", "unreachable")):
-        lines.append("# REQUIRES: asserts")
-    lines += ["", f"# {found.finding.kind}: {found.remark}"]
-    if checks:
-        if len(checks) > 2:
-            lines.append("# The checks ask for the input's code: update them along with the fix.")
-        lines += ["", f"# CHECK-LABEL: name: {name}", *(f"# CHECK: {check}" for check in checks)]
-    # A comment or a string of the user's IR must not become a directive.
-    return "\n".join([*lines, "", _DIRECTIVE_COLON.sub(r"\1\\3A", str(found.module))])
+def lit_test(hit: Hit) -> str:
+    """It fails for as long as the bug is there. No text of the user's becomes a directive."""
+    finding, checks, name = hit.finding, _checks(hit), hit.case.function.name
+    lines = [run_line(hit.case.config, "-o - %s | FileCheck %s" if checks else "-o /dev/null %s")]
+    if isinstance(hit.outcome, Failed) and logs.needs_assertions(hit.outcome.log):
+        lines.append("# REQUIRES: asserts\n")
+    remark = _DIRECTIVE.sub(r"\1\2 ", " ".join(finding.message.split()))
+    lines.append(f"\n# {finding.kind}: {remark}\n")
+    if len(checks) > 2:
+        lines.append("# The checks ask for the input's code: update them along with the fix.\n")
+    if checks and _PLAIN_NAME.fullmatch(name) and not _DIRECTIVE.search(name):
+        lines.append(f"\n# CHECK-LABEL: name: {name}\n")
+    lines += [f"# CHECK: {_DIRECTIVE.sub(_ANY, check)}\n" for check in checks]
+    module = Module(hit.case.module.ir, [*map(_with_harmless_name, hit.case.module.functions)])
+    # A comment or a string of the IR takes this escape, and lit has read its lines before `END.`.
+    return "".join(
+        [*lines, "\n", _DIRECTIVE.sub(lambda m: rf"{m[1]}\3A" if m[1] else m[0], str(module))]
+    )
 
 
-def _checks(found: Reproducer) -> list[str]:
+def _with_harmless_name(function: Function) -> Function:
+    if _PLAIN_NAME.fullmatch(function.name):
+        return function
+    line = "name: " + json.dumps(function.name, ensure_ascii=False).replace(":", r"\x3A")
+    return replace(
+        function, header=re.sub(r"(?m)^name:.*", lambda _: line, function.header, count=1)
+    )
+
+
+def _checks(hit: Hit) -> list[str]:
     """Two lines that are in order in the input and not in the output, or else all of the input."""
-    if not found.output:
+    if not isinstance(hit.outcome, Scheduled):
         return []
-    function = found.module.functions[-1]
-    before, after = _lines(function), _lines(found.output)
-    quoted = [i for i in function.instructions() if i.quoted in found.finding.message]
-    patterns = {id(i): _pattern(i.text) for i in function.instructions()}
-    pairs = [
-        [patterns[id(a)], patterns[id(b)]]
-        for a, b in combinations(quoted, 2)
-        if " changed places" in found.finding.message
-    ]
-    if found.finding.cause.startswith("def moved") and quoted:
-        moved = min(quoted, key=lambda instruction: found.finding.message.index(instruction.quoted))
-        pairs = [[patterns[id(moved)], _what_follows(function, moved)]]
-    crossing = [i for i in quoted if i.opcode != "SCHED_BARRIER"]
-    if "SCHED_BARRIER" in found.finding.message and crossing:
-        barrier = re.findall(r"`(SCHED_BARRIER \d+)`", found.finding.message)[-1:]
-        pairs += [
-            order
-            for text in barrier
-            for order in ([text, patterns[id(crossing[0])]], [patterns[id(crossing[0])], text])
-        ]
+    function, evidence = hit.case.function, hit.finding.evidence
+    before, after = _lines(function), _lines(hit.outcome.function)
+    by_code = {instruction.code: instruction for instruction in function.instructions()}
+    named = [by_code[code] for code in evidence.instructions[:2] if code in by_code]
+    pairs: list[list[str]] = []
+    if evidence.are_swapped and len(named) == 2:
+        pairs = [[_pattern(i.text) for i in order] for order in (named, named[::-1])]
+    elif evidence.is_moved and named:
+        pairs = [[_pattern(named[0].text), _what_follows(function, named[0])]]
     for pair in pairs:
         if _matches(pair, before) and not _matches(pair, after):
             return pair
     everything = [_pattern(line) for line in before]
     return (
-        everything if found.finding.kind == "wrong-code" and not _matches(everything, after) else []
+        everything if hit.finding.kind == "wrong-code" and not _matches(everything, after) else []
     )
 
 
 def _what_follows(function: Function, moved: Instruction) -> str:
     """The next write of $exec, or else the label of the next block."""
     later = _lines(function)[_lines(function).index(moved.text) + 1 :]
-    walls = {i.text for i in function.instructions() if is_boundary(effects_of(i))}
+    boundaries = {i.text for i in function.instructions() if is_boundary(effects_of(i))}
     return _pattern(
-        next((line for line in later if line in walls or line.startswith("bb.")), "S_ENDPGM")
+        next((line for line in later if line in boundaries or line.startswith("bb.")), "S_ENDPGM")
     )
 
 

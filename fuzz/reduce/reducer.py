@@ -4,23 +4,47 @@ Starting LLVM costs as much as scheduling some fifty small candidates, so the ca
 passes form one stream that is cut into batches. After a hit, the stream goes on from there.
 """
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
-from queue import SimpleQueue
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
-from ..llvm import Llvm
-from .case import Case, Edits, Pass
-from .goals import Goal
+from .draft import Draft, Edits, Pass
 from .passes import CUTTING, POLISHING, PREPARING, TIDYING
 
 _LEAST_BATCH, _MOST_BATCH = 500, 4000
 """In instructions."""
 _HITS_BETWEEN_CONFIRMATIONS = 12
+_COST_OF_A_CANDIDATE, _COST_OF_A_BATCH = 10, 300
+
+
+class Oracle(Protocol):
+    """All that the reducer knows of what a smaller case must still do."""
+
+    width: int
+    """How many batches it can judge at once."""
+
+    def first_interesting(self, candidates: Sequence[Draft]) -> int | None: ...
+
+    def confirms(self, case: Draft) -> bool:
+        """A second look, with the case on its own."""
+        ...
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    """When either is spent, the best case so far is the result."""
+
+    work: float = math.inf
+    """In instructions that the oracle is shown, so that it is the same on any machine."""
+    deadline: float = math.inf
+    """By `time.time`, which a cluster's machines share."""
+    cost_of_a_hit: int = 0
+    """Beside its instructions, as for one that must meet a time limit."""
 
 
 class Step(NamedTuple):
@@ -38,32 +62,24 @@ class Cursor(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    case: Case
+    case: Draft
     cursor: Cursor
 
 
 class Reducer:
-    """The result does not depend on the number of runners: more of them only look ahead."""
+    """The result does not depend on the oracle's width: a wider one only looks ahead."""
 
     def __init__(
-        self,
-        case: Case,
-        goal: Goal,
-        runners: Sequence[Llvm],
-        on_progress: Callable[[Case], None],
-        deadline: float,
+        self, case: Draft, oracle: Oracle, budget: Budget, on_progress: Callable[[Draft], None]
     ) -> None:
         self.best = case
         """Always confirmed."""
         self._case = case
-        self._goal = goal
+        self._oracle = oracle
+        self._budget = budget
+        self._spent = 0
         self._on_progress = on_progress
-        self._deadline = deadline
-        self._width = len(runners)
-        self._idle: SimpleQueue[Llvm] = SimpleQueue()
-        for runner in runners:
-            self._idle.put(runner)
-        self._pool = ThreadPoolExecutor(len(runners))
+        self._pool = ThreadPoolExecutor(oracle.width)
         self._missed: set[int] = set()
         self._unconfirmed = 0
         self._is_careful = False
@@ -89,7 +105,7 @@ class Reducer:
         """All edits of all passes at once, for passes whose edits seldom lose the failure."""
         start = case = self._case
         chain = []
-        for shrink in passes if time.monotonic() <= self._deadline else ():
+        for shrink in passes if not self._is_spent() else ():
             edits = shrink(case)
             candidate = edits.apply(edits.items) if edits.items else None
             if candidate and candidate.is_simpler_than(case):
@@ -137,7 +153,7 @@ class Reducer:
             )
             length = -(-count // pieces)
             for stop in range(end, 0, -length):
-                if time.monotonic() > self._deadline:
+                if time.time() > self._budget.deadline:
                     return
                 start = max(stop - length, 0)
                 candidate = edits.apply(edits.items[start:stop])
@@ -146,7 +162,7 @@ class Reducer:
                         seen.add(key)
                         yield Candidate(candidate, Cursor(index, start))
 
-    def _accept(self, candidate: Case) -> None:
+    def _accept(self, candidate: Draft) -> None:
         new, old = candidate.realism, self._case.realism
         if new.undefined_reads > old.undefined_reads or (
             new.dead_instructions > old.dead_instructions and not candidate.may_add_dead_code
@@ -164,7 +180,7 @@ class Reducer:
         case, self._unconfirmed = self._case, 0
         if case is self.best:
             return True
-        if self._with_runner(self._goal.confirms, case):
+        if self._oracle.confirms(case):
             self.best = case
             self._on_progress(case)
             return True
@@ -178,33 +194,33 @@ class Reducer:
         while True:
             for batch in islice(batches, width - len(running)):
                 cases = [candidate.case for candidate in batch]
-                running.append(
-                    (batch, self._pool.submit(self._with_runner, self._goal.first_hit, cases))
-                )
-            if not running:
+                running.append((batch, self._pool.submit(self._oracle.first_interesting, cases)))
+            if not running or self._is_spent():
                 return None
             batch, future = running.popleft()
             hit = future.result()
             self._missed.update(_key(candidate.case) for candidate in batch[:hit])
+            self._spent += _COST_OF_A_BATCH + sum(map(_cost, batch))
             if hit is not None:
+                self._spent += self._budget.cost_of_a_hit
                 return batch[hit]
-            width = min(2 * width, self._width)
+            width = min(2 * width, self._oracle.width)
 
-    def _with_runner(self, work: Callable[[Llvm, Any], Any], argument: object) -> Any:
-        runner = self._idle.get()
-        try:
-            return work(runner, argument)
-        finally:
-            self._idle.put(runner)
+    def _is_spent(self) -> bool:
+        return self._spent >= self._budget.work or time.time() > self._budget.deadline
 
 
-def _size(case: Case) -> int:
+def _size(case: Draft) -> int:
     """No pass has more items than this."""
     words = sum(found.words for f in case.module.functions for found in f.classes.values())
     return max(sum(case.outline), words, case.text.count("\n"))
 
 
-def _key(case: Case) -> int:
+def _cost(candidate: Candidate) -> int:
+    return candidate.case.outline[1] + _COST_OF_A_CANDIDATE
+
+
+def _key(case: Draft) -> int:
     return hash((case.text, case.config))
 
 
@@ -214,7 +230,7 @@ def _batches(candidates: Iterator[Candidate]) -> Iterator[list[Candidate]]:
     budget, size = _LEAST_BATCH, 0
     for candidate in candidates:
         batch.append(candidate)
-        size += candidate.case.outline[1] + 10
+        size += _cost(candidate)
         if size >= budget:
             yield sorted(batch, key=lambda candidate: candidate.case.outline)
             batch, budget, size = [], min(2 * budget, _MOST_BATCH), 0

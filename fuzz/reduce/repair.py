@@ -9,13 +9,15 @@ from ...model import Function, Instruction, Operand
 from ...model.mir import parse_instruction
 from ...model.target import find_opcode, physical_lanes, traits_of
 from ...properties import Definitions, Lanes, effects_of, is_removable, undefined_reads
-from .case import Case
 from .components import with_connected_registers
+from .draft import Draft
 
 _ANY_OPERANDS = ("KILL", "FAKE_USE")
 
 
-def repaired(case: Case, edited: Function, supplies: bool = False, sweeps: bool = True) -> Function:
+def repaired(
+    case: Draft, edited: Function, supplies: bool = False, sweeps: bool = True
+) -> Function:
     """A reader of a lost value goes too, unless one instruction `supplies` all that it lacks.
 
     Code that the edit leaves unread is swept away, unless the case may gain dead code.

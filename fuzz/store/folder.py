@@ -3,14 +3,16 @@
 import fcntl
 import json
 import os
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
+
 from ...model import InputError
 from ..cases.files import as_text, read_bytes
-from ..causes import accept
+from ..causes import accept, with_record
 from ..storage import PARTIAL, file_stem, write_whole
+from .format1 import migrated
 from .state import FORMAT, State
 
 STATE_FILE = "campaign.json"
@@ -18,17 +20,23 @@ _AS_GOOD_AS_EMPTY = (STATE_FILE + PARTIAL, "lost+found")
 
 
 def read_state(folder: Path) -> State:
+    """No field takes its default, since a count that restarts at zero would count cases twice."""
     file = folder / STATE_FILE
     try:
         data: dict[str, Any] = json.loads(file.read_text(encoding="utf-8-sig"))
         if data["format"] > FORMAT:
             raise InputError("written by a newer gcnfuzz", path=str(file))
-        if data["format"] != FORMAT:
+        if data["format"] not in (1, FORMAT):
             raise ValueError(f"there is no format {data['format']}")
-        return State.from_json(data)
+        data = migrated(data) if data["format"] == 1 else data
+        state = msgspec.convert(
+            {**{name: data[name] for name in State.__struct_fields__}, **data}, State
+        )
+        state.require_sound()
+        return state
     except OSError as error:
         raise InputError(f"not a campaign: {error.strerror}", path=str(file)) from None
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         reason = f"it has no {error}" if isinstance(error, KeyError) else error
         message = f"not a campaign of gcnfuzz, or damaged: {reason}"
         raise InputError(message, path=str(file)) from None
@@ -38,10 +46,12 @@ def accept_findings(folder: Path, path: str) -> State:
     """Adds the campaign's new findings to a known-findings file."""
     with Store(folder) as store:
         state = read_state(folder)
-        new = [f for f in state.findings if f.fails() and f.kind != "divergence"]
-        accept(path, {f.signature: store.read(f.path) for f in new})
-        for finding in new:
-            finding.mark_known(finding.signature)
+        pairs = zip(state.findings, state.rows, strict=True)
+        new = [(f, row) for f, row in pairs if f.fails() and f.kind != "divergence"]
+        accept(path, [(f.signature, row.cause, with_record(store.read(f.path))) for f, row in new])
+        for finding, row in new:
+            row.excuse = finding.signature
+        state.settle()
         store.save(state)
     return state
 
@@ -84,7 +94,7 @@ class Store:
 
     def save(self, state: State) -> None:
         """Cases leave the corpus only once the state no longer names them."""
-        self.write(STATE_FILE, json.dumps(asdict(state), indent=1) + "\n")
+        self.write(STATE_FILE, json.dumps(msgspec.to_builtins(state), indent=1) + "\n")
         for name in self._corpus - state.feedback.kept.keys():
             (self.folder / _corpus_file(name)).unlink(missing_ok=True)
             self._corpus.remove(name)

@@ -3,9 +3,12 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
+
+from msgspec import to_builtins
+from msgspec.structs import replace
 
 from ...model import InputError, noun_for
 from ...properties import KINDS
@@ -23,8 +26,13 @@ class Sighting(NamedTuple):
 
     @property
     def is_reduced(self) -> bool:
-        was_shrunk = self.reported.signature in self.campaign.state.shrunk.values()
-        return was_shrunk and not self.reported.known
+        return self.campaign.state.row_of(self.reported).is_reduced
+
+    @property
+    def cause(self) -> str:
+        """A migrated signature is one of several for the bug that excused it."""
+        row = self.campaign.state.row_of(self.reported)
+        return row.excuse if row.is_migrated and row.excuse else self.reported.signature
 
     @property
     def command(self) -> str | None:
@@ -34,7 +42,7 @@ class Sighting(NamedTuple):
 
 @dataclass
 class MergedFinding:
-    """One signature, in every campaign that has it."""
+    """One cause, in every campaign that has it."""
 
     sightings: list[Sighting]
 
@@ -133,11 +141,12 @@ class Merged:
         return {
             **{name: self.total(name) for name in totals},
             "findings": [
-                asdict(found.reported) | {"builds": found.builds, "command": found.example.command}
+                to_builtins(found.reported)
+                | {"builds": found.builds, "command": found.example.command}
                 for found in self.findings
             ],
             "undecided": self.count("undecided"),
-            "oddities": [*map(asdict, self.oddities)],
+            "oddities": to_builtins(self.oddities),
             "left_out": self.left_out,
             "reach": self.reach,
             "campaigns": [
@@ -165,6 +174,7 @@ def merge_campaigns(paths: Sequence[str]) -> Merged:
         for repeat in same[1:]
     ]
     notices += [f"{c.folder} checked no case." for c in campaigns if not c.state.cases]
+    notices += [f"{c.folder}: {reason}." for c in campaigns for reason in c.state.shortfalls]
     notices += _missing_shards(campaigns)
     notices += dict.fromkeys(notice for c in campaigns for notice in c.state.notices)
     repeats = [repeat for same in versions for repeat in same[1:]]
@@ -213,8 +223,8 @@ def _findings(versions: list[list[Campaign]]) -> list[MergedFinding]:
 
     groups = _merged_by(
         versions,
-        lambda campaign: [Sighting(campaign, found) for found in campaign.state.findings],
-        lambda sighting: sighting.reported.signature,
+        lambda campaign: [Sighting(campaign, found) for found in campaign.state.causes],
+        lambda sighting: sighting.cause,
     )
     return sorted(map(MergedFinding, groups), key=order)
 

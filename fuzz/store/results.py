@@ -1,13 +1,21 @@
 """What a command found, and the exit status that follows from it."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
 from enum import IntEnum
-from typing import Any
+from operator import iadd
+from typing import Annotated, Any
 
-from ...model import Config, Function, Module
-from ...properties import Finding, LeftOut, Undecided, Verdict
-from ..findings import Reproducer
+from msgspec import Meta, Struct, field, to_builtins
+
+from ...model import PRE_RA, Config, Function, InputError, Module
+from ...properties import Evidence, Finding, LeftOut, Undecided, Verdict
+from ..cases import Case
+from ..causes import Diagnosis
+from ..findings import Hit
+from ..llvm import EmbeddedLlvm
+
+Count = Annotated[int, Meta(ge=0, lt=10**18)]
 
 
 class Exit(IntEnum):
@@ -18,8 +26,7 @@ class Exit(IntEnum):
     OWN_ERROR = 4
 
 
-@dataclass(slots=True)
-class Reported:
+class Reported(Struct, forbid_unknown_fields=True):
     kind: str
     property: str
     signature: str
@@ -33,30 +40,39 @@ class Reported:
     """The entry that excuses it."""
     realistic: bool = False
     """Whether an input with no dead code and no undefined reads shows it."""
-    hits: int = 1
-    first_case: int = 0
+    hits: Count = 1
+    first_case: Count = 0
     """How many cases a campaign had checked when it found this."""
     reduced: str | None = None
     """The path of a reduced case, where `path` is the user's own file."""
     witness: str | None = None
     """MIR of a better schedule."""
     line: int | None = None
-    """In a user's file: of the instruction that the message quotes, or else of the function."""
+    """In a user's file: of the first instruction of the evidence, or else of the function."""
+    resembles: str = ""
+    """The bug of the corpus that fails in this way, and whose trigger is there."""
+    evidence: Evidence = Evidence()
+    scheduler: str = field(default=PRE_RA.name, name="pass")
 
     @classmethod
-    def of(cls, reproducer: Reproducer, path: str) -> "Reported":
-        finding = reproducer.finding
+    def of(cls, diagnosis: Diagnosis, path: str) -> "Reported":
+        finding, case = diagnosis.hit.finding, diagnosis.hit.case
         return cls(
             finding.kind,
             finding.property,
-            reproducer.signature,
-            finding.message,
+            diagnosis.signature,
+            f"{finding.message} (in a full compile)" if case.ir else finding.message,
             path,
-            reproducer.module.functions[-1].name,
+            case.function.name,
             str(finding.stage),
-            str(reproducer.config),
-            realistic=reproducer.is_realistic,
+            str(case.config),
+            bool(diagnosis.excuse),
+            diagnosis.excuse,
+            case.is_realistic,
             witness=str(finding.witness) if finding.witness else None,
+            resembles=diagnosis.resembles,
+            evidence=finding.evidence,
+            scheduler=case.config.scheduler.name,
         )
 
     def mark_known(self, entry: str) -> None:
@@ -66,8 +82,7 @@ class Reported:
         return self.kind != "note" and not self.known
 
 
-@dataclass(frozen=True, slots=True)
-class Open:
+class Open(Struct):
     """A property that could not be decided for a function."""
 
     path: str
@@ -77,8 +92,7 @@ class Open:
     line: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Checked:
+class Checked(Struct):
     """A function under one configuration."""
 
     path: str
@@ -90,35 +104,24 @@ class Checked:
     """Beside an older build."""
 
 
-@dataclass(slots=True)
-class Results:
+class Results(Struct):
     cases: int = 0
-    findings: list[Reported] = field(default_factory=list)
-    undecided: list[Open] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    """Bad input."""
-    notices: list[str] = field(default_factory=list)
-    left_out: dict[str, int] = field(default_factory=dict)
+    findings: list[Reported] = []
+    undecided: list[Open] = []
+    errors: list[InputError] = []
+    notices: list[str] = []
+    left_out: Counter[str] = field(default_factory=Counter)
     """What was not checked, and for how many functions."""
-    checked: list[Checked] = field(default_factory=list)
+    checked: list[Checked] = []
 
     @classmethod
     def of(cls, parts: Iterable["Results"]) -> "Results":
         """It shares its findings with the parts."""
         whole = cls()
         for part in parts:
-            whole.extend(part)
+            for name in cls.__struct_fields__:
+                setattr(whole, name, iadd(getattr(whole, name), getattr(part, name)))
         return whole
-
-    def extend(self, other: "Results") -> None:
-        self.cases += other.cases
-        self.findings += other.findings
-        self.undecided += other.undecided
-        self.errors += other.errors
-        self.notices += other.notices
-        self.checked += other.checked
-        for what, count in other.left_out.items():
-            self.left_out[what] = self.left_out.get(what, 0) + count
 
     def add(
         self, path: str, function: Function, verdicts: Sequence[Verdict], config: Config
@@ -126,10 +129,8 @@ class Results:
         """With the findings as they are, where no LLVM is there to confirm them."""
         self.add_open(path, function, verdicts)
         for finding in (verdict for verdict in verdicts if isinstance(verdict, Finding)):
-            self.report(Reproducer(finding, Module(None, [function]), config), path)
-
-    def report(self, found: Reproducer, path: str) -> None:
-        self.findings.append(Reported.of(found, path))
+            hit = Hit(finding, Case(Module(None, [function]), config))
+            self.findings.append(Reported.of(Diagnosis.of(hit, EmbeddedLlvm.release), path))
 
     def add_open(self, path: str, function: Function, verdicts: Sequence[Verdict]) -> None:
         """What is undecided or left out."""
@@ -137,8 +138,7 @@ class Results:
             if isinstance(verdict, Undecided):
                 self.undecided.append(Open(path, function.name, verdict.property, verdict.reason))
             elif isinstance(verdict, LeftOut):
-                what = f"{verdict.property}: {verdict.reason}"
-                self.left_out[what] = self.left_out.get(what, 0) + 1
+                self.left_out[f"{verdict.property}: {verdict.reason}"] += 1
 
     @property
     def status(self) -> Exit:
@@ -149,4 +149,4 @@ class Results:
         return Exit.UNDECIDED if self.undecided else Exit.OK
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return to_builtins(self, enc_hook=str)

@@ -2,106 +2,178 @@
 
 import pickle
 import shlex
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Annotated, Any, Literal
 
+from msgspec import Meta, Struct, convert, field, structs
+
+from ...model import Config, plural
+from ...properties.comparing import AGREEMENT, NO_REGRESSION
 from ..cases.search import Feedback
+from ..causes import Cause
 from ..findings import Setup
-from ..llvm import Limits
-from .decoding import decoded
-from .results import Exit, Reported
+from .rates import Balance, Tally
+from .results import Count, Exit, Reported
 
-FORMAT = 1
+FORMAT = 2
+MOST_UNCHECKED_SHARE = 0.01
+_LEAST_FOR_A_CHANGE = 20
+"""Among this many cases, any scheduler moves something."""
+OLD_BUILD = "a bug of the old build"
 
-_OTHER_SETTINGS = {"seed": Any, "shard": tuple[int, int], "builds": list[str]}
-"""Those that are read back, beside the setup."""
+Seconds = Annotated[float, Meta(ge=0, lt=1e18)]
+Category = Literal["undecided", "unconfirmed", "rejected", "error"]
 
 
-@dataclass(slots=True)
-class Oddity:
-    """Cases that are no finding, but no pass either."""
+class Oddity(Struct):
+    """Cases that are no finding, but no pass either. An error is a fault of ours."""
 
-    category: str
-    """undecided, unconfirmed, rejected (LLVM calls the input invalid) or error (our fault)."""
+    category: Category
     reason: str
     path: str
-    count: int = 0
+    count: Count = 0
 
 
-@dataclass(slots=True)
-class State:
+class Row(Struct):
+    """What a campaign keeps beside each of its findings."""
+
+    cause: Cause
+    """What its hits have in common."""
+    needs: tuple[str, ...]
+    """The part of the trigger that a hit must have to be counted here."""
+    excuse: str = ""
+    has_realistic_hit: bool = False
+    allowance: Count = 0
+    """The work that its reduction was granted."""
+    is_reduced: bool = False
+    is_migrated: bool = False
+    """Its cause was read off a signature, until a run replays it."""
+
+
+class _ReadBack(Struct):
+    """The settings that are used, beside the setup."""
+
+    seed: int
+    shard: tuple[int, int]
+    builds: list[str]
+    flags: tuple[str, ...] | None
+
+
+class State(Struct, forbid_unknown_fields=True):
     settings: dict[str, Any]
     format: int = FORMAT
     is_complete: bool = False
     """Whether the latest run reached its `--cases` or its `--time`."""
-    next_case: int = 0
-    cases: int = 0
-    deep_cases: int = 0
-    compared_cases: int = 0
+    next_case: Count = 0
+    cases: Count = 0
+    deep_cases: Count = 0
+    compared_cases: Count = 0
     """With the second scheduler, or else with the model."""
-    instructions: int = 0
-    seconds: float = 0
-    timeline: list[tuple[float, int]] = field(default_factory=list)
+    untouched_cases: Count = 0
+    """Those that the scheduler left as they were."""
+    instructions: Count = 0
+    seconds: Seconds = 0
+    shrinking_seconds: Seconds = 0
+    """Of the workers, all together."""
+    shrinking_work: Count = 0
+    timeline: list[tuple[Seconds, Count]] = []
     """Seconds and cases, at each new finding and ever more rarely in between."""
-    findings: list[Reported] = field(default_factory=list)
+    findings: list[Reported] = []
     """With paths relative to the campaign's folder."""
-    notices: list[str] = field(default_factory=list)
-    reach: dict[str, tuple[int, int]] = field(default_factory=dict)
+    rows: list[Row] = []
+    tallies: dict[str, Tally] = {}
+    """Against an older build, by the name of the cause."""
+    balance: Balance = field(default_factory=Balance)
+    notices: list[str] = []
+    reach: dict[str, tuple[Count, Count]] = {}
     """For each stage and event: the traced cases that had it, and those that could have."""
-    unconfirmed: int = 0
+    unconfirmed: Count = 0
     """Hits that did not come back in a second run."""
-    oddities: list[Oddity] = field(default_factory=list)
-    left_out: dict[str, int] = field(default_factory=dict)
-    hits: dict[str, int] = field(default_factory=dict)
-    """By property and key; see `Hit`."""
-    signatures: dict[str, str] = field(default_factory=dict)
-    """For each key, what its latest sample turned out to be."""
-    shrunk: dict[str, str] = field(default_factory=dict)
-    """From a signature to what it became in shrinking, which may find that a flag is not needed."""
-    shrunk_when_realistic: list[str] = field(default_factory=list)
-    explored: list[str] = field(default_factory=list)
+    oddities: list[Oddity] = []
+    left_out: dict[str, Count] = {}
+    explored: list[str] = []
     """The names of Atheris's inputs that were checked."""
     feedback: Feedback = field(default_factory=Feedback)
 
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "State":
-        state = decoded(cls, data, "campaign")
-        for name, kind in (get_type_hints(Setup) | _OTHER_SETTINGS).items():
-            decoded(kind, state.settings[name], name)
-        # They are sorted together with the tuples that the run adds.
-        coverage = state.feedback.coverage
-        coverage.update({feature: (count, name) for feature, (count, name) in coverage.items()})
-        named = {*state.signatures.values(), *state.shrunk.values()}
-        if missing := named - {finding.signature for finding in state.findings}:
-            raise ValueError(f"the finding `{min(missing)}` is missing")
-        return state
+    def require_sound(self) -> None:
+        _ = self.setup, convert(self.settings, _ReadBack)
+        if len(self.rows) != len(self.findings):
+            raise ValueError("a finding or its row is missing")
 
     def copy(self) -> "State":
         return pickle.loads(pickle.dumps(self))  # Ten times as fast as deepcopy.
 
-    def count(self, category: str) -> int:
+    def count(self, category: Category) -> int:
         return sum(oddity.count for oddity in self.oddities if oddity.category == category)
+
+    def settle(self) -> None:
+        """Against an older build, only the counts tell an old bug from one that a patch spreads."""
+        for finding, row in zip(self.findings, self.rows, strict=True):
+            tally = self.tallies.get(row.cause.name, Tally())
+            excuse = row.excuse or (OLD_BUILD if tally.both + tally.old else "")
+            finding.mark_known("" if tally.has_risen else excuse)
+            if finding.property == NO_REGRESSION and not row.is_migrated:
+                finding.kind = "divergence" if self.balance.is_lost else "note"
+
+    @property
+    def causes(self) -> list[Reported]:
+        """One finding for each, with the hits of all. The example is the best that there is."""
+        alike: dict[tuple[str, bool], list[tuple[Reported, Row]]] = {}
+        for finding, row in zip(self.findings, self.rows, strict=True):
+            name = finding.known_as if row.excuse and finding.known else finding.signature
+            alike.setdefault((name, finding.known), []).append((finding, row))
+        return [
+            structs.replace(
+                max(pairs, key=lambda pair: (pair[0].realistic, pair[1].is_reduced))[0],
+                hits=sum(finding.hits for finding, _ in pairs),
+                first_case=min(finding.first_case for finding, _ in pairs),
+            )
+            for pairs in alike.values()
+        ]
+
+    def row_of(self, finding: Reported) -> Row:
+        return next(
+            r for f, r in zip(self.findings, self.rows, strict=True) if f.path == finding.path
+        )
 
     @property
     def setup(self) -> Setup:
-        llvm, against, expects_same, properties, limits = (
-            self.settings[name] for name in Setup.__dataclass_fields__
-        )
-        return Setup(llvm, against, expects_same, tuple(properties), Limits(**limits))
+        return convert({name: self.settings[name] for name in Setup.__dataclass_fields__}, Setup)
 
     def check_command(self, finding: Reported, file: Path) -> str:
         """For a shell."""
-        words = ["gcnfuzz", "check", *self.setup.options()]
-        words += ["--against", "model"] * (
-            finding.property == "agreement" and not self.setup.against
-        )
-        words += ["--no-reduce"] * ("--against" in words)
+        words, against = ["gcnfuzz", "check", *self.setup.options()], self.setup.against
+        if finding.property == AGREEMENT and not against:
+            words += ["--against", against := "model"]
+        words += ["--no-reduce"] if against else []
         return shlex.join([*words, f"./{file}" if str(file).startswith("-") else str(file)])
+
+    @property
+    def shortfalls(self) -> list[str]:
+        """Why the lack of a finding would not show that the build is safe."""
+        reasons, total = [], self.cases + self.count("rejected")
+        unchecked = [oddity for oddity in self.oddities if oddity.category != "error"]
+        if (count := sum(oddity.count for oddity in unchecked)) > MOST_UNCHECKED_SHARE * total:
+            most = max(unchecked, key=lambda oddity: oddity.count)
+            reasons.append(
+                f"{count:,} of {plural(total, 'case')} are rejected or undecided, which is over "
+                f"{MOST_UNCHECKED_SHARE:.0%}; the commonest is {most.category}: {most.reason}"
+            )
+        elif self.count("unconfirmed"):
+            reasons.append(
+                "a failure that no known bug explains came once, and not in a second run"
+            )
+        if not Config(flags=tuple(self.settings["flags"] or ())).schedules({}):
+            reasons.append("the scheduler never ran: --flags switches it off")
+        elif self.untouched_cases == self.cases >= _LEAST_FOR_A_CHANGE:
+            reasons.append(f"the scheduler never ran: it moved nothing in {self.cases:,} cases")
+        return reasons
 
     @property
     def status(self) -> Exit:
         is_spare_shard = self.is_complete and not self.next_case and self.settings["shard"][0] > 1
         if not (self.cases or is_spare_shard) or self.count("error"):
             return Exit.OWN_ERROR
-        return Exit.FINDING if any(finding.fails() for finding in self.findings) else Exit.OK
+        if any(finding.fails() for finding in self.findings):
+            return Exit.FINDING
+        return Exit.UNDECIDED if self.shortfalls and self.cases else Exit.OK

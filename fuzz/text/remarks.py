@@ -31,16 +31,19 @@ def label_of(finding: Reported) -> str:
 
 def context_of(finding: Reported) -> list[str]:
     lines = [", ".join(filter(None, [finding.property, finding.stage, finding.config]))]
+    if finding.resembles and not finding.known:
+        lines.append(f"resembles the known bug {finding.resembles}")
     lines += [f"reduced: {finding.reduced}"] if finding.reduced else []
-    return lines + ["--json gives the better schedule"] * bool(finding.witness)
+    return [*lines, "--json gives the better schedule"] if finding.witness else lines
 
 
 def remarks_on(path: str, results: Results) -> Iterator[Remark]:
     """For the results of one file, the gravest first, as for the exit status."""
     yield from (_remark("failed", f) for f in results.findings if f.fails())
     for error in results.errors:
-        place = error.removeprefix(f"{path}:").partition(":")[0] if path else ""
-        yield Remark("error", "bad input", error, line=int(place) if place.isdecimal() else None)
+        yield Remark(
+            "error", "bad input", str(error), line=error.line if error.path == path else None
+        )
     for item in results.undecided:
         message = f"{item.property}: {item.reason}"
         yield Remark("undecided", "undecided", message, item.function, item.line)

@@ -97,8 +97,13 @@ class Instruction:
         return copy
 
     @property
+    def code(self) -> str:
+        """As the user wrote it, without memory operands."""
+        return self.source.partition(" :: ")[0]
+
+    @property
     def quoted(self) -> str:
-        return f"`{self.source.partition(' :: ')[0]}`"
+        return f"`{self.code}`"
 
     def replace(
         self,

@@ -1,5 +1,7 @@
 """The two ways in which the model stops without a schedule."""
 
+NO_VALUE = "a register has no value where its defs are looked for"
+
 
 class NotModelled(Exception):
     """The model does not know what LLVM does with this input, and does not guess."""
@@ -7,3 +9,8 @@ class NotModelled(Exception):
 
 class LlvmAborts(Exception):
     """LLVM fails an assertion, or follows a null pointer, at this point."""
+
+    def __init__(self, rule: str, culprit: str = "") -> None:
+        self.rule = rule
+        self.message = f"{rule}: {culprit}" if culprit else rule
+        super().__init__(self.message)

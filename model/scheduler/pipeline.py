@@ -44,10 +44,10 @@ class Model:
             if config.schedules(module.attributes(function)):
                 _run_stages(run, policy)
         except LlvmAborts as abort:
-            return Failed("crash", str(abort), "", events)
+            return Failed("crash", abort.message, "", events, abort.rule)
         run.trace.final = [run.spell(ops) for ops in program.blocks]
         if complaint := run.fault or find_flag_fault(program, run.liveness):
-            return Failed("invalid-mir", complaint, "", events)
+            return Failed("invalid-mir", complaint, "", events, complaint)
         return Scheduled(print_function(program, run.liveness, run.occupancy), events)
 
 

@@ -63,7 +63,7 @@ class Arithmetic:
             known = self._interpret(term, node, depth) if depth < MOST_DEPTH else None
             if known is None:
                 known = z3.BitVec(f"term{term}", self._terms.part_bits, self._solver.ctx)
-                self._inputs[self._terms.describe(term)] = known
+                self._inputs[self._terms.describe(term)[0]] = known
             self._encoded[term] = known
         return self._encoded[term]
 

@@ -10,7 +10,7 @@ from ...model import Instruction
 from ..effects import Effects, code_of
 from ..schedule import Schedule
 from ..verdicts import Finding
-from .failures import quote
+from .failures import quote, wrong_code
 from .semantics import results_of, shape_of
 
 _FLAG = "early-clobber"
@@ -30,7 +30,7 @@ def lost_early_clobber(schedule: Schedule) -> Finding | None:
     for (place, has_flag), effects in new_defs:
         if not has_flag and growth[place, False] > 0 > growth[place, True]:
             message = f"{quote(effects)} has an {_FLAG} def in the input"
-            return Finding("wrong-code", f"lost {_FLAG}", message)
+            return wrong_code(f"lost {_FLAG}", message, effects)
     return None
 
 

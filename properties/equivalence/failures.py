@@ -1,10 +1,11 @@
 """The ways in which a proof of equivalence ends badly, with their evidence put into words."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ..effects import Effects, class_of
 from ..memory import Answer, Overlap, Unknown
-from ..verdicts import Finding, Undecided
+from ..verdicts import Evidence, Finding, Undecided
 from .semantics import may_be_respelled
 from .terms import Kind, Term, Terms
 
@@ -40,13 +41,18 @@ def quote(effects: Effects) -> str:
     return effects.instruction.quoted
 
 
+def wrong_code(rule: str, message: str, *quoted: Effects, **more: Any) -> Finding:
+    evidence = Evidence.of(*(effects.instruction for effects in quoted), **more)
+    return Finding("wrong-code", rule, message, evidence=evidence)
+
+
 def refutes(verdict: Finding | Undecided) -> bool:
     return isinstance(verdict, Finding) and verdict.kind != "note"
 
 
 def added_licences(effects: Effects, added: frozenset[str]) -> Finding:
     message = f"{quote(effects)} is not marked {' '.join(sorted(added))} in the input"
-    return Finding("wrong-code", "added instruction flag", message)
+    return wrong_code("added instruction flag", message, effects)
 
 
 def reordered(first: Effects, second: Effects, answer: Answer) -> Finding | Undecided | None:
@@ -57,7 +63,8 @@ def reordered(first: Effects, second: Effects, answer: Answer) -> Finding | Unde
     if not isinstance(answer, Overlap):
         return None
     classes = " and ".join(sorted((class_of(first), class_of(second))))
-    return Finding("wrong-code", f"memory order of {classes}", f"{pair}, but {answer.why}")
+    message = f"{pair}, but {answer.why}"
+    return wrong_code("memory order", message, first, second, detail=classes, are_swapped=True)
 
 
 def other_result(
@@ -66,7 +73,9 @@ def other_result(
     """For two loads that did not move, and only feed two values that got mixed up."""
     was, now = quote(old), quote(new)
     message = f"{quote(reader)} reads {was} in the input, but {now} in the output{trail}"
-    return replace(verdict, message=message)
+    evidence = Evidence.of(reader.instruction, old.instruction, new.instruction)
+    evidence = replace(evidence, detail=verdict.evidence.detail, flow=evidence.instructions)
+    return replace(verdict, message=message, evidence=evidence)
 
 
 def different_values(
@@ -76,7 +85,7 @@ def different_values(
     subject = quote(reader) if reader else "the function's caller"
     if Kind.WIDENED in (old.kind, new.kind):
         return Undecided(f"{subject} reads a value that changes around a loop in a way we lose")
-    was, now = terms.describe(before), terms.describe(after, in_output=True)
+    (was, old_def), (now, new_def) = terms.describe(before), terms.describe(after, in_output=True)
     now = "another run of it" if now == was else now
     message = f"{subject} reads {was} in the input, but {now} in the output{trail}"
     if trail.moved:
@@ -88,10 +97,18 @@ def different_values(
         if origin and "unknown" in origin.traits and new.kind is not Kind.RESULT:
             return Undecided(f"{message}; the tables lack {origin.instruction.opcode}")
     if old.kind is Kind.GUARD or (reader and reader.writes_exec):
-        cause = "exec mask"
+        rule = "exec mask"
     elif trail.moved:
-        cause = "def moved" + " across a change of exec" * (trail.inactive_thread is not None)
+        is_masked = trail.inactive_thread is not None
+        rule = "def moved across a change of exec" if is_masked else "def moved"
     else:
         origin = terms.origins.get(before)
-        cause = "matrix result" if origin and class_of(origin) == "matrix" else "register value"
-    return Finding("wrong-code", cause, message)
+        rule = "matrix result" if origin and class_of(origin) == "matrix" else "register value"
+    flow = (reader, old_def, new_def)
+    return wrong_code(
+        rule,
+        message,
+        *filter(None, (trail.moved, *flow)),
+        is_moved=trail.moved is not None,
+        flow=tuple(effects.instruction.code if effects else "" for effects in flow),
+    )

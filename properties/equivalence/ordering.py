@@ -7,7 +7,7 @@ from ..dependences import swapped_accesses
 from ..memory import Aliasing
 from ..verdicts import Finding, Undecided
 from .evaluation import Event
-from .failures import quote, reordered
+from .failures import quote, reordered, wrong_code
 from .machine_addresses import Located, MachineAddresses
 from .pair import Pair
 from .terms import Node
@@ -25,8 +25,9 @@ class Ordering:
         masks = [index for index in order if events[index].access.effects.writes_exec]
         for later, earlier in zip(masks, sorted(masks), strict=True):
             if later != earlier:
-                first, second = (quote(events[i].access.effects) for i in (earlier, later))
-                yield Finding("wrong-code", "exec mask", f"{first} and {second} changed places")
+                pair = [events[index].access.effects for index in (earlier, later)]
+                message = f"{quote(pair[0])} and {quote(pair[1])} changed places"
+                yield wrong_code("exec mask", message, *pair, are_swapped=True)
         positions = sorted(range(len(order)), key=order.__getitem__)
         code = [event.access.effects for event in events.values()]
         for first, second in swapped_accesses(code, positions):

@@ -15,7 +15,7 @@ from itertools import pairwise
 from ..effects import Effects, Role, class_of, code_of
 from ..schedule import Schedule
 from ..verdicts import Finding, Undecided
-from .failures import RESPELLED, added_licences, quote, refutes
+from .failures import RESPELLED, added_licences, quote, refutes, wrong_code
 from .ordering import Ordering
 from .pair import Pair
 from .pairing import pair_events, tie_breakers
@@ -84,7 +84,8 @@ def _stranded(old_blocks: Code, new_blocks: Code) -> Iterator[Finding]:
             if "terminator" in first.traits and "terminator" not in second.traits:
                 if first.role is Role.CONTROL and (first, second) not in pairwise(old):
                     message = f"{quote(second)} comes after {quote(first)}"
-                    yield Finding("wrong-code", "code after a terminator", message)
+                    rule = "code after a terminator"
+                    yield wrong_code(rule, message, second, first, are_swapped=True)
 
 
 def _holds(verdicts: Iterator[Finding | Undecided]) -> bool:
@@ -167,7 +168,7 @@ def _check_values(
             if reader.ordering != other.ordering:
                 was, now = (" ".join(sorted(e.ordering or ["plain"])) for e in (reader, other))
                 message = f"{quote(reader)} is {was} in the input, but {now} in the output"
-            yield Finding("wrong-code", f"changed {class_of(reader)}", message)
+            yield wrong_code(f"changed {class_of(reader)}", message, reader, other)
         elif added := other.licences - reader.licences:
             yield added_licences(other, added)
         elif event.inputs != partner.inputs:
@@ -199,7 +200,7 @@ def _unpaired(
     gained.sort(key=lambda event: "unknown" in event[1].traits)
     segment, effects = (lost or gained)[0]
     what = f"{quote(effects)} is {'missing from' if lost else 'new in'} the output"
-    cause = "dropped" if lost else "added"
+    cause, quoted = "dropped" if lost else "added", [effects]
     for other_segment, other in gained if lost else ():
         if other_segment != segment and shape_of(other) == shape_of(effects):
             what, cause = f"{quote(effects)} moved to another block", "moved"
@@ -208,8 +209,9 @@ def _unpaired(
             break
         if other_segment == segment and other.instruction.opcode == effects.instruction.opcode:
             what, cause = f"{quote(effects)} became {quote(other)}", "changed"
+            quoted = [effects, other]
             if may_be_respelled(shape_of(effects), shape_of(other)):
                 return Undecided(f"{what}; {RESPELLED}")
     if "unknown" in effects.traits:
         return Undecided(f"{what}, and the tables lack its opcode")
-    return Finding("wrong-code", f"{cause} {class_of(effects)}", what)
+    return wrong_code(f"{cause} {class_of(effects)}", what, *quoted)

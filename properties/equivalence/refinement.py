@@ -155,7 +155,8 @@ class Refinement:
             except Failure as failure:
                 verdict = failure.verdict
                 if task.is_disputed and isinstance(verdict, Finding) and self._changed_masks(task):
-                    verdict = Finding("note", _DISPUTED, f"{_DISPUTED}: {verdict.message}")
+                    message = f"{_DISPUTED}: {verdict.message}"
+                    verdict = Finding("note", _DISPUTED, message, evidence=verdict.evidence)
                 yield verdict
 
     def _changed_masks(self, task: Task) -> bool:

@@ -12,7 +12,7 @@ from ...model.mir import parse_memory_operand
 from ..effects import Effects
 from ..verdicts import Finding, Undecided
 from .evaluation import Load
-from .failures import quote, refutes
+from .failures import quote, refutes, wrong_code
 from .pair import Pair
 from .refinement import Claim, Refinement
 from .segments import can_avoid
@@ -105,7 +105,7 @@ class Speculation:
         if len(homes) > 1 and not can_avoid(segment, others, lambda at: segments[at].predecessors):
             return Undecided(f"{name} may fault, and no one load of the input covers it")
         message = f"{name} may fault, and runs where the input does not load from that address"
-        return Finding("wrong-code", "speculated load" if homes else "added load", message)
+        return wrong_code("speculated load" if homes else "added load", message, load.effects)
 
     @cached_property
     def _loads(self) -> list[tuple[int, Effects]]:

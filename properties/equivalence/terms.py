@@ -88,23 +88,26 @@ class Terms:
         self.accesses: dict[Term, Access] = {}
         """For an operation, which of its inputs come from which operand."""
 
-    def describe(self, term: Term, in_output: bool = False) -> str:
+    def describe(self, term: Term, in_output: bool = False) -> tuple[str, Effects | None]:
+        """In words, and the instruction that they quote."""
         node = self.nodes[term]
         if node.kind in (Kind.MERGE, Kind.LATER) or node.label == ("broadcast",):
             return self.describe(node.inputs[0], in_output)
         if node.kind is Kind.CONSTANT:
             moves = [*self.constant_moves.get((term, not in_output), ())]
-            source = f" of {moves[0].instruction.quoted}" if len(moves) == 1 else ""
-            return f"the constant {node.label}{source}"
+            if len(moves) == 1:
+                return f"the constant {node.label} of {moves[0].instruction.quoted}", moves[0]
+            return f"the constant {node.label}", None
         if node.kind in (Kind.ENTRY, Kind.INPUT):
             unit, part = node.label[2] if node.kind is Kind.ENTRY else node.label
             word = part * self.part_bits // 32
-            return f"{unit}{word}" if unit.endswith("gpr") else f"word {word} of {unit}"
+            return f"{unit}{word}" if unit.endswith("gpr") else f"word {word} of {unit}", None
         if origin := (in_output and self.output_origins.get(term)) or self.origins.get(term):
-            return self._place(node) + origin.instruction.quoted
+            return self._place(node) + origin.instruction.quoted, origin
         if node.kind is Kind.OPERATION and node.label[0] == ACROSS_CALL:
-            return f"{self.describe(node.inputs[0])} as a call leaves it"
-        return "the exec mask" if node.kind is Kind.GUARD else node.kind.value
+            text, origin = self.describe(node.inputs[0])
+            return f"{text} as a call leaves it", origin
+        return "the exec mask" if node.kind is Kind.GUARD else node.kind.value, None
 
     def _place(self, node: Node) -> str:
         if node.kind is not Kind.PART:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from ..dependences import all_stay
+from ..effects import Effects, class_of
 from ..regions import boundaries_of, is_boundary, regions_of
 from ..schedule import BlockChange, Schedule
-from ..verdicts import Finding, Verdict
+from ..verdicts import Evidence, Finding, Verdict
 from .mask_classes import mask_classes
 
 _GENERIC_SCHEDULERS = ("converge", "ilpmax", "ilpmin", "shuffle", "si")
@@ -42,9 +43,15 @@ def region_boundaries(schedule: Schedule) -> Iterator[Verdict]:
                     crossed = change.before[
                         region.stop if place >= target.stop else region.start - 1
                     ]
-                    message = f"{effects.instruction.quoted} crossed {crossed.instruction.quoted}"
-                    yield Finding("invariant", "boundary crossed", message)
+                    yield _crossing("boundary crossed", effects, crossed)
                     return
+
+
+def _crossing(rule: str, moved: Effects, crossed: Effects) -> Finding:
+    pair = moved.instruction, crossed.instruction
+    evidence = Evidence.of(*pair, detail=class_of(moved), are_swapped=True)
+    message = f"{pair[0].quoted} crossed {pair[1].quoted}"
+    return Finding("invariant", rule, message, evidence=evidence)
 
 
 def _stays_in_regions(change: BlockChange) -> bool:
@@ -75,8 +82,7 @@ def barrier_masks(schedule: Schedule) -> Iterator[Verdict]:
                     has_crossed = (index < barrier) != (place < barrier_place)
                     classes = has_crossed and mask_classes(code[index])
                     if classes and mask is not None and not classes & mask:
-                        message = f"{code[index].instruction.quoted} crossed `SCHED_BARRIER {mask}`"
-                        yield Finding("invariant", "barrier mask ignored", message)
+                        yield _crossing("barrier mask ignored", code[index], code[barrier])
                         return
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...model.trace import Attempt, Stage, Trace
 from ..pressure import RegionPressure
 from ..schedule import Schedule
-from ..verdicts import Finding
+from ..verdicts import Evidence, Finding
 
 
 def final_attempts(schedule: Schedule, trace: Trace) -> Iterator[tuple[Attempt, RegionPressure]]:
@@ -44,5 +44,7 @@ def check_figures(schedule: Schedule, trace: Trace) -> Iterator[Finding]:
                 message = (
                     f"LLVM counts {theirs} {name} in region {attempt.region}, where {ours} are live"
                 )
-                yield Finding("invariant", "pressure underestimated", message, stage=attempt.stage)
+                place = region.block, region.span.start, region.span.stop
+                evidence, rule = Evidence(detail=name, region=place), "pressure underestimated"
+                yield Finding("invariant", rule, message, stage=attempt.stage, evidence=evidence)
                 return

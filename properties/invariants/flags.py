@@ -7,7 +7,7 @@ from ...model import Function, Instruction, Operand
 from ..effects import STATUS_SOURCES
 from ..liveness import LIVENESS_FLAGS, Liveness, Step
 from ..schedule import Schedule
-from ..verdicts import Finding, Verdict
+from ..verdicts import Evidence, Finding, Verdict
 
 _UNDEF = frozenset({"undef"})
 _RESERVED = ("$exec", "$mode", "$m0", "$flat_scr")
@@ -15,7 +15,7 @@ _RESERVED = ("$exec", "$mode", "$m0", "$flat_scr")
 
 
 class Lie(NamedTuple):
-    cause: str
+    rule: str
     instruction: Instruction
     operand: Operand
 
@@ -32,12 +32,12 @@ def truthful_flags(schedule: Schedule) -> Iterator[Verdict]:
     lies = list(_lies(schedule.after, suspects)) if suspects else []
     if lies:
         units = {operand.unit for _, _, operand in lies}
-        inherited = {(lie.cause, lie.operand.unit) for lie in _lies(schedule.before, units)}
-        for cause, instruction, operand in lies:
-            if (cause, operand.unit) not in inherited:
-                yield Finding(
-                    "wrong-code", cause, f"{cause}: {operand.plain} in {instruction.quoted}"
-                )
+        inherited = {(lie.rule, lie.operand.unit) for lie in _lies(schedule.before, units)}
+        for rule, instruction, operand in lies:
+            if (rule, operand.unit) not in inherited:
+                message = f"{rule}: {operand.plain} in {instruction.quoted}"
+                evidence = Evidence.of(instruction, registers=(operand.register,))
+                yield Finding("wrong-code", rule, message, evidence=evidence)
                 return
 
 
@@ -82,9 +82,9 @@ def _lies(function: Function, units: set[str]) -> Iterator[Lie]:
                 for part in instruction.parts:
                     for operand in part.operands:
                         if operand.unit == step.touch.unit and (
-                            cause := _lie(operand, liveness.lanes_of(operand), step)
+                            rule := _lie(operand, liveness.lanes_of(operand), step)
                         ):
-                            yield Lie(cause, part, operand)
+                            yield Lie(rule, part, operand)
 
 
 def _lie(operand: Operand, lanes: int, step: Step) -> str | None:

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from ...model import Failed, Function, Outcome
 from ...model.mir import renumber
 from ..effects import effects_of
-from ..schedule import Schedule
+from ..schedule import Run, Schedule
 from ..verdicts import Finding, Verdict
 
 
@@ -18,9 +18,8 @@ def without_debug_instructions(function: Function) -> Function:
 
 def debug_invariance(schedule: Schedule) -> Iterator[Verdict]:
     """Removing the debug instructions changes neither the scheduled code nor the occupancy."""
-    if schedule.without_debug and (
-        difference := _difference(schedule.after, schedule.without_debug)
-    ):
+    stripped = schedule.run(Run.WITHOUT_DEBUG)
+    if stripped and (difference := _difference(schedule.after, stripped)):
         what, detail = difference
         yield Finding(
             "invariant", f"debug values change the {what}", f"without debug values, {detail}"
@@ -29,7 +28,8 @@ def debug_invariance(schedule: Schedule) -> Iterator[Verdict]:
 
 def determinism(schedule: Schedule) -> Iterator[Verdict]:
     """A second run gives the same code and occupancy, up to the names of new registers."""
-    if schedule.second_run and (difference := _difference(schedule.after, schedule.second_run)):
+    second = schedule.run(Run.REPEATED)
+    if second and (difference := _difference(schedule.after, second)):
         yield Finding("invariant", "two runs differ", f"in a second run, {difference[1]}")
 
 

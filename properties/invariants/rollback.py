@@ -62,9 +62,9 @@ def _check_rollback(trace: Trace, occupancy: int | None) -> Iterator[Finding]:
     if not remat or not remat.is_rolled_back:
         return
 
-    def broken(cause: str, message: str) -> Finding:
+    def broken(rule: str, message: str) -> Finding:
         return Finding(
-            "invariant", cause, f"after the rollback, {message}", stage=Stage.REMATERIALIZE
+            "invariant", rule, f"after the rollback, {message}", stage=Stage.REMATERIALIZE
         )
 
     if None not in (occupancy, remat.original_occupancy) and occupancy != remat.original_occupancy:

@@ -7,7 +7,7 @@ from ...model.target import Cpu
 from ...model.trace import Goal, Stage
 from ..pressure import RegionPressure
 from ..schedule import Schedule
-from ..verdicts import NEED_TRACE, Finding, LeftOut, Verdict
+from ..verdicts import NEED_TRACE, Evidence, Finding, LeftOut, Verdict
 from .budgets import cpu_with_known_steps, least_waves
 from .figures import check_figures, final_attempts
 
@@ -41,10 +41,11 @@ def pressure_targets(schedule: Schedule) -> Iterator[Verdict]:
             claim = "rematerializations are kept for" if target else "the recorded occupancy is"
             message = f"{claim} {plural(promised, 'wave')}, but {_describe(region, reached)}"
             stage = Stage.REMATERIALIZE if remat else ""
-            cause = "occupancy out of reach"
+            rule = "occupancy out of reach"
             if trace and remat and any(r is region for _, r in final_attempts(schedule, trace)):
-                cause += " after rescheduling"
-            yield Finding("invariant", cause, message, stage=stage)
+                rule += " after rescheduling"
+            evidence = Evidence(region=(region.block, region.span.start, region.span.stop))
+            yield Finding("invariant", rule, message, stage=stage, evidence=evidence)
             return
 
 

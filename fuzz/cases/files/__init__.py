@@ -3,13 +3,14 @@
 from .configurations import Overrides
 from .files import IR_SUFFIXES, as_text, find_files, read_bytes
 from .run_lines import read_run_lines, run_line
-from .sources import Source
+from .sources import Source, compiled
 
 __all__ = [
     "IR_SUFFIXES",
     "Overrides",
     "Source",
     "as_text",
+    "compiled",
     "find_files",
     "read_bytes",
     "read_run_lines",

@@ -46,7 +46,7 @@ def read_run_lines(text: str, default_triple: str = DEFAULT_TRIPLE) -> RunLines:
 
 def run_line(config: Config, ending: str = "-o - %s") -> str:
     cpu = [f"-mcpu={config.cpu}"] if config.cpu else []
-    pipeline = ["-run-pass=machine-scheduler", "-verify-machineinstrs"]
+    pipeline = [f"-run-pass={config.scheduler.argument}", "-verify-machineinstrs"]
     words = ["llc", f"-mtriple={config.triple}", *cpu, *pipeline, *config.flags]
     return f"# RUN: {shlex.join(words)} {ending}\n"
 

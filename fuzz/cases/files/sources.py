@@ -1,16 +1,19 @@
-"""Turns a user's file into modules, each with the configuration to schedule it under."""
+"""Turns a user's file into cases."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ....model import Config, Failed, Function, InputError, Module, read_module
 from ....model.mir import first_fault, renumber
 from ...llvm import Llvm, logs
+from ..case import Case
 from . import repairs
 from .configurations import Overrides, Target, bitcode_config, read_target, retargeted
 from .files import IR_SUFFIXES, as_text, read_bytes
+from .flags import VERIFY_SCHEDULER
 from .limits import require_within_limits
 from .other_versions import for_other_version
 from .places import line_of
@@ -18,8 +21,6 @@ from .schedulable import require_schedulable
 from .triples import IR_TRIPLE
 from .truncation import read_whole_module
 
-# `-stop-after=machine-scheduler` would also run the passes that AMDGPU attaches to it.
-_STOP_AFTER_SCHEDULER = ("-amdgpu-enable-pre-ra-optimizations=false", "-stop-before=si-wqm")
 _BITCODE = b"BC\xc0\xde"
 _DOCUMENT_START = re.compile(r"^(?:---|name:|body:)", re.MULTILINE)
 _IR_DEFINITION = re.compile(r"^define .*@", re.MULTILINE)
@@ -88,32 +89,36 @@ class Source:
             self.notices.append(f"ignored in RUN lines: {' '.join(dict.fromkeys(ignored))}")
         return self._target.configs(overrides)
 
-    def configurations(
-        self, llvm: Llvm, overrides: Overrides, refusals: list[str] | None = None
-    ) -> Iterator[tuple[Module, Config]]:
-        """With a list for refusals, a configuration that the LLVM lacks does not end the others."""
+    def cases(
+        self, builds: Sequence[Llvm], overrides: Overrides, refusals: list[InputError] | None = None
+    ) -> Iterator[Case]:
+        """For each configuration its MIR, as all builds read it, and then its IR if there is any.
+
+        With a list for refusals, a configuration that the first build lacks does not end the others.
+        """
         if self.ir is None:
             self.mir()
         for config in self.configs(overrides):
             try:
-                yield self._prepared(llvm, config, overrides)
+                module, config = self._prepared(builds[0], config, overrides)
             except logs.UnsupportedConfig as error:
                 if refusals is None:
                     raise
-                refusals.append(str(error.in_file(self.path)))
+                refusals.append(error.in_file(self.path))
+                continue
+            for other in builds[1:]:
+                with suppress(logs.UnsupportedConfig):
+                    module = for_other_version(other, module, config, self.notices)
+            yield Case(module, config)
+            if self.ir is not None:
+                yield Case(
+                    module, config.without(VERIFY_SCHEDULER), self._ir_for(config, overrides)
+                )
 
     def module_for(self, config: Config, overrides: Overrides) -> Module:
         """The file's MIR, with the repairs that do not depend on the version of LLVM."""
         module = self._repaired_module
         return Module(module.ir and retargeted(module.ir, config, overrides), module.functions)
-
-    def full_compile(
-        self, llvm: Llvm, config: Config, overrides: Overrides
-    ) -> tuple[Module, Module]:
-        """The IR's code before and after the scheduler, with the alias analyses that MIR lacks."""
-        ir = self._ir_for(config, overrides)
-        later = replace(config, flags=(*config.flags, *_STOP_AFTER_SCHEDULER))
-        return _compiled(llvm, ir, config), _compiled(llvm, ir, later)
 
     def rejection(self, function: Function, failure: Failed) -> InputError:
         line = None
@@ -148,7 +153,7 @@ class Source:
         return for_other_version(llvm, module, config, self.notices), config
 
     def _lowered(self, llvm: Llvm, config: Config, overrides: Overrides) -> tuple[Module, Config]:
-        module = _compiled(llvm, self._ir_for(config, overrides), config)
+        module = compiled(llvm, self._ir_for(config, overrides), config)
         if not module.functions:
             raise InputError("the IR defines no function")
         if not self.text:
@@ -168,8 +173,8 @@ def _looks_like_ir(text: str) -> bool:
     return not _DOCUMENT_START.search(text) and bool(_IR_DEFINITION.search(text))
 
 
-def _compiled(llvm: Llvm, ir: bytes, config: Config) -> Module:
-    text = llvm.lower(ir, config)
+def compiled(llvm: Llvm, ir: bytes, config: Config, runs_scheduler: bool = False) -> Module:
+    text = llvm.lower(ir, config, runs_scheduler)
     try:
         require_within_limits(text)
     except InputError as error:

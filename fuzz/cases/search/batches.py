@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ....generators import Case, Options, joined
-from ....model import Config, Function, Module
+from ....generators import Case as Drawn
+from ....generators import Options, joined
+from ....model import Config, Function
+from ..case import Case
 from ..files import run_line
 
 
@@ -12,22 +14,23 @@ from ..files import run_line
 class Group:
     """Cases that one run of LLVM can take."""
 
-    module: Module
-    config: Config
+    case: Case
     numbers: dict[str, int]
     """Of each function's case."""
     options: dict[str, Options] = field(default_factory=dict[str, Options])
     """That each function was generated with."""
 
     @classmethod
-    def of(cls, cases: dict[int, Case], config: Config) -> "Group":
+    def of(cls, cases: dict[int, Drawn], config: Config) -> "Group":
         module = joined([case.module for case in cases.values()])
         names = [function.name for function in module.functions]
         options = {name: case.options for name, case in zip(names, cases.values(), strict=True)}
-        return cls(module, config, dict(zip(names, cases, strict=True)), options)
+        return cls(
+            Case(module, config, is_canonical=True), dict(zip(names, cases, strict=True)), options
+        )
 
     def text(self, function: Function) -> str:
-        return run_line(self.config) + str(self.module.with_functions([function]))
+        return run_line(self.case.config) + str(self.case.module.with_functions([function]))
 
 
 class Batch(Protocol):

@@ -28,7 +28,7 @@ _EPOCH_BATCHES = (10, 1000)
 _FAVOURED, _FAVOURED_PERCENT = 60, 25
 _DEBUG_PERCENT = 45
 """Only deep batches check what debug values change, so more of their cases get some."""
-_LEAST_HITS = 5
+_LEAST_HITS, _MOST_SHAPES = 5, 1000
 _TOLERATED_SHARE = 0.005
 """Of the time, for the hits of one bug."""
 _IN_NEARLY_ALL = 0.85
@@ -48,17 +48,19 @@ class Experience:
     """Of one batch."""
 
     hits: list[tuple[str, int, dict[str, Any]]] = field(default_factory=list)
-    """The symptom, the cost and the case's options."""
+    """The cause, the cost and the case's options."""
     counts: dict[str, int] = field(default_factory=dict)
     smallest: dict[str, _Traced] = field(default_factory=dict)
     """Both by feature of the trace."""
     texts: dict[str, str] = field(default_factory=dict)
 
-    def note_hit(self, symptom: str, cost: int, group: Group, function: Function) -> None:
+    def note_hit(self, cause: str, cost: int, group: Group, function: Function) -> None:
         """The cost is in cases that could have been checked instead."""
         if options := group.options.get(function.name):
-            features = sorted(map(str, options.features.difference(WITH_SPILLS * options.spills)))
-            self.hits.append((symptom, cost, _record(group, function) | {"features": features}))
+            features = sorted(
+                map(str, options.features.difference(WITH_SPILLS if options.spills else ()))
+            )
+            self.hits.append((cause, cost, _record(group, function) | {"features": features}))
 
     def note_trace(self, trace: Trace, strategy: str, group: Group, function: Function) -> None:
         name = case_name(group.numbers[function.name])
@@ -72,7 +74,7 @@ class Experience:
 
 def _record(group: Group, function: Function) -> dict[str, Any]:
     """As plain data. A mutant has no options."""
-    record: dict[str, Any] = {"flags": list(group.config.flags), "size": function.size}
+    record: dict[str, Any] = {"flags": list(group.case.config.flags), "size": function.size}
     if options := group.options.get(function.name):
         features = sorted(map(str, options.features))
         record |= {"features": features, "nodes": options.nodes, "spills": options.spills}
@@ -86,7 +88,7 @@ class Feedback:
     batches: int = 0
     cases: int = 0
     shapes: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """For each symptom: its flag sets, its hits and their cost, and how many had each feature."""
+    """For each cause: its flag sets, its hits and their cost, and how many had each feature."""
     coverage: dict[str, tuple[int, str]] = field(default_factory=dict)
     """For each feature of traces: the cases that had it, and the name of the smallest."""
     kept: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -98,8 +100,11 @@ class Feedback:
         """The cases that join the corpus, by name."""
         self.cases += len(job.indices)
         for key, cost, record in experience.hits:
+            if key not in self.shapes and len(self.shapes) >= _MOST_SHAPES:
+                continue
             shape = self.shapes.setdefault(key, {"flags": [], "hits": 0, "cost": 0, "features": {}})
-            shape["flags"] += [record["flags"]] * (record["flags"] not in shape["flags"])
+            if record["flags"] not in shape["flags"]:
+                shape["flags"].append(record["flags"])
             shape["hits"] += 1
             shape["cost"] += cost
             for feature in record["features"]:
@@ -128,7 +133,7 @@ class Feedback:
             for r in plan.get("favoured", ())
         )
         return Steering(
-            tuple(avoided), tuple(favoured), _FAVOURED_PERCENT, _DEBUG_PERCENT * is_deep
+            tuple(avoided), tuple(favoured), _FAVOURED_PERCENT, _DEBUG_PERCENT if is_deep else 0
         )
 
     def _cover(self, experience: Experience) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ....generators import RandomChoices
 from ....model import Config, Failed, InputError, Module, read_module
 from ...llvm import Llvm
+from ..case import Case
 from ..files import IR_SUFFIXES, Overrides, Source, find_files
 from .batches import Group
 from .generated import usable_configs
@@ -48,7 +49,10 @@ class Mutants:
             for index in self.indices
         }
         return [
-            Group(Module(module.ir, [mutant]), self.config, {mutant.name: index})
+            Group(
+                Case(Module(module.ir, [mutant]), self.config, is_canonical=True),
+                {mutant.name: index},
+            )
             for index, mutant in mutants.items()
         ]
 
@@ -86,10 +90,11 @@ def load_kernels(
 
 
 def _kernels_of(source: Source, overrides: Overrides, llvms: Sequence[Llvm]) -> Iterator[Kernel]:
-    for module, config in source.configurations(llvms[0], overrides):
+    for case in (case for case in source.cases(llvms[:1], overrides) if not case.ir):
+        module, config = case.module, case.config
         readings = llvms[0].read_back(module, config)
         for function, reading in zip(module.functions, readings, strict=True):
-            if isinstance(reading, Failed):
+            if isinstance(reading, Failed) and reading.kind == "invalid-input":
                 raise source.rejection(function, reading)
             if not (cpu := config.target(module.attributes(function))):
                 raise InputError(f"function {function.name}: the tables lack its CPU")

@@ -23,7 +23,7 @@ class Reach:
     def add(self, trace: Trace, strategy: str, rewrites: bool) -> None:
         """A stage counts among the cases whose strategy has it, and an event among all."""
         stages = _STAGES.get(strategy, ())
-        stages += (Stage.REWRITE,) * (rewrites and Stage.REMATERIALIZE in stages)
+        stages += (Stage.REWRITE,) if rewrites and Stage.REMATERIALIZE in stages else ()
         self.possible.update((*stages, *_EVENTS))
         self.seen.update({*stages_run(trace), *events(trace)})
 
@@ -39,8 +39,8 @@ class Reach:
 def stages_run(trace: Trace) -> list[str]:
     """Those that scheduled a region or changed the code. LLVM announces others too."""
     stages = [attempt.stage for attempt in trace.attempts]
-    stages += [Stage.REWRITE] * trace.has_rewritten
-    stages += [Stage.REMATERIALIZE] * bool(trace.rematerialization)
+    stages += [Stage.REWRITE] if trace.has_rewritten else []
+    stages += [Stage.REMATERIALIZE] if trace.rematerialization else []
     return list(dict.fromkeys(stages))
 
 

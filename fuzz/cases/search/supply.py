@@ -1,6 +1,5 @@
 """Deals out a campaign's batches."""
 
-import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -8,7 +7,7 @@ from ....generators import BATCH_SIZE, CaseSource
 from . import kernels
 from .batches import Job
 from .explorer import Explorer
-from .feedback import Experience, Feedback
+from .feedback import Feedback
 from .generated import Generated
 
 
@@ -34,15 +33,13 @@ class Supply:
         explorer: Explorer,
         share: Share,
         is_deep: Callable[[int], bool],
-        feedback: Feedback | None,
+        is_blind: bool,
     ) -> None:
-        """Without feedback, the search is blind."""
         self._cases = cases
         self._explorer = explorer
         self._share = share
         self._is_deep = is_deep
-        # The campaign's own copy lags behind, as it waits for findings to be shrunk.
-        self._feedback = copy.deepcopy(feedback)
+        self._is_blind = is_blind
         self._size = BATCH_SIZE if isinstance(cases, CaseSource) else kernels.BATCH_SIZE
         self._next_case = share.start
 
@@ -52,7 +49,7 @@ class Supply:
             return self._explorer.is_spent(self._share.explored)
         return not self._next_indices()
 
-    def next(self) -> Job | None:
+    def next(self, feedback: Feedback) -> Job | None:
         """None if there is none for now."""
         job = None if self._share.explored == 0 else self._explorer.next(self._share.explored)
         if job or self._explorer.is_alone or not (indices := self._next_indices()):
@@ -62,18 +59,14 @@ class Supply:
         from_start = range(number * self._size, indices.stop)
         if isinstance(self._cases, kernels.Kernels):
             batch = self._cases.mutants(indices)
-        elif not self._feedback:
+        elif self._is_blind:
             batch = Generated(self._cases, from_start)
-        elif steering := self._feedback.steering(number // self._share.shard[1], is_deep):
+        elif steering := feedback.steering(number // self._share.shard[1], is_deep):
             batch = Generated(replace(self._cases, steering=steering), from_start)
         else:
             return None
         self._next_case = indices.stop
         return Job(batch, is_deep, indices, ends_batch=indices.stop % self._size == 0)
-
-    def learn(self, experience: Experience, job: Job) -> None:
-        if self._feedback:
-            self._feedback.learn(experience, job)
 
     def _next_indices(self) -> range:
         """Shards take the batches in turn."""

@@ -1,6 +1,6 @@
 """The passes: plain functions from a case to the edits that might make it simpler."""
 
-from ..case import Pass
+from ..draft import Pass
 from . import blocks, deleting, headers, ir, registers, simplifying, surroundings
 
 PREPARING: tuple[Pass, ...] = (

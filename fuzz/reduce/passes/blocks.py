@@ -9,7 +9,7 @@ from ....model import Block, Function, Instruction
 from ....model.mir import parse_instruction, reverse_postorder
 from ....model.target import traits_of
 from ....properties import Liveness
-from ..case import Case, Edits, function_edits
+from ..draft import Draft, Edits, function_edits
 from ..repair import opaque, repaired
 
 _OPAQUE_CONDITION = opaque(["$scc"], ()).text
@@ -72,7 +72,7 @@ def _jump(target: Block) -> Instruction:
     return parse_instruction(f"S_BRANCH %bb.{target.number}")
 
 
-def skip_blocks(case: Case) -> Edits:
+def skip_blocks(case: Draft) -> Edits:
     """Control passes through each removed block to the latest of its successors."""
     function = case.function
     successors = function.successors
@@ -90,7 +90,7 @@ def skip_blocks(case: Case) -> Edits:
     return function_edits(case, items if _can_rewire(function) else (), apply)
 
 
-def drop_edges(case: Case) -> Edits:
+def drop_edges(case: Draft) -> Edits:
     """A branch always goes one way: first the latest, which leaves loops, and then the other."""
     function = case.function
     successors = function.successors
@@ -108,7 +108,7 @@ def drop_edges(case: Case) -> Edits:
     return function_edits(case, items if _can_rewire(function) else (), apply)
 
 
-def leave_loops(case: Case) -> Edits:
+def leave_loops(case: Draft) -> Edits:
     """A loop runs once, and what only its next round would have read is read at its end."""
     function, successors = case.function, case.function.successors
     latches = [
@@ -136,7 +136,7 @@ def leave_loops(case: Case) -> Edits:
     return function_edits(case, latches if is_needed else (), apply)
 
 
-def merge_blocks(case: Case) -> Edits:
+def merge_blocks(case: Draft) -> Edits:
     """Joins a block to the one before it, where control can only fall through."""
     function = case.function
     items = [
@@ -170,7 +170,7 @@ def _unpinned(instruction: Instruction) -> Instruction:
     )
 
 
-def plain_blocks(case: Case) -> Edits:
+def plain_blocks(case: Draft) -> Edits:
     """Drops jumps to the next block, and the weights, names and attributes of blocks."""
     function = case.function
     blocks = function.blocks

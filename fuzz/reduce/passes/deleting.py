@@ -7,7 +7,7 @@ from ....model import Function, Instruction, Operand
 from ....model.mir import parse_instruction
 from ....model.target import traits_of
 from ....properties import Counts, region_pressures
-from ..case import NO_EDITS, Case, Edits, function_edits
+from ..draft import NO_EDITS, Draft, Edits, function_edits
 from ..places import Place, edited, places
 from ..repair import def_text, opaque, repaired
 from .registers import with_ballast
@@ -17,7 +17,7 @@ def _is_not_a_branch(instruction: Instruction) -> bool:
     return traits_of(instruction.opcode).isdisjoint(("branch", "return"))
 
 
-def _deletion(case: Case, **how: bool) -> Edits:
+def _deletion(case: Draft, **how: bool) -> Edits:
     function = case.function
     return function_edits(
         case,
@@ -26,24 +26,24 @@ def _deletion(case: Case, **how: bool) -> Edits:
     )
 
 
-def delete_with_dependents(case: Case) -> Edits:
+def delete_with_dependents(case: Draft) -> Edits:
     return _deletion(case)
 
 
-def delete_but_keep_readers(case: Case) -> Edits:
+def delete_but_keep_readers(case: Draft) -> Edits:
     return _deletion(case, supplies=True)
 
 
-def delete_but_keep_sources(case: Case) -> Edits:
+def delete_but_keep_sources(case: Draft) -> Edits:
     return _deletion(case, sweeps=False) if case.may_add_dead_code else NO_EDITS
 
 
-def delete_but_keep_pressure(case: Case) -> Edits:
+def delete_but_keep_pressure(case: Draft) -> Edits:
     """What the deleted code held goes to the widest register that only fills the file."""
     deletion = _deletion(case)
     peak = _peak(case.function)
 
-    def apply(chosen: Sequence[Place]) -> Case | None:
+    def apply(chosen: Sequence[Place]) -> Draft | None:
         smaller = deletion.apply(chosen)
         if not smaller:
             return None
@@ -61,7 +61,7 @@ def _peak(function: Function) -> Counts:
     )
 
 
-def collapse(case: Case) -> Edits:
+def collapse(case: Draft) -> Edits:
     """Puts one instruction for a run of them, with the same registers live on either side."""
     function = case.function
 
@@ -117,7 +117,7 @@ def _summary(function: Function, run: Sequence[Instruction], needed: set[str]) -
     return opaque(dict.fromkeys(defs), uses)
 
 
-def bypass(case: Case) -> Edits:
+def bypass(case: Draft) -> Edits:
     """Removes an instruction, and lets its readers read one of its inputs."""
     function = case.function
     classes = function.classes

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from ..case import Case, Edits, function_edits
+from ..draft import Draft, Edits, function_edits
 from ..places import without_spans
 
 _TOP_LEVEL = re.compile(r"^\w.*\n(?:[ -].*\n|\n)*", re.MULTILINE)
@@ -13,7 +13,7 @@ _NEEDED_KEYS = ("name:", "tracksRegLiveness:")
 
 
 def _header_edits(
-    case: Case, spans: list[tuple[int, int]], tidy: Callable[[str], str] = str
+    case: Draft, spans: list[tuple[int, int]], tidy: Callable[[str], str] = str
 ) -> Edits:
     function = case.function
     return function_edits(
@@ -23,7 +23,7 @@ def _header_edits(
     )
 
 
-def drop_keys(case: Case) -> Edits:
+def drop_keys(case: Draft) -> Edits:
     """Those that most often matter are tried last, and so on their own."""
     text = "".join(instruction.text for instruction in case.function.instructions())
     needed = (
@@ -36,7 +36,7 @@ def drop_keys(case: Case) -> Edits:
     return _header_edits(case, [match.span() for match in keys])
 
 
-def drop_nested_keys(case: Case) -> Edits:
+def drop_nested_keys(case: Draft) -> Edits:
     header = case.function.header
     in_braces = re.finditer(
         r"(?<=[{,]) (?!id:|class:|reg:)\w+: [^,{}\n]+,?(?=[^\n]*\}$)", header, re.M

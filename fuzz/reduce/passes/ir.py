@@ -11,7 +11,7 @@ from ....model.mir import (
     parse_memory_operand,
     split_outside_brackets,
 )
-from ..case import NO_EDITS, Case, Edits
+from ..draft import NO_EDITS, Draft, Edits
 from ..places import without_spans
 from .simplifying import without_pointer
 
@@ -22,7 +22,7 @@ _IR_NAME = re.compile(
 _CONVENTION = re.compile(r"\bamdgpu_\w+ ")
 
 
-def stub_ir(case: Case) -> Edits:
+def stub_ir(case: Draft) -> Edits:
     """Puts an empty definition with the same attributes for the IR.
 
     Memory operands lose their pointers, or each pointer becomes a `noalias` parameter: the first
@@ -30,7 +30,7 @@ def stub_ir(case: Case) -> Edits:
     """
     module = case.module
 
-    def apply(chosen: Sequence[bool]) -> Case | None:
+    def apply(chosen: Sequence[bool]) -> Draft | None:
         stubs = [
             _stubbed(module, function, keeps_pointers=not chosen[-1])
             for function in module.functions
@@ -130,7 +130,7 @@ def _declaration(ir: str, name: str) -> str:
     )
 
 
-def drop_ir_words(case: Case) -> Edits:
+def drop_ir_words(case: Draft) -> Edits:
     """Attributes, the calling convention, and parameters and declarations that nothing names."""
     module = case.module
     if not module.ir or not is_stub(module):
@@ -146,7 +146,7 @@ def drop_ir_words(case: Case) -> Edits:
         if not re.search(re.escape(m[2] or f"%ir.{m[1]}") + r"(?![\w.])", code)
     ]
 
-    def apply(chosen: Sequence[tuple[int, int]]) -> Case:
+    def apply(chosen: Sequence[tuple[int, int]]) -> Draft:
         return replace(
             case, module=Module(without_spans(ir, chosen).replace(", )", ")"), module.functions)
         )
@@ -154,7 +154,7 @@ def drop_ir_words(case: Case) -> Edits:
     return Edits(sorted(spans), apply)
 
 
-def drop_target(case: Case) -> Edits:
+def drop_target(case: Draft) -> Edits:
     """The RUN line names the CPU."""
     ir = case.module.ir or ""
     spans = [match.span() for match in re.finditer(r' "target-(?:cpu|features)"="[^"]*"', ir)]
@@ -166,7 +166,7 @@ def drop_target(case: Case) -> Edits:
     )
 
 
-def drop_ir(case: Case) -> Edits:
+def drop_ir(case: Draft) -> Edits:
     """LLVM then makes up a plain function for each."""
     needs_ir = any(
         "@" in i.text or "%ir" in i.text for f in case.module.functions for i in f.instructions()
@@ -177,7 +177,7 @@ def drop_ir(case: Case) -> Edits:
     )
 
 
-def plain_name(case: Case) -> Edits:
+def plain_name(case: Draft) -> Edits:
     can_rename = len(case.module.functions) == 1 and is_stub(case.module)
     return Edits(
         [None] if can_rename else (), lambda _: replace(case, module=renamed(case.module, "f"))

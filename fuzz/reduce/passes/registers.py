@@ -8,7 +8,7 @@ from ....model import Function, Instruction, Operand, read_function
 from ....model.mir import fresh_registers, renumber
 from ....model.target import RegisterClass, find_class, register_classes
 from ....properties import Counts
-from ..case import Case, Edits, function_edits
+from ..draft import Draft, Edits, function_edits
 from ..repair import is_optional
 
 _WIDTHS = (32, 16, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)
@@ -97,14 +97,14 @@ def _words(function: Function, group: Sequence[str]) -> int:
     return sum(function.classes[register].words for register in group)
 
 
-def fold_registers(case: Case) -> Edits:
+def fold_registers(case: Draft) -> Edits:
     """Many live values become few wide ones, and the pressure stays."""
     function = case.function
     groups = [(group, _words(function, group)) for group in _groups(function) if len(group) > 1]
     return function_edits(case, groups, lambda chosen: _resized(function, chosen))
 
 
-def lighten_ballast(case: Case) -> Edits:
+def lighten_ballast(case: Draft) -> Edits:
     """Each item is a word, so that the search over runs finds how many can go."""
     function, groups = case.function, _groups(case.function)
     items = [index for index, group in enumerate(groups) for _ in range(_words(function, group))]
@@ -129,7 +129,7 @@ def with_ballast(function: Function, more: Counts) -> Function | None:
     return _resized(function, sizes) if sizes else None
 
 
-def drop_lanes(case: Case) -> Edits:
+def drop_lanes(case: Draft) -> Edits:
     """Narrows a register to the words that are named, and a load to the one word that is read."""
     function = case.function
     plans: list[tuple[str, RegisterClass, dict[str, str]]] = []
@@ -180,7 +180,7 @@ def _narrower_load(instruction: Instruction) -> Instruction | None:
     return None
 
 
-def number_compactly(case: Case) -> Edits:
+def number_compactly(case: Draft) -> Edits:
     """Without the table, LLVM numbers registers by first mention, and may then choose anew."""
     function = case.function
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from ....model import Function, Instruction, Operand
 from ....model.mir import parse_instruction, parse_operand
 from ....model.target import find_opcode
-from ..case import NO_EDITS, Case, Edits, function_edits
+from ..draft import NO_EDITS, Draft, Edits, function_edits
 from ..places import Place, edited, places
 from ..repair import def_text, is_optional, opaque, repaired
 
@@ -14,7 +14,7 @@ _ZEROED = ("src0", "src1", "src2", "offset", "cpol")
 _ACCESS = re.compile(r" (?:from|into|on) (?:`[^`]*`|[^,])*?(?=,|\)$)|, (?:!|align|basealign)[^,)]*")
 
 
-def _rewriting(case: Case, change: Callable[[Instruction], Instruction | None]) -> Edits:
+def _rewriting(case: Draft, change: Callable[[Instruction], Instruction | None]) -> Edits:
     """For a change that keeps the instruction, and returns None where it does not apply."""
     function = case.function
 
@@ -29,7 +29,7 @@ def _rewriting(case: Case, change: Callable[[Instruction], Instruction | None]) 
     )
 
 
-def plain_opcodes(case: Case) -> Edits:
+def plain_opcodes(case: Draft) -> Edits:
     """A move of zero has no inputs, and neither has an opaque def."""
 
     def change(instruction: Instruction) -> Instruction | None:
@@ -46,7 +46,7 @@ def plain_opcodes(case: Case) -> Edits:
     return _rewriting(case, change)
 
 
-def plain_constants(case: Case) -> Edits:
+def plain_constants(case: Draft) -> Edits:
     def change(instruction: Instruction) -> Instruction:
         opcode, operands = find_opcode(instruction.opcode), list(instruction.operands)
         for name, at in opcode.positions.items() if opcode else ():
@@ -57,7 +57,7 @@ def plain_constants(case: Case) -> Edits:
     return _rewriting(case, change)
 
 
-def plain_flags(case: Case) -> Edits:
+def plain_flags(case: Draft) -> Edits:
     def change(instruction: Instruction) -> Instruction:
         text = instruction.map_operands(plain).replace(attachments=()).text
         for flag in set(instruction.flags) - {"nofpexcept"}:
@@ -73,7 +73,7 @@ def plain_flags(case: Case) -> Edits:
     return _rewriting(case, change)
 
 
-def plain_memory_operands(case: Case) -> Edits:
+def plain_memory_operands(case: Draft) -> Edits:
     return _rewriting(case, lambda i: i.replace(memory=[*map(without_pointer, i.memory)]))
 
 
@@ -81,14 +81,14 @@ def without_pointer(memory_operand: str) -> str:
     return _ACCESS.sub("", memory_operand)
 
 
-def drop_memory_operands(case: Case) -> Edits:
+def drop_memory_operands(case: Draft) -> Edits:
     if case.needs_memory_operands:
         return NO_EDITS
     return _rewriting(case, lambda instruction: instruction.replace(memory=()))
 
 
 def _operand_edits(
-    case: Case, change: Callable[[Instruction, int], Operand | None], **how: bool
+    case: Draft, change: Callable[[Instruction, int], Operand | None], **how: bool
 ) -> Edits:
     """`change` returns the operand itself where it does not apply, and None to drop it."""
     function = case.function
@@ -113,7 +113,7 @@ def _operand_edits(
     return function_edits(case, items, apply)
 
 
-def drop_operands(case: Case) -> Edits:
+def drop_operands(case: Draft) -> Edits:
     def change(instruction: Instruction, position: int) -> Operand | None:
         operand = instruction.operands[position]
         return None if is_optional(instruction, operand) else operand
@@ -121,7 +121,7 @@ def drop_operands(case: Case) -> Edits:
     return _operand_edits(case, change)
 
 
-def constant_operands(case: Case) -> Edits:
+def constant_operands(case: Draft) -> Edits:
     """Puts zero for a source of vector arithmetic.
 
     Comparisons and scalars keep theirs: a constant there could close the path that shows the bug.
@@ -139,7 +139,7 @@ def constant_operands(case: Case) -> Edits:
     return _operand_edits(case, change)
 
 
-def share_operands(case: Case) -> Edits:
+def share_operands(case: Draft) -> Edits:
     """Reads the first register of the same class instead, so that another def can go."""
     function = case.function
     first: dict[str, str] = {}
@@ -163,7 +163,7 @@ def share_operands(case: Case) -> Edits:
     return _operand_edits(case, change)
 
 
-def open_bundles(case: Case) -> Edits:
+def open_bundles(case: Draft) -> Edits:
     function = case.function
 
     def apply(chosen: Sequence[Place]) -> Function:

@@ -6,28 +6,28 @@ from dataclasses import replace
 from ....model import Function, Instruction
 from ....model.mir import parse_instruction
 from ....properties import without_debug_instructions
-from ..case import Case, Edits, function_edits
+from ..draft import Draft, Edits, function_edits
 
 
-def drop_functions(case: Case) -> Edits:
+def drop_functions(case: Draft) -> Edits:
     functions = case.module.functions
 
-    def apply(chosen: Sequence[Function]) -> Case | None:
+    def apply(chosen: Sequence[Function]) -> Draft | None:
         kept = [function for function in functions if function not in chosen]
         return replace(case, module=case.module.with_functions(kept), focus=-1) if kept else None
 
     return Edits(functions, apply)
 
 
-def drop_flags(case: Case) -> Edits:
-    def apply(chosen: Sequence[str]) -> Case:
+def drop_flags(case: Draft) -> Edits:
+    def apply(chosen: Sequence[str]) -> Draft:
         flags = tuple(flag for flag in case.config.flags if flag not in chosen)
         return replace(case, config=replace(case.config, flags=flags))
 
     return Edits(case.config.flags, apply)
 
 
-def drop_debug_info(case: Case) -> Edits:
+def drop_debug_info(case: Draft) -> Edits:
     """The locations too; or where a debug value matters, only what ties it to the IR."""
 
     def plain(instruction: Instruction) -> Instruction | None:

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ....model import noun_for, plural
 from ...printable import printable
 from ...store.merging import Merged
-from .evidence import gather_evidence
+from .exhibits import gather_exhibits
 from .plots import progress_plots
 
 SIGNATURE = '<!DOCTYPE html>\n<html lang="en" data-generator="gcnfuzz">\n'
@@ -27,7 +27,7 @@ def render_page(merged: Merged) -> str:
     style = environment.get_template("style.css").render()
     page = SIGNATURE + environment.get_template("page.html").render(
         merged=merged,
-        evidence=gather_evidence(merged.findings),
+        exhibits=gather_exhibits(merged.findings),
         progress=progress_plots(merged),
         style=style,
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),

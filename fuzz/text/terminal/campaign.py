@@ -1,19 +1,17 @@
 """What `run` shows while it works, and when it is done."""
 
-from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs, to_builtins
+
 from ....model import plural
-from ...campaign import Budget, State
 from ...store.results import Reported
+from ...store.state import Category, State
 from .status_line import StatusLine
 
-_INTERNAL = (
-    "format", "next_case", "hits", "signatures", "shrunk", "shrunk_when_realistic", "explored",
-    "feedback",
-)  # fmt: skip
-_ODDITIES = {
+_INTERNAL = ("format", "next_case", "rows", "shrinking_work", "explored", "feedback")
+_ODDITIES: dict[Category, str] = {
     "undecided": "undecided, which is not a pass",
     "rejected": "not checked, as this LLVM rejects the input",
     "error": "not checked, through a fault of gcnfuzz",
@@ -21,30 +19,37 @@ _ODDITIES = {
 
 
 class Progress(StatusLine):
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, most_cases: int | None, folder: Path) -> None:
         super().__init__()
-        self._budget = budget
-        self._announced = 0
+        self._most_cases = most_cases
+        self._folder = folder
+        self._announced: set[tuple[str, bool]] = set()
 
     def show(self, state: State) -> None:
-        for finding in state.findings[self._announced :]:
-            line = f"found {'known ' * finding.known}{finding.signature}"
-            self.announce(line, "bold" if finding.fails() else "dim")
-        self._announced = len(state.findings)
-        total = self._budget.cases if state.settings["shard"][1] == 1 else None
+        causes = state.causes
+        for finding in causes:
+            if (key := (finding.path, finding.fails())) not in self._announced:
+                self._announced.add(key)
+                if finding.fails():
+                    self.announce(f"found {_title(finding)}: {self._folder / finding.path}", "bold")
+                else:
+                    self.announce(
+                        f"found {'known ' if finding.known else ''}{_title(finding)}", "dim"
+                    )
+        total = self._most_cases if state.settings["shard"][1] == 1 else None
         cases = (
             f"{state.cases:,} of {plural(total, 'case')}" if total else plural(state.cases, "case")
         )
-        new = sum(finding.fails() for finding in state.findings)
-        line = (
-            f"{state.seconds:.0f} s: {cases}, {_rate(state)} a second, "
-            f"{plural(len(state.findings), 'finding')} ({new} new)"
+        rate, new = state.cases / max(state.seconds, 0.1), sum(f.fails() for f in causes)
+        self.update(
+            f"{state.seconds:.0f} s: {cases}, {rate:,.0f} a second, "
+            f"{plural(len(causes), 'finding')} ({new} new)"
         )
-        self.update(line)
 
 
-def _rate(state: State) -> str:
-    return f"{state.cases / max(state.seconds, 0.1):,.0f}"
+def _title(finding: Reported) -> str:
+    is_named = finding.signature == finding.resembles
+    return f"{finding.kind}: {finding.signature}" if is_named else finding.signature
 
 
 def _reach_table(state: State) -> list[str]:
@@ -57,21 +62,28 @@ def _reach_table(state: State) -> list[str]:
 
 
 def _describe(state: State, finding: Reported, folder: Path) -> list[str]:
-    facts = [
-        plural(finding.hits, "hit"),
-        "realistic" if finding.realistic else "only on wild input",
-    ]
+    row = state.row_of(finding)
+    facts = [plural(finding.hits, "hit")]
+    facts += [] if finding.realistic else ["only with dead code or undef reads"]
     facts += [finding.known_as] if finding.known_as not in ("", finding.signature) else []
+    if finding.fails():
+        is_like = finding.resembles not in ("", finding.signature)
+        facts += [f"resembles {finding.resembles}"] if is_like else []
+        facts += [] if row.is_reduced else ["not reduced"]
+        if (tally := state.tallies.get(row.cause.name)) and tally.has_risen:
+            facts.append(
+                f"in {tally.both + tally.new:,} cases, against {tally.both + tally.old:,} on the old build"
+            )
     command = state.check_command(finding, folder / finding.path)
-    return [f"  {finding.signature} ({', '.join(facts)})", f"    {command}"]
+    return [f"  {_title(finding)} ({', '.join(facts)})", f"    {command}"]
 
 
 def summary(state: State, folder: Path) -> str:
-    lines = _reach_table(state)
+    lines, causes = _reach_table(state), state.causes
     groups = {
-        "Notes": [f for f in state.findings if f.kind == "note"],
-        "Known findings": [f for f in state.findings if f.known and f.kind != "note"],
-        "New findings": [f for f in state.findings if f.fails()],
+        "Notes": [f for f in causes if f.kind == "note"],
+        "Known findings": [f for f in causes if f.known and f.kind != "note"],
+        "New findings": [f for f in causes if f.fails()],
     }
     for title, findings in groups.items():
         lines += ["", f"{title}:"] if findings else []
@@ -87,11 +99,18 @@ def summary(state: State, folder: Path) -> str:
         other = state.settings["against"] or "the model"
         share = f"{state.compared_cases / state.cases:.0%}"
         lines.append(f"{plural(state.compared_cases, 'case')} ({share}) compared with {other}.")
+    if changed := state.balance.changed:
+        worse, better = state.balance.worse, state.balance.better
+        verdict = "a regression" if state.balance.is_lost else "no significant loss"
+        lines.append(
+            f"Of {changed:,} that changed, {worse:,} are worse and {better:,} better: {verdict}."
+        )
     if state.explored:
         lines.append(f"{plural(len(state.explored), 'case')} came from Atheris.")
     if state.unconfirmed:
         hits = plural(state.unconfirmed, "hit")
         lines.append(f"{hits} did not come back in a second run: see {folder / 'unconfirmed'}")
+    lines += [f"Not a pass: {reason}." for reason in state.shortfalls]
     tally = ", ".join(
         plural(len(findings), title.lower().removesuffix("s"))
         for title, findings in reversed(groups.items())
@@ -105,15 +124,16 @@ def summary(state: State, folder: Path) -> str:
 
 
 def campaign_json(state: State, folder: Path) -> dict[str, Any]:
-    located = replace(
+    located = structs.replace(
         state,
-        findings=[replace(item, path=str(folder / item.path)) for item in state.findings],
-        oddities=[replace(item, path=str(folder / item.path)) for item in state.oddities],
+        findings=[structs.replace(item, path=str(folder / item.path)) for item in state.causes],
+        oddities=[structs.replace(item, path=str(folder / item.path)) for item in state.oddities],
     )
-    fields = {name: value for name, value in asdict(located).items() if name not in _INTERNAL}
     return {
-        **fields,
+        name: value for name, value in to_builtins(located).items() if name not in _INTERNAL
+    } | {
         "atheris_cases": len(state.explored),
         "undecided": state.count("undecided"),
+        "shortfalls": state.shortfalls,
         "folder": str(folder),
     }

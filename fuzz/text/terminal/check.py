@@ -3,17 +3,20 @@
 from collections import Counter
 
 from ....model import plural
-from ...findings import Standing
+from ....properties.comparing import Standing
 from ...printable import printable
-from ...store.results import Results
+from ...store.results import Reported, Results
 from ..remarks import context_of, label_of
+
+
+def finding_lines(finding: Reported) -> list[str]:
+    head = f"{finding.path}: {finding.function}: {label_of(finding)}: {finding.message}"
+    return [head, *(f"    {line}" for line in context_of(finding))]
 
 
 def describe(results: Results) -> str:
     lines = list(results.notices)
-    for finding in results.findings:
-        lines.append(f"{finding.path}: {finding.function}: {label_of(finding)}: {finding.message}")
-        lines += [f"    {line}" for line in context_of(finding)]
+    lines += [line for finding in results.findings for line in finding_lines(finding)]
     for item in results.undecided:
         lines.append(f"{item.path}: {item.function}: undecided: {item.property}: {item.reason}")
     for what, count in results.left_out.items():

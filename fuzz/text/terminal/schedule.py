@@ -36,7 +36,7 @@ def _attempt(attempt: Attempt) -> str:
     verdict = "reverted" if attempt.is_reverted else "kept"
     return (
         f"region {attempt.region} in bb.{attempt.block}, {size}: "
-        f"{before} -> {after}; {verdict}{': ' * bool(attempt.reason)}{attempt.reason}; "
+        f"{before} -> {after}; {': '.join(filter(None, (verdict, attempt.reason)))}; "
         f"occupancy {attempt.occupancy}"
     )
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ....model import Module, plural
+from ....model import plural
 from ...store.results import Results
 from .status_line import StatusLine
 
@@ -20,8 +20,8 @@ class ShrinkProgress(StatusLine):
                 f"Interrupted. The best so far, {self._sizes_text()}, is in {self._output}."
             )
 
-    def show(self, module: Module) -> None:
-        self._sizes.append(sum(function.size for function in module.functions))
+    def show(self, size: int) -> None:
+        self._sizes.append(size)
         self.update(f"Shrinking: {self._sizes_text()}")
 
     def summary(self, results: Results) -> str:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import networkx as nx
 
-from ..errors import LlvmAborts
+from ..errors import NO_VALUE, LlvmAborts
 from .ops import Op
 from .program import Program
 
@@ -58,7 +58,7 @@ class Values:
                 waiting += [block for block in predecessors[value] if block not in seen]
                 seen.update(predecessors[value])
         if value is None:
-            raise LlvmAborts(f"{register} has no value where its defs are looked for")
+            raise LlvmAborts(NO_VALUE, register)
         return found
 
     def all_defs(self, op: Op, register: str) -> list[Op]:

@@ -43,7 +43,7 @@ class DownwardWalk:
             if register in self.live.lanes:
                 self.live.set(register, self.live.lanes[register] & still_live[register])
             elif self._written.get(register, 0) & ~still_live[register]:
-                raise LlvmAborts("register isn't live")
+                raise LlvmAborts("unreachable: register isn't live")
 
     def _raise_peak(self) -> None:
         self.peak = list(map(max, self.peak, self.live.counts))

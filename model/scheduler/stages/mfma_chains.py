@@ -8,7 +8,7 @@ from ..code.control_flow import Values
 from ..code.liveness import Liveness
 from ..code.ops import Op
 from ..code.program import Program
-from ..errors import LlvmAborts, NotModelled
+from ..errors import NO_VALUE, LlvmAborts, NotModelled
 
 _EITHER_BANK_CONSTANTS = ("AV_MOV_B32_IMM_PSEUDO", "AV_MOV_B64_IMM_PSEUDO")
 
@@ -37,7 +37,7 @@ def accumulator(mfma: Op) -> Operand | None:
 def result_of(op: Op) -> str:
     """LLVM assumes that a def is the first operand."""
     if not op.operands[0].is_virtual:
-        raise LlvmAborts(f"the first operand of {op.name} is taken for a virtual register")
+        raise LlvmAborts("a first operand is taken for a virtual register", op.name)
     return op.operands[0].register
 
 
@@ -106,9 +106,9 @@ class MfmaChains:
     def _reaching_defs(self, use: Place) -> list[Op]:
         operand, block = use.op.operands[use.operand], self.values.block_of[use.op]
         if not operand.is_virtual:
-            raise LlvmAborts(f"{operand.register} is taken for a virtual register")
+            raise LlvmAborts("assertion: Not a virtual register", operand.register)
         if "undef" in operand.flags:
             position = self._program.blocks[block].index(use.op)
             if operand.register not in self._liveness.live_before(block, position):
-                raise LlvmAborts(f"{operand.register} has no value where its defs are looked for")
+                raise LlvmAborts(NO_VALUE, operand.register)
         return self.values.reaching_defs(use.op, operand.register)

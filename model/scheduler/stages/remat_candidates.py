@@ -107,7 +107,7 @@ class CandidateSearch:
     def _is_same_at(self, user: Op, definition: Op, register: str, lanes: int) -> bool:
         value = self._values.before(definition, register)
         if value is None:
-            raise LlvmAborts(f"{register} has no value where it is read")
+            raise LlvmAborts("a register has no value where it is read", register)
         live = self._live_before(user, register)
         is_live = live and not lanes & self._liveness.written[register] & ~live
         return bool(is_live) and value == self._values.before(user, register)

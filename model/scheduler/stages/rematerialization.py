@@ -192,4 +192,4 @@ class Rounds:
 
     def _check_saving(self, pressure: RegisterPressure, saving: RegisterPressure) -> None:
         if is_lower(pressure, saving, self._run.subject.budgets):
-            raise LlvmAborts("saving beyond current RP")
+            raise LlvmAborts("assertion: saving beyond current RP")

@@ -7,6 +7,7 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 from .....model import Function
+from .....properties import Evidence
 from .marking import Mark, Marking, mark_quoted
 from .matching import Line, lines_of, match_lines, moved_lines
 
@@ -50,15 +51,15 @@ class Comparison:
 
 
 def compare(
-    before: Function, after: Function, message: str, blamed: int | None = None,
-    registers: Collection[str] = (),
+    before: Function, after: Function, evidence: Evidence, blamed: int | None = None,
 ) -> Comparison:  # fmt: skip
-    """`blamed` and `registers` are what the verifier objects to."""
+    """`blamed` is the instruction that the verifier objects to."""
+    registers = evidence.registers if blamed is not None or not evidence.instructions else ()
     old, new, partners = lines_of(before), lines_of(after), match_lines(before, after)
     origins = {place: at for at, place in partners.items()}
     moved = moved_lines(old, new, partners)
     if blamed is None:
-        marking = mark_quoted(message, old, new, partners, moved)
+        marking = mark_quoted(evidence, old, new, partners, moved)
     else:
         place = [at for at, line in enumerate(new) if line.instruction][blamed]
         marking = Marking([Mark(origins.get(place), place)], {})

@@ -1,14 +1,13 @@
 """Finds the instructions that a finding is about, and the two ends of the broken dependence."""
 
-import re
 from dataclasses import dataclass
 from itertools import combinations, product
 from typing import NamedTuple
 
+from .....properties import Evidence
 from .matching import Line
 
 _MOST_MARKS, _MOST_ALIKE = 6, 200
-_READS = re.compile(r"(`[^`]*`) reads [^`]*(`[^`]*`)? in the input, but [^`]*(`[^`]*`)? in the out")
 
 
 class Mark(NamedTuple):
@@ -22,7 +21,7 @@ class Mark(NamedTuple):
 class Marking:
     marks: list[Mark]
     mentions: dict[str, int]
-    """For each quotation in the message, its mark."""
+    """For each instruction of the evidence, its mark."""
     ends: tuple[int, int] | None = None
     """Two marks that changed places, in the order of the input."""
     read: tuple[int, str] | None = None
@@ -38,18 +37,17 @@ class Marking:
 
 
 def mark_quoted(
-    message: str, old: list[Line], new: list[Line], partners: dict[int, int], moved: set[int]
+    evidence: Evidence, old: list[Line], new: list[Line], partners: dict[int, int], moved: set[int]
 ) -> Marking:
-    """A message quotes the input or the output, and several lines may read the same."""
+    """Evidence is from the input or the output, and several lines may read the same."""
     origins = {place: at for at, place in partners.items()}
     alike: dict[str, dict[Mark, None]] = {}
     sides = [(line, Mark(at, partners.get(at))) for at, line in enumerate(old)]
     sides += [(line, Mark(origins.get(at), at)) for at, line in enumerate(new)]
     for line, mark in sides:
-        if line.instruction and (quoted := line.instruction.quoted) in message:
-            alike.setdefault(quoted, {})[mark] = None
-    places = [(m.start(), text) for text in alike for m in re.finditer(re.escape(text), message)]
-    quotes = [text for _, text in sorted(places)[:_MOST_MARKS]]
+        if line.instruction and (code := line.instruction.code) in evidence.instructions:
+            alike.setdefault(code, {})[mark] = None
+    quotes = [code for code in evidence.instructions if code in alike][:_MOST_MARKS]
     choices = [sorted(alike[q], key=lambda m: m.before not in moved)[:_MOST_ALIKE] for q in quotes]
     chosen = [candidates[0] for candidates in choices]
     swapped: tuple[Mark, ...] = ()
@@ -67,8 +65,8 @@ def mark_quoted(
             writer, register = crossed
             marks = [*marks, writer]
             return Marking(marks, mentions, _in_order(marks, reader, writer), (number, register))
-    reads = _READS.search(message)
-    sources = tuple(map(mentions.get, reads.groups())) if reads and reads[1] in mentions else ()
+    has_reader = evidence.flow and evidence.flow[0] in mentions
+    sources = tuple(map(mentions.get, evidence.flow)) if has_reader else ()
     return Marking(marks, mentions, sources=sources)
 
 

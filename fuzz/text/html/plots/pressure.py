@@ -20,7 +20,7 @@ class Curve(NamedTuple):
     """Where each marked instruction is."""
 
 
-def pressure_plots(curves: Sequence[Curve], cpu: Cpu | None, message: str) -> list[Plot]:
+def pressure_plots(curves: Sequence[Curve], cpu: Cpu | None, about_sgprs: bool) -> list[Plot]:
     """SGPRs get a plot only if they cost a wave, would spill, or are what the finding is about."""
     pressures = [_after_each_instruction(curve.function) for curve in curves]
     if not all(pressures):
@@ -39,7 +39,7 @@ def pressure_plots(curves: Sequence[Curve], cpu: Cpu | None, message: str) -> li
     bank = "VGPRs and AGPRs" if any(counts.agprs for counts in everywhere) else "VGPRs"
     plots = [plot(bank, vector, cpu.vgpr_steps if cpu else ())]
     sgprs = max(counts.sgprs for counts in everywhere)
-    if not cpu or "SGPR" in message or sgprs > min(cpu.sgpr_steps[0][0], cpu.sgpr_budgets[0]):
+    if not cpu or about_sgprs or sgprs > min(cpu.sgpr_steps[0][0], cpu.sgpr_budgets[0]):
         plots.append(plot("SGPRs", lambda counts: counts.sgprs, cpu.sgpr_steps if cpu else ()))
     return plots
 

@@ -1,19 +1,18 @@
-"""What the shrinker works on, and the one definition of "simpler"."""
+"""A case that is being reduced, and the one definition of "simpler"."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ...model import Config, Function, Module
+from ...model import Function, Module
 from ...model.mir import renumber
 from ...properties import Realism, realism_of
+from ..cases import Case
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
-    module: Module
-    config: Config
+class Draft(Case):
     focus: int = -1
     """The function that passes edit. The last one fails; any before it are its neighbours."""
     may_add_dead_code: bool = True
@@ -24,7 +23,7 @@ class Case:
     def function(self) -> Function:
         return self.module.functions[self.focus]
 
-    def with_function(self, function: Function | None) -> "Case | None":
+    def with_function(self, function: Function | None) -> "Draft | None":
         if function is None:
             return None
         functions = list(self.module.functions)
@@ -52,7 +51,7 @@ class Case:
             sum(operand.is_virtual for i in instructions for operand in i.operands),
         )
 
-    def is_simpler_than(self, other: "Case") -> bool:
+    def is_simpler_than(self, other: "Draft") -> bool:
         """A well-founded order, so that shrinking ends whatever the passes propose."""
         if self.outline != other.outline:
             return self.outline < other.outline
@@ -78,16 +77,16 @@ class Edits:
     """What a pass proposes: things that could go or be simpler, any run of them at once."""
 
     items: Sequence[Any]
-    apply: Callable[[Sequence[Any]], Case | None]
+    apply: Callable[[Sequence[Any]], Draft | None]
     """None if these items cannot be edited without making the input invalid."""
 
 
 NO_EDITS = Edits((), lambda _: None)
 
-Pass = Callable[[Case], Edits]
+Pass = Callable[[Draft], Edits]
 
 
 def function_edits(
-    case: Case, items: Sequence[Any], apply: Callable[[Sequence[Any]], Function | None]
+    case: Draft, items: Sequence[Any], apply: Callable[[Sequence[Any]], Function | None]
 ) -> Edits:
     return Edits(items, lambda chosen: case.with_function(apply(chosen)))

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ....model import Config, Function, InputError, Module, read_module
-from ....properties import faulty_registers
+from ....model import Config, Failed, Function, InputError, Module, read_module
+from ....properties import DEATHS
 from ...cases.files import read_run_lines
-from ...findings import COMPARISONS, DEATHS
+from ...llvm import logs
 from ...store.merging import MergedFinding
 from .comparison import Comparison, compare, read_dump
 from .plots import Curve, Plot, pressure_plots
@@ -36,7 +36,7 @@ class Excerpt(NamedTuple):
 
 
 @dataclass(slots=True)
-class Evidence:
+class Exhibit:
     finding: MergedFinding
     test: Excerpt | None = None
     size: int | None = None
@@ -54,34 +54,35 @@ class Evidence:
         mentions = self.comparison.marking.mentions if self.comparison else {}
         pieces = re.split(r"(`[^`]+`)", self.finding.reported.message)
         return [
-            (piece[1:-1], True, mentions.get(piece)) if index % 2 else (piece, False, None)
+            (piece[1:-1], True, mentions.get(piece[1:-1])) if index % 2 else (piece, False, None)
             for index, piece in enumerate(pieces)
         ]
 
 
-def gather_evidence(findings: Sequence[MergedFinding]) -> list[Evidence]:
+def gather_exhibits(findings: Sequence[MergedFinding]) -> list[Exhibit]:
     """Room and time are shared out, and the findings that come first are served first."""
     room = max(_LEAST_TEST, min(_MOST_TEST, _TESTS_IN_ALL // max(len(findings), 1)))
     allowance, gathered = _LARGE_TESTS_IN_ALL, []
     for finding in findings:
-        gathered.append(evidence := Evidence(finding))
-        test, log = _read(evidence, ".mir"), _read(evidence, ".log")
-        output = _read(evidence, ".out", is_needed=finding.reported.kind not in DEATHS)
-        evidence.test = Excerpt.of(test, room) if test else None
-        evidence.log = Excerpt.of(log, _MOST_LOG) if log and not output else None
-        if witness := log.partition(_WITNESS)[2]:
-            evidence.witness = Excerpt.of(witness.rpartition("body: |\n")[2], _LEAST_TEST)
+        gathered.append(exhibit := Exhibit(finding))
+        test, log = _read(exhibit, ".mir"), _read(exhibit, ".log")
+        output = _read(exhibit, ".out", is_needed=finding.reported.kind not in DEATHS)
+        exhibit.test = Excerpt.of(test, room) if test else None
+        exhibit.log = Excerpt.of(log, _MOST_LOG) if log and not output else None
+        # Format 1 kept it at the end of the log.
+        if witness := _read(exhibit, ".better", is_needed=False) or log.partition(_WITNESS)[2]:
+            exhibit.witness = Excerpt.of(witness.rpartition("body: |\n")[2], _LEAST_TEST)
         size = max(len(test), len(output or log))
         if size > max(allowance, _SMALL_TEST):
-            evidence.problems.append("Too large to draw on this page.")
+            exhibit.problems.append("Too large to draw on this page.")
         elif test:
-            allowance -= size * (size > _SMALL_TEST)
-            _analyse(evidence, test, output, log)
+            allowance -= size if size > _SMALL_TEST else 0
+            _analyse(exhibit, test, output, log)
     return gathered
 
 
-def _read(evidence: Evidence, suffix: str, is_needed: bool = True) -> str:
-    campaign, found = evidence.finding.example
+def _read(exhibit: Exhibit, suffix: str, is_needed: bool = True) -> str:
+    campaign, found = exhibit.finding.example
     relative = found.path if suffix == ".mir" else found.path.removesuffix(".mir") + suffix
     try:
         text = campaign.read(relative)
@@ -89,19 +90,19 @@ def _read(evidence: Evidence, suffix: str, is_needed: bool = True) -> str:
         if not text.strip() and suffix != ".log":
             raise InputError("empty", path=str(campaign.folder / relative))
     except InputError as error:
-        evidence.problems += [str(error)] * is_needed
+        exhibit.problems += [str(error)] if is_needed else []
         return ""
     return text
 
 
 @contextmanager
-def _attempt(evidence: Evidence, what: str) -> Iterator[None]:
+def _attempt(exhibit: Exhibit, what: str) -> Iterator[None]:
     """The analyses presume valid MIR, and a damaged file must cost no more than its picture."""
     try:
         yield
     except Exception as error:
         reason = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        evidence.problems.append(f"Cannot {what}: {reason}"[:_MOST_LOG])
+        exhibit.problems.append(f"Cannot {what}: {reason}"[:_MOST_LOG])
 
 
 def _last_function(module: Module) -> Function:
@@ -110,35 +111,34 @@ def _last_function(module: Module) -> Function:
     return module.functions[-1]
 
 
-def _analyse(evidence: Evidence, test: str, output: str, log: str) -> None:
-    with _attempt(evidence, "read the test"):
+def _analyse(exhibit: Exhibit, test: str, output: str, log: str) -> None:
+    with _attempt(exhibit, "read the test"):
         module = read_module(test)
         before = _last_function(module)
-        evidence.size, curves = before.size, []
-        with _attempt(evidence, "show the output"):
-            curves = _compare(evidence, before, output, log)
+        exhibit.size, curves = before.size, []
+        with _attempt(exhibit, "show the output"):
+            curves = _compare(exhibit, before, output, log)
         config = next(iter(read_run_lines(test).configs), Config())
-        cpu, message = config.target(module.attributes(before)), evidence.finding.reported.message
-        with _attempt(evidence, "plot the output's pressure"):
-            evidence.plots = pressure_plots(curves, cpu, message) if curves else []
-        evidence.plots = evidence.plots or pressure_plots(
-            [Curve("before", before, {})], cpu, message
+        cpu = config.target(module.attributes(before))
+        about_sgprs = exhibit.finding.reported.evidence.detail == "SGPRs"
+        with _attempt(exhibit, "plot the output's pressure"):
+            exhibit.plots = pressure_plots(curves, cpu, about_sgprs) if curves else []
+        exhibit.plots = exhibit.plots or pressure_plots(
+            [Curve("before", before, {})], cpu, about_sgprs
         )
 
 
-def _compare(evidence: Evidence, before: Function, output: str, log: str) -> list[Curve]:
-    message = evidence.finding.reported.message
+def _compare(exhibit: Exhibit, before: Function, output: str, log: str) -> list[Curve]:
+    blamed = exhibit.finding.reported.evidence
     if output:
         after = _last_function(read_module(output))
-        view = compare(before, after, message)
-        if evidence.finding.reported.property in COMPARISONS:
-            # It quotes two schedulers' picks, which no dependence ties.
-            view = replace(view, marking=replace(view.marking, ends=None))
+        view = compare(before, after, blamed)
     elif dump := read_dump(log):
-        after, evidence.log = dump.function, Excerpt.of(dump.reports, _MOST_LOG)
-        view = compare(before, after, message, dump.blamed, faulty_registers(log))
-        evidence.is_dump = True
+        after, exhibit.log = dump.function, Excerpt.of(dump.reports, _MOST_LOG)
+        registers = logs.invalid_output(Failed("invalid-mir", "", log)).registers
+        view = compare(before, after, replace(blamed, registers=registers), dump.blamed)
+        exhibit.is_dump = True
     else:
         return []
-    evidence.comparison = view
+    exhibit.comparison = view
     return [Curve("before", before, view.before.steps), Curve("after", after, view.after.steps)]

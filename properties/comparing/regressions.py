@@ -1,7 +1,8 @@
 """Which of two schedules costs more, and by which measure."""
 
 from ...model import plural
-from ...properties import Costs, Finding
+from ..costs import Costs
+from ..verdicts import Evidence, Finding
 
 _LEAST_PERCENT = 10
 _MEASURES = {
@@ -27,9 +28,8 @@ def deciding_measure(new: Costs, old: Costs) -> str | None:
     return None
 
 
-def regression(measure: str, new: Costs, old: Costs, names: tuple[str, str], title: str) -> Finding:
-    """`title` stands for the older scheduler in the signature."""
-    cause, unit, _ = _MEASURES[measure]
+def regression(measure: str, new: Costs, old: Costs, names: tuple[str, str]) -> Finding:
+    rule, unit, _ = _MEASURES[measure]
     now, was = getattr(new, measure), getattr(old, measure)
     message = f"{plural(now, unit)} with {names[0]}, but {was:,} with {names[1]}"
     others = [
@@ -38,4 +38,6 @@ def regression(measure: str, new: Costs, old: Costs, names: tuple[str, str], tit
         if name != measure and loss(name, new, old)
     ]
     message += f" ({', '.join(others)})" if others else ""
-    return Finding("divergence", f"{cause} than {title}", message)
+    return Finding(
+        "divergence", f"{rule} than the other build", message, evidence=Evidence(detail=f"{unit}s")
+    )

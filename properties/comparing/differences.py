@@ -1,9 +1,11 @@
 """Compares two schedulers' outcomes for one function, and names where their traces part."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import zip_longest
+from typing import NamedTuple
 
-from ..model import (
+from ...model import (
     Failed,
     Function,
     Instruction,
@@ -13,75 +15,96 @@ from ..model import (
     plural,
     register_counts,
 )
-from ..model.trace import Attempt, Pick, Stage, Trace
+from ...model.trace import Attempt, Stage, Trace
 
 _COMPARED_FLAGS = frozenset({"dead", "undef", "killed"})
 _PRINTED_WITH_NAMES = ("INLINEASM", "S_WAITCNT", "S_DELAY_ALU", "S_WAIT_LOADCNT_DSCNT")
 """LLVM reads the constants of these as numbers, and prints them as names."""
 
 
-def difference(
-    ours: Outcome, theirs: Outcome, names: tuple[str, str] = ("the model", "LLVM")
-) -> str | None:
+Names = tuple[str, str]
+_MODEL_AND_LLVM = ("the model", "LLVM")
+
+
+class Difference(NamedTuple):
+    text: str
+    stage: str = ""
+
+
+class _Event(NamedTuple):
+    stage: str
+    place: str
+    what: str
+    why: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.what} ({self.why})" if self.why else self.what
+
+
+def difference(ours: Outcome, theirs: Outcome, names: Names = _MODEL_AND_LLVM) -> Difference | None:
     """None if both fail in the same way, or give the same code and occupancy up to register names.
 
-    If both have a trace, the message starts with the first pick or decision that differs.
+    If both have a trace, the text starts with the first pick or decision that differs.
     """
-    found = _outcome_difference(ours, theirs, names)
-    if found and ours.trace and theirs.trace:
-        if parting := first_parting(ours.trace, theirs.trace, names):
-            return f"{parting}; in the end, {found}"
-    return found
+    if not (found := _outcome_difference(ours, theirs, names)):
+        return None
+    if ours.trace and theirs.trace and (parting := first_parting(ours.trace, theirs.trace, names)):
+        return Difference(f"{parting.text}; in the end, {found}", parting.stage)
+    return Difference(found)
 
 
-def first_parting(
-    ours: Trace, theirs: Trace, names: tuple[str, str] = ("the model", "LLVM")
-) -> str | None:
+def has_same_code(ours: Outcome, theirs: Outcome) -> bool:
+    """Whatever occupancy each records."""
+    if isinstance(ours, Failed) or isinstance(theirs, Failed):
+        return False
+    one, other = ours.function, theirs.function
+    return one.blocks == other.blocks or not _code_difference(one, other, _MODEL_AND_LLVM)
+
+
+def first_parting(ours: Trace, theirs: Trace, names: Names = _MODEL_AND_LLVM) -> Difference | None:
     """The first pick or decision that differs, even if the outputs are the same."""
-    for (place, mine), (_, other) in zip_longest(
-        _events(ours), _events(theirs), fillvalue=("", "ends")
-    ):
-        if mine.partition(" (")[0] != other.partition(" (")[0]:
-            return f"{place or 'at last'}, {names[0]} {mine}, but {names[1]} {other}"
+    end = _Event("", "at last", "ends")
+    for mine, other in zip_longest(_events(ours), _events(theirs), fillvalue=end):
+        if mine.what != other.what:
+            return Difference(
+                f"{mine.place}, {names[0]} {mine}, but {names[1]} {other}", mine.stage
+            )
     return None
 
 
-def _events(trace: Trace) -> Iterator[tuple[str, str]]:
-    """Where, and what happens there. What follows an opening bracket only explains."""
+def _events(trace: Trace) -> Iterator[_Event]:
     early = [attempt for attempt in trace.attempts if attempt.stage != Stage.REMATERIALIZE]
     for attempt in early:
         yield from _attempt_events(attempt)
     if remat := trace.rematerialization:
-        place = f"in {Stage.REMATERIALIZE}"
+        event = partial(_Event, Stage.REMATERIALIZE, f"in {Stage.REMATERIALIZE}")
         for register in remat.registers:
-            yield place, f"rematerializes {register}"
+            yield event(f"rematerializes {register}")
         waves = remat.target_occupancy
-        yield place, f"aims at {plural(waves, 'wave') if waves else 'fewer spills'}"
+        yield event(f"aims at {plural(waves, 'wave') if waves else 'fewer spills'}")
         for attempt in trace.attempts[len(early) :]:
             yield from _attempt_events(attempt)
-        yield place, "rolls back" if remat.is_rolled_back else "keeps the rematerializations"
+        yield event("rolls back" if remat.is_rolled_back else "keeps the rematerializations")
 
 
-def _attempt_events(attempt: Attempt) -> Iterator[tuple[str, str]]:
-    place = f"in {attempt.stage}, region {attempt.region}"
-    yield "between regions", f"schedules region {attempt.region} in {attempt.stage}"
+def _attempt_events(attempt: Attempt) -> Iterator[_Event]:
+    stage, place = attempt.stage, f"in {attempt.stage}, region {attempt.region}"
+    yield _Event("", "between regions", f"schedules region {attempt.region} in {stage}")
     for number, pick in enumerate(attempt.picks, 1):
-        yield f"{place}, pick {number}", _describe_pick(pick, attempt)
+        line = f"`{attempt.before[pick.node]}`" if pick.node < len(attempt.before) else ""
+        what = f"puts SU {pick.node} at the {'top' if pick.at_top else 'bottom'}"
+        why = ", by ".join(filter(None, (line, pick.reason)))
+        yield _Event(stage, f"{place}, pick {number}", what, why)
     if pressure := attempt.pressure_after:
-        yield place, f"counts {register_counts(*pressure)}"
+        yield _Event(stage, place, f"counts {register_counts(*pressure)}")
     verdict = "reverts the order" if attempt.is_reverted else "keeps the order"
-    yield place, f"{verdict} ({attempt.reason})" if attempt.reason else verdict
+    yield _Event(stage, place, verdict, attempt.reason)
 
 
-def _describe_pick(pick: Pick, attempt: Attempt) -> str:
-    line = f"`{attempt.before[pick.node]}`" if pick.node < len(attempt.before) else ""
-    details = ", by ".join(filter(None, (line, pick.reason)))
-    return f"puts SU {pick.node} at the {'top' if pick.at_top else 'bottom'} ({details})"
-
-
-def _outcome_difference(ours: Outcome, theirs: Outcome, names: tuple[str, str]) -> str | None:
+def _outcome_difference(ours: Outcome, theirs: Outcome, names: Names) -> str | None:
     if isinstance(ours, Scheduled) and isinstance(theirs, Scheduled):
-        return _code_difference(ours.function, theirs.function, names)
+        pair = ours.function, theirs.function
+        return _code_difference(*pair, names) or _occupancy_difference(*pair, names)
     kinds = [outcome.kind if isinstance(outcome, Failed) else None for outcome in (ours, theirs)]
     if kinds[0] == kinds[1]:
         return None
@@ -92,13 +115,17 @@ def _outcome_difference(ours: Outcome, theirs: Outcome, names: tuple[str, str]) 
     return f"{names[0]} {mine}, but {names[1]} {other}"
 
 
-def _code_difference(ours: Function, theirs: Function, names: tuple[str, str]) -> str | None:
+def _code_difference(ours: Function, theirs: Function, names: Names) -> str | None:
     for mine, other in zip_longest(
         _canonical(ours), _canonical(theirs), fillvalue=(0, (), "nothing")
     ):
         if mine[:2] != other[:2]:
             block = min(mine[0], other[0]) if mine[1] and other[1] else max(mine[0], other[0])
             return f"in bb.{block} {names[0]} has {mine[2]} where {names[1]} has {other[2]}"
+    return None
+
+
+def _occupancy_difference(ours: Function, theirs: Function, names: Names) -> str | None:
     if ours.occupancy != theirs.occupancy:
         waves = "no occupancy" if ours.occupancy is None else plural(ours.occupancy, "wave")
         return f"{names[0]} records {waves}, but {names[1]} {theirs.occupancy}"

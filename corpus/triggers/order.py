@@ -1,0 +1,75 @@
+"""What two instructions that changed places are, and what lies around them."""
+
+from ...model import Instruction
+from ...model.target import traits_of
+from .scene import Region, Scene, Trigger
+
+_IMAGE = frozenset({"mimg", "vimage", "vsample"})
+_NOT_IMAGE_TO_LLVM = frozenset({"mubuf", "mtbuf", "smem"})
+_HINTS = ("SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT")
+_VMEM_BITS = 0x70
+
+
+def _traits(instruction: Instruction) -> frozenset[str]:
+    return frozenset().union(*(traits_of(part.opcode) for part in instruction.parts))
+
+
+def _image_and_buffer(scene: Scene) -> Scene | None:
+    return scene.made_opaque(
+        image
+        for region, *pair in scene.swapped_pairs()
+        for image, other in (pair, pair[::-1])
+        if _IMAGE & _traits(region[image]) and _NOT_IMAGE_TO_LLVM & _traits(region[other])
+    )
+
+
+def _exports_between(scene: Scene) -> Scene | None:
+    places = []
+    for region, *pair in scene.swapped_pairs():
+        exports = [place for place, i in region.items() if "export" in _traits(i)]
+        if len(exports) > 1 and any(min(pair) < place < max(pair) for place in exports):
+            places += exports
+    return scene.made_opaque(places)
+
+
+def _hint_in_region(scene: Scene) -> Scene | None:
+    regions = (region for region, _, _ in scene.swapped_pairs())
+    return scene.without(p for region in regions for p, i in region.items() if i.opcode in _HINTS)
+
+
+def _cluster_across_barrier(scene: Scene) -> Scene | None:
+    """Two loads or two stores on either side of it that share a register, such as their base."""
+
+    def bases(part: Region) -> set[tuple[str, str]]:
+        return {
+            (kind, operand.plain)
+            for instruction in part.values()
+            for kind in _traits(instruction) & {"load", "store"}
+            for operand in instruction.operands
+            if not operand.is_def and not operand.is_implicit
+            if operand.register or operand.text.startswith("%stack")
+        }
+
+    for region, _, barrier in scene.swapped_pairs():
+        above = {place: i for place, i in region.items() if place < barrier}
+        if bases(above) & bases({place: i for place, i in region.items() if place > barrier}):
+            return scene.with_flag("-misched-cluster=false")
+    return None
+
+
+def _permute_under_vmem_mask(scene: Scene) -> Scene | None:
+    return scene.made_opaque(
+        crossing
+        for region, crossing, barrier in scene.swapped_pairs()
+        if _traits(region[crossing]) & {"ds", "load", "store"} == {"ds"}
+        if any((operand.immediate or 0) & _VMEM_BITS for operand in region[barrier].operands[:1])
+    )
+
+
+TRIGGERS: dict[str, Trigger] = {
+    "image-and-buffer-access": _image_and_buffer,
+    "exports-between": _exports_between,
+    "hint-in-region": _hint_in_region,
+    "cluster-across-barrier": _cluster_across_barrier,
+    "permute-under-vmem-mask": _permute_under_vmem_mask,
+}

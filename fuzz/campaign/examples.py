@@ -1,0 +1,98 @@
+"""A worker's other tasks: they make, replay and reduce the example that a campaign keeps of a cause."""
+
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import filterfalse
+
+from ...model import Failed
+from ..cases.files import Overrides, Source
+from ..cases.files.flags import is_safe
+from ..cases.search import Batch
+from ..causes import Cause, Diagnosis
+from ..findings import Hit, confirm
+from ..llvm import logs
+from ..reduce import Budget, lit_test, reduce_hit
+from ..store.results import Reported
+from .tools import Rules, tools_for
+
+_ADDRESS = re.compile(r"0x[0-9a-f]{8,}")
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    reported: Reported
+    cause: Cause
+    files: dict[str, str]
+    """By suffix."""
+
+    @classmethod
+    def of(cls, diagnosis: Diagnosis) -> "Example":
+        finding, outcome = diagnosis.hit.finding, diagnosis.hit.outcome
+        files = {".mir": lit_test(diagnosis.hit), ".log": finding.message}
+        if isinstance(outcome, Failed):
+            files[".log"] = _ADDRESS.sub("0x...", outcome.log)
+        elif outcome:
+            files[".out"] = str(outcome.function)
+        if finding.witness:
+            files[".better"] = str(finding.witness)
+        reported = Reported.of(diagnosis, "")
+        reported.witness = None
+        return cls(reported, diagnosis.cause, files)
+
+
+def confirm_alike(
+    rules: Rules, batch: Batch, alike: Sequence[Diagnosis]
+) -> list[list[Example] | None]:
+    """For each hit in turn until one proves to be what it seemed: its examples, or None if it does
+    not come back. A case that only met the short time limit may have none."""
+    tools, results = tools_for(rules), list[list[Example] | None]()
+    for seen in alike:
+        hit, judge = seen.hit, replace(tools.everything, is_screening=bool(seen.excuse))
+        if hit.finding.rule == logs.STUCK and not seen.excuse:
+            hits = judge.last(hit.case).hits(hit.case)
+            hits = [confirm(replace(judge, is_screening=True), other) or other for other in hits]
+        else:
+            wholes = (g.case for g in batch.groups() if hit.case.function.name in g.numbers)
+            back = confirm(judge, hit) or confirm(judge, hit, next(wholes))
+            if not back:
+                # Corrupted memory need not fail twice, and a known bug needs no proof.
+                results.append([Example.of(seen)] if seen.excuse else None)
+                continue
+            hits = [back]
+        diagnoses = tools.triage.diagnose(hits)
+        results.append([*map(Example.of, diagnoses)])
+        if any((d.cause.name, d.excuse) == (seen.cause.name, seen.excuse) for d in diagnoses):
+            break
+    return results
+
+
+def review(
+    rules: Rules, tests: Sequence[tuple[str, Cause]]
+) -> tuple[list[Example | None], list[str]]:
+    """For a run that starts: what the earlier findings are by today's list, and which entries are gone."""
+    triage = tools_for(rules).triage
+    hits = [_replayed(rules, text, cause) if text else None for text, cause in tests]
+    return [hit and Example.of(triage.diagnose([hit])[0]) for hit in hits], triage.notices()
+
+
+def reduce_example(
+    rules: Rules, text: str, cause: Cause, budget: Budget
+) -> tuple[Example | None, float]:
+    """With the seconds that it took."""
+    started, judge = time.monotonic(), tools_for(rules).everything
+    hit = _replayed(rules, text, cause)
+    reduced = hit and Diagnosis.of(reduce_hit([judge], hit, budget), judge.llvm.release)
+    return reduced and Example.of(reduced), time.monotonic() - started
+
+
+def _replayed(rules: Rules, text: str, cause: Cause) -> Hit | None:
+    """The campaign's own flags are trusted, as those of a RUN line are not."""
+    judge = replace(tools_for(rules).everything, is_screening=True)
+    source = Source.of("finding", text.encode())
+    flags = (*source.configs(Overrides())[0].flags, *filterfalse(is_safe, rules.flags or ()))
+    case = next(source.cases([judge.llvm], Overrides(None, flags)))
+    judgement = judge.last(case)
+    finding = next(filter(cause.fails_like, judgement.findings), None)
+    return finding and Hit(finding, case, judgement.outcome)
