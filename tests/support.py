@@ -20,20 +20,19 @@ SHARED = ROOT.parent / "shared"
 COMMAND = str(Path(sys.executable).with_name("gcnfuzz"))
 
 
-def _missing(what):
-    if os.environ.get("CI"):
-        pytest.fail(f"{what} is missing, and CI must have it")
-    pytest.skip(f"{what} is missing")
-
-
 def need_tool(name):
-    return shutil.which(name) or _missing(name)
+    if path := shutil.which(name):
+        return path
+    if os.environ.get("CI"):
+        pytest.fail(f"{name} is missing, and CI must have it")
+    pytest.skip(f"{name} is missing")
 
 
 def need_shared():
-    return (
-        SHARED if (SHARED / "llvm-tests").is_dir() else _missing("the reference folder ../shared")
-    )
+    """It holds LLVM's own text, which cannot come with the project, so CI may lack it too."""
+    if not (SHARED / "llvm-tests").is_dir():
+        pytest.skip("the reference folder ../shared, with LLVM's own tests, is missing")
+    return SHARED
 
 
 @dataclass
