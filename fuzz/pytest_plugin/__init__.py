@@ -1,1 +1,1 @@
-"""For CI: JUnit XML, GitHub annotations and the pytest plugin, which every pytest run loads."""
+"""The pytest plugin. Every run of pytest loads this package, so it imports nothing."""

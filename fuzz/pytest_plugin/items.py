@@ -13,12 +13,10 @@ from ..findings import Setup
 from ..jobs.gate import open_gate
 from ..printable import printable
 from ..text.remarks import remarks_on
-from .options import SETTINGS
 
 
 class MirTests:
     def __init__(self, config: pytest.Config) -> None:
-        llvm, against, cpu, flags = (_setting(config, name) for name in SETTINGS)
         known = config.getoption("gcnfuzz_known") or [
             path if path == BUILT_IN else _beside_settings(config, path)
             for path in config.getini("gcnfuzz_known")
@@ -26,8 +24,8 @@ class MirTests:
         stack = ExitStack()
         config.add_cleanup(stack.close)
         try:
-            self.overrides = Overrides.parse(cpu, flags)
-            setup = Setup(llvm or "embedded", against)
+            self.overrides = Overrides.parse(_setting(config, "cpu"), _setting(config, "flags"))
+            setup = Setup(_setting(config, "llvm") or "embedded", _setting(config, "against"))
             self.gate = stack.enter_context(open_gate(setup, read_known(known), searches=False))
         except InputError as error:
             raise pytest.UsageError(printable(f"gcnfuzz: {error}", keeps="")) from None

@@ -2,7 +2,7 @@
 
 import pytest
 
-SETTINGS = {
+_SETTINGS = {
     "llvm": "What to test: embedded (the default), model, or an llc.",
     "against": "An older build: fail only on what the tested one brings in.",
     "cpu": "The CPU, in place of each file's own.",
@@ -14,7 +14,7 @@ _KNOWN = "A known-findings file, reproducers, or `built-in`."
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("gcnfuzz")
     group.addoption("--gcnfuzz", action="store_true", help="Check .mir files as tests.")
-    for name, meaning in SETTINGS.items():
+    for name, meaning in _SETTINGS.items():
         group.addoption(f"--gcnfuzz-{name}", metavar=name.upper(), help=meaning)
         parser.addini(f"gcnfuzz_{name}", meaning)
     group.addoption("--gcnfuzz-known", action="append", metavar="PATH", help=_KNOWN)

@@ -60,12 +60,6 @@ class Function:
         body = "body: |\n" + "".join(map(str, self.blocks)) if self.blocks else ""
         return f"---\n{self.header}{body}...\n"
 
-    def __reduce__(self) -> tuple[Callable[[str], "Function"], tuple[str]]:
-        """It goes to another process as its text, without what is cached."""
-        from .reader import read_function
-
-        return read_function, (str(self),)
-
     @property
     def size(self) -> int:
         return sum(len(block.instructions) for block in self.blocks)

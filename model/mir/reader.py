@@ -1,5 +1,6 @@
 """Reads MIR as LLVM 19 to 24 print it and as people type it, keeping what it does not know."""
 
+import copyreg
 import re
 import string
 import textwrap
@@ -46,6 +47,10 @@ def read_function(text: str) -> Function:
     """Parse text that holds exactly one function."""
     (function,) = read_module(text).functions
     return function
+
+
+# A function goes to another process as its text, without what is cached.
+copyreg.pickle(Function, lambda function: (read_function, (str(function),)))
 
 
 def _documents(text: str) -> Iterator[tuple[int, bool, str]]:
