@@ -5,9 +5,9 @@ The package does not import this module, as Hypothesis is slow to load.
 
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, repeat
-from typing import Any
+from typing import NamedTuple
 from zlib import crc32
 
 import networkx as nx
@@ -62,9 +62,11 @@ class _StreamedChoices(Choices):
         return int.from_bytes(bytes(next(stream, 0) for _ in range(size))) * limit >> 8 * size
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Example:
-    """The arguments of `Scheduler.schedule`."""
+class Example(NamedTuple):
+    """The arguments of `Scheduler.schedule`.
+
+    Not a dataclass, which Hypothesis would report field by field and not as MIR.
+    """
 
     module: Module
     config: Config
@@ -74,14 +76,7 @@ class Example:
         return self.module.functions[0]
 
     def __repr__(self) -> str:
-        return f"# {self.config}\n{self.module}"
-
-    def _repr_pretty_(self, printer: Any, _: bool) -> None:
-        """Hypothesis would report a dataclass field by field."""
-        for line in repr(self).splitlines():
-            printer.break_()
-            printer.text(line)
-        printer.break_()
+        return f"\n# {self.config}\n{self.module}\n"
 
 
 def dags(*, min_size: int = 1, max_size: int = 40) -> st.SearchStrategy[nx.DiGraph]:

@@ -1,9 +1,10 @@
+import importlib
 import os
+import pkgutil
 import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
-from hypothesis.internal.conjecture import providers
 
 from gcnfuzz.fuzz.llvm import open_llvm
 from support import need_tool
@@ -12,9 +13,12 @@ settings.register_profile(
     "repeatable", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("repeatable")
-# Hypothesis also draws the constants of whichever of our modules earlier tests have imported.
-assert providers._get_local_constants
-providers._get_local_constants = lambda: providers._local_constants
+# Hypothesis also draws the constants of those of our modules that are loaded. With all of them
+# loaded from the start, its examples do not depend on which tests ran earlier.
+for name in ("corpus", "fuzz", "generators", "model", "properties"):
+    package = importlib.import_module(f"gcnfuzz.{name}")
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        importlib.import_module(module.name)
 
 # These change what the command and an inner pytest print.
 for variable in ("GITHUB_ACTIONS", "FORCE_COLOR", "PY_COLORS", "TTY_COMPATIBLE", "PYTEST_ADDOPTS"):

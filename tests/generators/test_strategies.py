@@ -3,7 +3,6 @@
 import subprocess
 import sys
 from collections import defaultdict
-from dataclasses import replace
 
 import networkx as nx
 import pytest
@@ -122,7 +121,7 @@ def test_a_failure_is_reported_as_mir_that_can_be_read():
     (example,) = caught.value.args
     report = [line.strip() for line in "\n".join(caught.value.__notes__).splitlines()]
     assert {"# gfx942", *map(str.strip, str(example.module).splitlines())} <= set(report)
-    assert repr(replace(example, module=read_module(repr(example)))) == repr(example)
+    assert repr(example._replace(module=read_module(repr(example)))) == repr(example)
 
 
 def test_the_package_does_not_load_hypothesis():
