@@ -3,24 +3,14 @@
 import copyreg
 import re
 import string
-import textwrap
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import lru_cache
 
 from ..errors import InputError
+from .documents import documents, ir_of, name_in, split_function
 from .function import Block, Function
 from .instruction import Instruction, parse_instruction
 from .lexing import strip_comments
 from .module import Module
 
-# A pattern that starts with a newline is found many times faster than one that starts with `^`.
-_DOCUMENT_MARKER = re.compile(r"\n(?:---|\.\.\.)(?!\S)(.*)")
-_BODY = re.compile(r"\n([ \t]*+)body:(.*)")
-_CONTENT = re.compile(r"^[ \t]*+[^#\s]", re.MULTILINE)
-_COMMENT_LINE = re.compile(r"^[ \t]*+#.*\n?", re.MULTILINE)
-_NAME = re.compile(r"^name:[ \t]*+(\S(?:[ \t]*+(?!(?<=[ \t])#)[^ \t\n])*+)(.*)", re.MULTILINE)
-_QUOTED_NAME = re.compile(r"""('(?:[^']|'')*+'|"(?:[^"\\]|\\.)*+")(?:[ \t]++#.*|[ \t]*)""")
 _LABEL = re.compile(r'bb\.(\d{1,9})(?!\d)((?:"[^"]*"|[^:"])*):\s*')
 _BUNDLE_BRACE = re.compile(r'("[^"]*"|`[^`]*`|!\{[^}]*\}?)|([{}])')
 _MARKS = ";/{}"
@@ -31,15 +21,17 @@ def read_module(text: str) -> Module:
     """Parse text whose lines end in plain newlines."""
     ir: str | None = None
     functions: dict[str, Function] = {}
-    for line, is_ir, content in _documents(text):
-        if is_ir and (ir is not None or functions):
-            raise InputError("LLVM IR must be the first document of a MIR file", line - 1)
-        if is_ir:
-            ir = _dedent(re.sub(r"(?m)^#.*\n?", "", content))
-        elif _CONTENT.search(content):
-            function = _read_function(content, line)
-            if functions.setdefault(function.name, function) is not function:
-                raise InputError(f"function {function.name} is defined twice", line)
+    for document in documents(text):
+        if document.is_ir and (ir is not None or functions):
+            raise InputError("LLVM IR must be the first document of a MIR file", document.line - 1)
+        if document.is_ir:
+            ir = ir_of(document)
+            continue
+        header, body, body_line = split_function(document)
+        name = name_in(header, document.line)
+        if name in functions:
+            raise InputError(f"function {name} is defined twice", document.line)
+        functions[name] = Function(name, header, _read_blocks(body, body_line))
     return Module(ir, list(functions.values()))
 
 
@@ -51,62 +43,6 @@ def read_function(text: str) -> Function:
 
 # A function goes to another process as its text, without what is cached.
 copyreg.pickle(Function, lambda function: (read_function, (str(function),)))
-
-
-def _documents(text: str) -> Iterator[tuple[int, bool, str]]:
-    """Each YAML document's first line, whether it is IR, and its text from the newline before."""
-    text = "\n" + text
-    line, start, is_ir = 1, 0, False
-    for marker in _DOCUMENT_MARKER.finditer(text):
-        yield line, is_ir, text[start : marker.start() + 1]
-        line += text.count("\n", start, marker.end())
-        start, is_ir = marker.end(), marker[1].lstrip().startswith("|")
-    yield line, is_ir, text[start:]
-
-
-def _dedent(text: str) -> str:
-    text = textwrap.dedent(re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(), text))
-    return text.strip("\n") + "\n"
-
-
-def _read_function(text: str, line: int) -> Function:
-    header, blocks = text[1:], []
-    if body := _BODY.search(text):
-        body_line = line + text.count("\n", 0, body.start())
-        if body[2].strip()[:1] not in ("|", ""):
-            raise InputError("expected `body: |`", body_line)
-        next_key = _key_pattern(body[1]).search(text, body.end())
-        end = next_key.start() + 1 if next_key else len(text)
-        if again := _BODY.search(text, end - 1):
-            raise InputError("a second `body:` key", line + text.count("\n", 0, again.start()))
-        header = text[1 : body.start() + 1] + text[end:]
-        blocks = _read_blocks(text[body.end() : end], body_line)
-    if "#" in header:
-        header = _COMMENT_LINE.sub("", header)
-    if "\t" in header or not header.startswith("name") or not header.endswith("\n"):
-        header = _dedent(header.expandtabs())
-        if _DOCUMENT_MARKER.search("\n" + header):
-            raise InputError("`---` and `...` must be at the start of their lines", line)
-    name = _NAME.search(header)
-    if not name:
-        raise InputError("expected a machine function, but there is no `name:` key", line)
-    is_quoted = name[1][0] in "'\""
-    return Function(_unquote(name[1] + name[2], line) if is_quoted else name[1], header, blocks)
-
-
-@lru_cache(maxsize=16)
-def _key_pattern(indent: str) -> re.Pattern[str]:
-    return re.compile(rf"\n{indent}(?!successors:|liveins:)\w++:")
-
-
-def _unquote(text: str, line: int) -> str:
-    import yaml  # Slow to load, and names are rarely quoted.
-
-    # An escape can stand for a number that is no character.
-    with suppress(yaml.YAMLError, ValueError, OverflowError):
-        if quoted := _QUOTED_NAME.fullmatch(text):
-            return yaml.safe_load(quoted[1]).encode().decode()
-    raise InputError(f"badly quoted name {text}", line)
 
 
 def _read_blocks(text: str, first_line: int) -> list[Block]:
@@ -140,6 +76,10 @@ class _BodyReader:
             line = strip_comments(line)
         if not line or line[0] == "#":
             return
+        if "/*" in line and "/*" in _BUNDLE_BRACE.sub("", line):
+            raise InputError("a comment in `/* */` must end on the line where it starts")
+        if line.startswith(("---", "...")):
+            raise InputError(f"`{line[:3]}` must be at the start of its line, or is code left out?")
         if line.startswith("bb."):
             self._start_block(line)
         elif not self.blocks:
