@@ -1,16 +1,18 @@
 """The commands, and the mapping from errors to exit statuses."""
 
 import gc
+import io
 import signal
 import sys
 import traceback
-from dataclasses import dataclass
-from typing import Any, NoReturn
+from contextlib import redirect_stdout
 
 import typer
 
 from .commands import check, gen, prove, report, run, schedule, shrink, verify
+from .defaults import with_config_option
 from .finish import print_error, print_json
+from .streams import guard_streams, write_output
 
 app = typer.Typer(
     help="Finds, proves and shrinks bugs in LLVM's AMDGPU machine scheduler.",
@@ -20,25 +22,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-
-@dataclass
-class _Output:
-    """What an error must know of the options."""
-
-    is_json: bool = False
-
-
-@app.callback()
-def _load_defaults(context: typer.Context) -> None:
-    from .defaults import read_defaults
-
-    group: Any = context.command
-    defaults = context.default_map = read_defaults(group.commands)
-    wish = defaults.get(context.invoked_subcommand or "", {}).get("as_json", "")
-    context.ensure_object(_Output).is_json |= str(wish).lower() == "true"
-
-
 for command in (
     run.run,
     check.check,
@@ -49,14 +32,7 @@ for command in (
     prove.prove,
     report.report,
 ):
-    app.command()(command)
-
-
-def _fail(message: str, status: int, output: _Output) -> NoReturn:
-    print_error(message)
-    if output.is_json:
-        print_json({"cases": 0, "findings": [], "errors": [message]})
-    sys.exit(status)
+    app.command()(with_config_option(command))
 
 
 def main() -> None:
@@ -65,16 +41,40 @@ def main() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
-    output = _Output("--json" in sys.argv)
+    guard_streams()
+    # Held back, so that a write can fail in one place only.
+    with redirect_stdout(io.StringIO()) as output:
+        status = _run_command()
     try:
-        app(obj=output)
-    except Exception as error:
-        from ...model import InputError
+        write_output(output.getvalue())
+    except OSError as error:
         from ..store.results import Exit
 
-        if isinstance(error, InputError):
-            _fail(str(error), Exit.BAD_INPUT, output)
-        traceback.print_exc()
-        _fail(
-            f"this is a fault of gcnfuzz: {type(error).__name__}: {error}", Exit.OWN_ERROR, output
-        )
+        print_error(f"standard output cannot be written: {error.strerror}")
+        status = status if status == Exit.OWN_ERROR else Exit.BAD_INPUT
+    sys.exit(status)
+
+
+def _run_command() -> int | str | None:
+    defaults: dict[str, object] = {}
+    try:
+        return app(obj=defaults)
+    except SystemExit as ending:
+        # Click turns a broken pipe or an end of file into status 1, which here means a finding.
+        error = ending.__context__
+        if not isinstance(error, OSError | typer.Abort):
+            return ending.code
+    except Exception as raised:
+        error = raised
+    from ...model import InputError
+    from ..store.results import Exit
+
+    message, status = str(error), Exit.BAD_INPUT
+    if not isinstance(error, InputError):
+        traceback.print_exception(error)
+        message = f"this is a fault of gcnfuzz: {type(error).__name__}: {error}"
+        status = Exit.OWN_ERROR
+    print_error(message)
+    if "--json" in sys.argv or str(defaults.get("as_json")).lower() == "true":
+        print_json({"cases": 0, "findings": [], "errors": [message]})
+    return status

@@ -1,94 +1,62 @@
-"""Defaults from `gcnfuzz.toml` in the working directory."""
+"""Defaults from a settings file: the one that `--config` names, or else `gcnfuzz.toml`."""
 
+import inspect
 import os
 import re
-import tomllib
-from typing import Any
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
 
 import typer
 
-from ...model.errors import InputError
+from ..printable import printable
 
 FILE = "gcnfuzz.toml"
-_ERROR_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
+# The file may have come with someone else's checkout. Any other key could run code, write
+# elsewhere, or excuse or hide a failure.
+_HARMLESS = (
+    "cases", "count", "cpu", "expect-same", "explain", "github", "jobs", "json", "reduce", "seed",
+    "time", "wild",
+)  # fmt: skip
 
 
-def read_defaults(commands: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """A top-level key holds for each command that has the option; a table holds for one."""
-    if not os.path.lexists(FILE):
-        return {}
-    try:
-        return _defaults(_read_text(), commands)
-    except InputError as error:
-        raise error.in_file(FILE) from None
+def with_config_option(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def configured(config: str | None, **options: Any) -> None:
+        command(**options)
+
+    meaning = f"Take defaults from this file instead of ./{FILE}, and trust all of its keys."
+    option = typer.Option(metavar="FILE", help=meaning, callback=_load_defaults, is_eager=True)
+    config = inspect.Parameter(
+        "config", inspect.Parameter.KEYWORD_ONLY, default=None,
+        annotation=Annotated[str | None, option],
+    )  # fmt: skip
+    parameters = [*inspect.signature(command).parameters.values(), config]
+    vars(configured)["__signature__"] = inspect.Signature(parameters)
+    return configured
 
 
-def _read_text() -> str:
+def _load_defaults(context: typer.Context, named: str | None) -> None:
+    if named is None and not os.path.lexists(FILE):
+        return
     # These take long to import, and most users have no such file.
-    from ..cases.files.files import as_text, read_bytes
-    from ..cases.files.limits import MOST_SETTINGS_BYTES, require_shallow
+    from ...model import InputError
+    from .settings_file import read_settings
 
-    text = as_text(read_bytes(FILE, MOST_SETTINGS_BYTES))
-    require_shallow(text)
-    return text
-
-
-def _parsed(text: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except RecursionError:
-        raise InputError("nested too deeply") from None
-    except ValueError as error:
-        place = _ERROR_PLACE.search(str(error))
-        line = int(place[1]) if place and place[1] else text.rstrip().count("\n") + 1
-        raise InputError(_ERROR_PLACE.sub("", str(error)), line) from None
-
-
-def _defaults(text: str, commands: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    data = _parsed(text)
-    options = {
-        name: {
-            p.opts[0].removeprefix("--"): p for p in command.params if p.opts[0].startswith("--")
-        }
-        for name, command in commands.items()
-    }
-    defaults: dict[str, dict[str, Any]] = {name: {} for name in options}
-    tables = {key: value for key, value in data.items() if isinstance(value, dict)}
-    shared = {key: value for key, value in data.items() if key not in tables}
-    if unknown := sorted(tables.keys() - options.keys()):
-        raise InputError(f"there is no command `{unknown[0]}`", _line_of(text, unknown[0]))
-    for table, settings in [("", shared), *tables.items()]:
-        for key, value in settings.items():
-            takers = [name for name in options if table in ("", name) and key in options[name]]
-            if not takers:
-                subject = f"{table} has no" if table else "no command has an"
-                raise InputError(f"{subject} option `{key}`", _line_of(text, table, key))
-            for name in takers:
-                option = options[name][key]
-                try:
-                    defaults[name][option.name] = _as_given(value, option, commands[name])
-                except typer.BadParameter as error:
-                    raise InputError(f"{key}: {error}", _line_of(text, table, key)) from None
-    return defaults
-
-
-def _as_given(value: Any, option: Any, command: Any) -> str | list[str]:
-    """As it would be typed in a shell, and with the same checks."""
-    items = value if isinstance(value, list) else [value]
-    if any(isinstance(item, list | dict) for item in items):
-        raise typer.BadParameter("expected a value or a list of values")
-    words = [os.path.expanduser(str(item)) for item in items]  # noqa: PTH111 - not all are paths
-    given = words if option.multiple else " ".join(words)
-    option.process_value(typer.Context(command), given)
-    return given
-
-
-def _line_of(text: str, *keys: str) -> int | None:
-    """Where the last key follows the others. `tomllib` keeps no positions."""
-    position = 0
-    for key in filter(None, keys):
-        pattern = re.compile(rf"^[^#\n]*?(?<![\w-]){re.escape(key)}['\"]?[ \t]*(?=[=.\]])", re.M)
-        if not (found := pattern.search(text, text.rfind("\n", 0, position) + 1)):
-            return None
-        position = found.end()
-    return text.count("\n", 0, position) + 1
+    path, group = FILE if named is None else named, context.find_root().command
+    settings = read_settings(path, vars(group)["commands"])[context.info_name or ""]
+    for key, setting in settings.items():
+        if named is None and key not in _HARMLESS:
+            raise InputError(
+                f"`{key}` counts only from a file that you name: if you trust this one, add"
+                f" `--config {FILE}`; to ignore it, add `--config {os.devnull}`",
+                setting.line,
+                path,
+            )
+    # Whichever limit comes first ends a campaign, so the file's would cut the given one short.
+    if any(re.fullmatch(r"--(time|cases)(=.*)?", word) for word in sys.argv):
+        settings = {key: s for key, s in settings.items() if key not in ("time", "cases")}
+    print(printable(f"Read {path}: {', '.join(settings) or 'no key applies'}."), file=sys.stderr)
+    context.default_map = {setting.parameter: setting.value for setting in settings.values()}
+    context.ensure_object(dict).update(context.default_map)
