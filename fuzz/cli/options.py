@@ -100,6 +100,10 @@ AcceptOption = Annotated[
     str | None,
     typer.Option(metavar="FILE.yaml", help="Add the new findings to this known-findings file."),
 ]
+ExcludeOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="GLOB", help="Leave out the files and folders that match. Repeatable."),
+]
 PropertyOption = Annotated[
     list[str] | None,
     typer.Option("--property", metavar="FILE.py:NAME", help="A property of your own to check too."),

@@ -6,8 +6,8 @@ from typing import Any
 
 import pytest
 
-from ...model import InputError
-from ..cases.files import Overrides
+from ...model import InputError, plural
+from ..cases.files import IR_SUFFIXES, Overrides
 from ..causes import BUILT_IN, read_known
 from ..findings import Setup
 from ..jobs.gate import open_gate
@@ -21,6 +21,7 @@ class MirTests:
             path if path == BUILT_IN else _beside_settings(config, path)
             for path in config.getini("gcnfuzz_known")
         ]
+        self.passed_over: set[Path] = set()
         stack = ExitStack()
         config.add_cleanup(stack.close)
         try:
@@ -31,12 +32,20 @@ class MirTests:
             raise pytest.UsageError(printable(f"gcnfuzz: {error}", keeps="")) from None
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> "MirFile | None":
-        if file_path.suffix != ".mir" or file_path.name.startswith("."):
+        suffix = file_path.suffix.lower()
+        if suffix not in (".mir", *IR_SUFFIXES) or file_path.name.startswith("."):
+            return None
+        # In a tree of Python tests, IR is as likely to be their data.
+        if suffix != ".mir" and not parent.session.isinitpath(file_path):
+            self.passed_over.add(file_path)
             return None
         return MirFile.from_parent(parent, path=file_path, tests=self)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        for notice in self.gate.notices():
+        notices = self.gate.notices()
+        if count := len(self.passed_over):
+            notices.append(f"passed over {plural(count, 'IR file')}: name one to check it")
+        for notice in notices:
             terminalreporter.write_line(printable(f"gcnfuzz: {notice}", keeps=""), yellow=True)
 
 

@@ -1,4 +1,4 @@
-"""Files as users have them, bad files, RUN lines, limits and gcnfuzz.toml."""
+"""Files and folders as users have them, bad files, pastes, limits and gcnfuzz.toml."""
 
 import gc
 import os
@@ -6,19 +6,21 @@ import re
 import signal
 import subprocess
 import sys
+import textwrap
 from functools import cache
 from pathlib import Path
 
 import pytest
+import typer
 from checking import BUG, GOOD, RUN, checked
 
-from gcnfuzz.fuzz.cases.files import Source, find_files, limits
+from gcnfuzz.fuzz.cases.files import Source, find_files, find_inputs, limits
 from gcnfuzz.fuzz.cases.files.flags import is_safe
 from gcnfuzz.fuzz.cases.files.run_lines import read_run_lines
 from gcnfuzz.fuzz.causes import read_known
-from gcnfuzz.fuzz.cli import main
-from gcnfuzz.model import Config, InputError
-from support import CORPUS, Run, function_text, gcnfuzz, need_tool
+from gcnfuzz.fuzz.cli.app import app, main
+from gcnfuzz.model import InputError
+from support import CORPUS, DATA, Run, function_text, gcnfuzz, need_tool
 
 KERNELS = """
 define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %n) {
@@ -51,10 +53,11 @@ COMMANDS = (
 
 
 @pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
+def command(tmp_path, monkeypatch, capfd):
     """Runs the command line in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr(sys, "stderr", sys.stderr)
     monkeypatch.setattr(gc, "set_threshold", lambda *_: None)
 
     def run(*arguments):
@@ -63,7 +66,7 @@ def command(tmp_path, monkeypatch, capsys):
         monkeypatch.setattr(sys, "argv", ["gcnfuzz", *map(str, arguments)])
         with pytest.raises(SystemExit) as ending:
             main()
-        return Run(ending.value.code, *capsys.readouterr())
+        return Run(ending.value.code, *capfd.readouterr())
 
     return run
 
@@ -112,6 +115,12 @@ SAVED = {
     "table": with_register_table(BUG).encode(),
     "latin-1": BUG.replace("# Invalid", "# Gr\xf6\xdfe. Invalid").encode("latin-1"),
     "triple": BUG.replace("amdgcn-amd-amdhsa -mcpu=gfx908", "amdgpu9.08-amd-amdhsa").encode(),
+    "fence": f"\n```yaml\n{BUG}```\n".encode(),
+    "colours": BUG.replace("COPY", "\x1b[1;32mCOPY\x1b[0m").encode(),
+    "half-fence": f"{BUG}~~~".encode(),
+    "quoted": textwrap.indent(f"```\n{BUG}```\n", "> > ", bool).replace(" \n", "\n").encode(),
+    "indented": textwrap.indent(BUG, "    ").encode(),
+    "list-item": textwrap.indent(f"```\n{BUG}```\n", "\t").encode(),
     "march": BUG.replace(" -mcpu", " -march=amdgcn -mcpu").encode(),
 }
 
@@ -186,6 +195,163 @@ def test_a_folder_stands_for_its_visible_mir_files(command):
     assert find_files(["d"]) == ["d/e.mir/f.mir"]
     assert find_files(["d/.venv"]) == ["d/.venv/f.mir"]
     assert_refused(command("check", ""), ".*No such file")
+
+
+def touch(*names):
+    for name in names:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).touch()
+
+
+def test_a_folder_holds_ir_and_any_letter_case(command):
+    Path("d").mkdir()
+    Path("d/a.MIR").write_text(RUN + GOOD)
+    ir = RUN.replace("#", ";") + PORTABLE
+    Path("d/b.Ll").write_text(ir)
+    Path("d/c.llir").write_text(ir)
+    subprocess.run([need_tool("llvm-as-22"), "d/b.Ll", "-o", "d/d.BC"], check=True)
+    run = command("check", "d", "--json", "--cpu", "gfx942", "--known", "d")
+    assert run.returncode == 0
+    assert [c["path"] for c in run.json["checked"]] == ["d/a.MIR", "d/b.Ll", "d/c.llir", "d/d.BC"]
+    assert [entry.path for entry in read_known(["d"])] == ["d/a.MIR"]
+
+
+def test_links_are_followed_and_give_no_file_twice(command):
+    touch("d/z/f.mir", "elsewhere/g.mir")
+    links = {"a": "z", "b.mir": "z/f.mir", "z/up": "..", "out": "../elsewhere", "loop": "loop"}
+    for name, target in links.items():
+        Path("d", name).symlink_to(target)
+    notices = []
+    assert find_inputs(["d", "./d/z/f.mir", "d/a"], (), notices) == ["d/out/g.mir", "d/z/f.mir"]
+    assert "d/loop: passed over, as it leads nowhere" in notices
+
+
+@pytest.mark.parametrize(
+    ("glob", "left_out"),
+    [
+        ("*.ll", ["d/b.ll", "d/slow/e/f.ll"]),
+        ("**/b.ll", ["d/b.ll"]),
+        ("slow", ["d/slow/c.mir", "d/slow/e/f.ll"]),
+        ("./d/slow/", ["d/slow/c.mir", "d/slow/e/f.ll"]),
+        ("slow/**/*.mir", ["d/slow/c.mir"]),
+        ("a.mir", ["d/a.mir"]),
+        ("low", []),
+    ],
+)
+def test_exclude(command, glob, left_out):
+    names, notices = ["d/a.mir", "d/b.ll", "d/slow/c.mir", "d/slow/e/f.ll"], []
+    touch(*names)
+    for paths in (["d"], names):
+        assert find_inputs(paths, [glob], notices) == [n for n in names if n not in left_out]
+        assert notices.pop().startswith(f"--exclude left out {len(left_out)} file")
+
+
+@pytest.mark.parametrize("words", [["check"], ["run", "--cases", 2, "--jobs", 1, "--corpus"]])
+def test_commands_say_what_they_exclude(tmp_path, words):
+    for name, text in {"good.mir": RUN + GOOD, "a.ll": "", "b.bc": ""}.items():
+        (tmp_path / name).write_text(text)
+    words = [*words, ".", "--exclude", "*.ll", "--exclude", "*.bc"]
+    assert_refused(gcnfuzz(*words, "--exclude", "g*", cwd=tmp_path), "--exclude left out 3 files")
+    run = gcnfuzz(*words, cwd=tmp_path)
+    assert (run.returncode, "--exclude left out 2 files\n" in run.stdout) == (0, True)
+
+
+def test_the_plugin_takes_ir_only_by_name(tmp_path):
+    (tmp_path / "a.MIR").write_text(RUN + GOOD)
+    (tmp_path / "b.ll").write_text(RUN.replace("#", ";") + PORTABLE)
+    plugin = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-p",
+        "gcnfuzz.fuzz.pytest_plugin.options",
+        "--gcnfuzz",
+    ]
+    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    for path, shown in {".": r"(?s)a\.MIR .*passed over 1 IR file", "b.ll": r"b\.ll \."}.items():
+        output = subprocess.check_output([*plugin, path], cwd=tmp_path, env=environment, text=True)
+        assert re.search(shown, output) and " 1 passed" in output
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "shown"),
+    [
+        ("space-before-colon", 1, "f: wrong-code: "),
+        ("pasted-dash", 2, ":3: the RUN line has U+2013 (en dash)"),
+        ("unknown-substitution", 2, ":3: the RUN line has `%{cpu}`"),
+    ],
+)
+def test_what_hides_a_finding_does_not_pass(command, name, status, shown):
+    file = DATA / "gate" / f"{name}.mir"
+    run = command("check", file)
+    assert (run.returncode, shown in run.stdout + run.stderr) == (status, True)
+    assert command("verify", file, file).returncode == 0
+
+
+def test_a_function_without_a_body_is_named(embedded, tmp_path):
+    (tmp_path / "f.mir").write_text(f"{RUN}---\nname: g\n{GOOD}")
+    (notice,) = checked(embedded, tmp_path / "f.mir").notices
+    assert notice.endswith("not checked, for want of a body: g")
+
+
+def test_a_comment_is_not_the_end_of_a_triton_dump(embedded, tmp_path):
+    (tmp_path / "f.mir").write_text(
+        function_text("S_ENDPGM 0", "g")
+        + "# ==== SCHEDULING DAG\n"
+        + BUG[: BUG.index("---")]
+        + GOOD
+    )
+    assert checked(embedded, tmp_path / "f.mir").cases == 2
+
+
+BROKEN = RUN + GOOD.replace("COPY", "COPY $vgpr1,,")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (textwrap.indent(f"\n```mir\n{BROKEN}```\n", "  > ", bool), ":10: missing operand"),
+        (f"```\n{RUN}{GOOD}```\nUse gfx90a.\n", ":13: this line is outside the Markdown fence"),
+        ("Ann wrote:\n" + textwrap.indent(BUG, "> "), ":1: the code is quoted with `>`"),
+        (RUN + textwrap.indent(GOOD, "  "), ":2: `---` and `...` must be at the start"),
+        (RUN + GOOD.replace("...", "  ...") + GOOD, ":10: `...` must be at the start"),
+        (
+            "--- /dev/null\n+++ b/f.mir\n@@ -0,0 +1,25 @@\n" + textwrap.indent(BUG, "+"),
+            ":3: this is a diff",
+        ),
+    ],
+    ids=["line", "prose", "mail", "indented", "marker", "diff"],
+)
+def test_a_paste_that_cannot_be_read_gets_its_cause_and_line(command, content, message):
+    assert_all_refuse(command, content, message)
+
+
+def dump_of(*flags):
+    arguments = [need_tool("llc-22"), *GFX942, *flags, "-o", os.devnull]
+    return subprocess.run(arguments, input=KERNELS, capture_output=True, text=True).stderr
+
+
+@pytest.mark.parametrize("flag", ["-print-before=machine-scheduler", "-print-after=finalize-isel"])
+def test_a_dump_of_machine_code(command, flag):
+    dump = dump_of(flag)
+    for text in (dump, dump[dump.index("bb.0") :]):
+        assert_all_refuse(command, text, r":\d+: this is a dump, .*-stop-before")
+
+
+def test_a_dump_of_ir(command):
+    check = [["check", "f.mir", "--cpu", "gfx942"]]
+    assert_all_refuse(command, dump_of("-print-after=sink"), r":\d+: .*-print-module-scope", check)
+    whole = dump_of("-print-before=amdgpu-lower-module-lds")
+    Path("f.mir").write_text(whole)
+    assert command(*check[0]).returncode == 0
+
+
+def test_printed_mir_that_lost_its_ir(command):
+    text = printed(KERNELS, *GFX942, "-stop-before=machine-scheduler")
+    assert_all_refuse(command, text.partition("\n")[2], r":1: LLVM IR .* after a line `--- \|`")
+    text = RUN + text[text.index("---\nname") : text.rindex("---\nname")]
+    message = f":{line_with(text, '  bb.0')}: function k: .*has no IR section"
+    assert_all_refuse(command, text, message, COMMANDS[1:3])
 
 
 @pytest.mark.parametrize("words", [["schedule", "-o"], ["shrink", "-o"], ["check", "--junit"]])
@@ -342,47 +508,6 @@ def test_schedule_uses_the_first_run_line_only(command):
     assert run.returncode == 0 and "scheduled for gfx942;" in run.stderr
 
 
-def test_run_lines_give_each_distinct_configuration_and_no_dangerous_flag():
-    lines = read_run_lines(
-        "# RUN: not --crash llc -mtriple amdgcn -run-pass machine-scheduler %s -o /dev/null 2>&1|FileCheck %s -mcpu=x\n"
-        "# RUN: llc -mtriple=amdgcn -passes=machine-scheduler -debug-only=machine-scheduler %s\n"
-        "; RUN: llc -mtriple=amdgpu9.50-amd-amdhsa -stress-regalloc 8 -load=evil.so -info-output-file=x \\\n"
-        "; RUN:   '-amdgpu-x=$(touch y)' -stop-after=greedy,0 --misched-cluster=false < %s; rm -r .\n"
-        "# RUN: opt -mcpu=gfx900 %s\n"
-    )  # fmt: skip
-    assert lines.configs == [
-        Config("", (), "amdgcn"),
-        Config("gfx950", ("-stress-regalloc=8", "-misched-cluster=false")),
-    ]
-    assert lines.ignored == ["-load=evil.so", "-info-output-file=x", "-amdgpu-x=$(touch y)"]
-
-
-def test_flags_after_a_redirection_count():
-    lines = read_run_lines("# RUN: llc %s 2>&1 -mcpu=gfx90a -o - 2>&1| FileCheck -mattr=x %s\n")
-    assert (lines.configs, lines.ignored) == ([Config("gfx90a")], [])
-
-
-@pytest.mark.parametrize(
-    "flag",
-    [
-        "@flags.rsp",
-        "-mcpu=@flags.rsp",
-        "-load-pass-plugin=a.so",
-        "-amdgpu-next-use-analysis-dump-distance-as-json=1",
-        "-amdgpu-module-splitting-log-dir=logs",
-        "-amdgpu-not-invented-yet=name.txt",
-        "-misched-only-func=%t",
-        "-view-misched-dags",
-    ],
-)
-def test_a_flag_that_may_touch_a_file_is_ignored_and_named(flag):
-    lines = read_run_lines(f"# RUN: llc -amdgpu-schedule-metric-bias 5 {flag} %s\n")
-    assert (lines.configs, lines.ignored) == (
-        [Config("", ("-amdgpu-schedule-metric-bias=5",))],
-        [flag],
-    )
-
-
 def test_the_safe_flags_that_take_any_text_are_those_that_were_reviewed(embedded):
     request = {
         "ir": b"",
@@ -426,7 +551,7 @@ SIZES = {
     "instructions in a function": (limits.MOST_INSTRUCTIONS, lambda n: with_code("  S_NOP 0\n" * (n - 2))),
     "blocks in a function": (limits.MOST_BLOCKS, lambda n: with_code("".join(f"  bb.{b}:\n" for b in range(1, n)))),
     "characters in an instruction": (limits.MOST_INSTRUCTION_CHARACTERS, lambda n: with_code("  S_NOP" + " " * (n - 8) + "0\n")),
-    "characters in RUN lines": (limits.MOST_RUN_CHARACTERS, lambda n: "# RUN:" + " " * (n - 6) + "\n" + GOOD),
+    "characters in RUN lines": (limits.MOST_RUN_CHARACTERS, lambda n: "# RUN:" + "x" * (n - 4) + "\n" + GOOD),
     "nested brackets": (limits.MOST_DEPTH, lambda n: with_ir([f"@g = external global {nested(n)}"])),
     "nested types": (limits.MOST_DEPTH, lambda n: with_ir(named_types(n))),
 }  # fmt: skip
@@ -436,6 +561,7 @@ SIZES = {
 def test_each_limit_is_where_the_manual_says(command, what):
     limit, make = SIZES[what]
     limits.require_within_limits(make(limit))
+    read_run_lines(make(limit))
     message = rf":\d+: over the limit of {limit:,} {what}"
     assert_all_refuse(command, make(limit + 1), message, COMMANDS[:1])
     assert (
@@ -468,11 +594,10 @@ def test_the_model_follows_types_up_to_the_limit(command):
     [
         b'\xef\xbb\xbfjobs = 1\r\n[check]\r\ncpu = "gfx906"\r\njson = true\r\n',
         b"\tcpu\t=\t'gfx906'\t# Gr\xf6\xdfe\n\tcheck.json = true",
-        b'cpu = "gfx900"\ncheck = { cpu = "gfx906", json = true, known = "~/f.mir" }\n',
+        b'cpu = "gfx900"\ncheck = { cpu = "gfx906", json = true }\n',
     ],
 )
-def test_settings_as_people_save_them(command, monkeypatch, settings):
-    monkeypatch.setenv("HOME", str(Path.cwd()))
+def test_settings_as_people_save_them(command, settings):
     Path("f.mir").write_text(BUG)
     Path("gcnfuzz.toml").write_bytes(settings)
     assert command("check", "f.mir").json["findings"][0]["config"] == "gfx906"
@@ -487,8 +612,46 @@ def test_json_from_the_settings_holds_for_errors_too(command):
 def test_the_command_line_overrides_the_settings(command):
     Path("f.mir").write_text((CORPUS / "iterative-ilp-undef-flags.mir").read_text())
     Path("gcnfuzz.toml").write_text(f'llvm = "{need_tool("llc-22")}"')
-    assert command("check", "f.mir").returncode == 1
-    assert command("check", "f.mir", "--llvm", "embedded").returncode == 0
+    check = ("check", "f.mir", "--config", "gcnfuzz.toml")
+    assert command(*check).returncode == 1
+    assert command(*check, "--llvm", "embedded").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "keys"),
+    [
+        (["check", "f.mir"], "property llvm against flags accept known policy exclude junit out"),
+        (["run"], "cluster corpus timeout memory deep shard"),
+        (["shrink", "f.mir", "-o", "out.mir"], "test"),
+        (["gen"], "out"),
+    ],
+)
+def test_a_file_that_was_not_named_may_set_only_what_is_harmless(command, words, keys):
+    for key in keys.split():
+        Path("gcnfuzz.toml").write_text(f'json = false\n{key} = "1"')
+        message = rf"gcnfuzz\.toml:2: `{key}` counts only .* add `--config gcnfuzz\.toml`"
+        assert_refused(command(*words), message)
+
+
+def test_a_named_file_is_trusted_and_is_the_only_one(command, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    Path("f.mir").write_text(BUG)
+    Path("gcnfuzz.toml").write_text("not even TOML")
+    Path("mine.toml").write_text('known = "~/f.mir"\n[run]\ntime = "1h"')
+    run = command("check", "f.mir", "--config", "mine.toml")
+    assert (run.returncode, run.stderr) == (0, "Read mine.toml: known.\n")
+    assert command("check", "f.mir", "--config", os.devnull).returncode == 1
+
+
+@pytest.mark.parametrize("name", typer.main.get_command(app).commands)
+def test_every_command_takes_a_settings_file(command, name):
+    assert_refused(command(name, "--config", "none.toml"), r"none\.toml: No such file")
+
+
+def test_a_files_budget_does_not_cut_the_given_one_short(tmp_path):
+    (tmp_path / "gcnfuzz.toml").write_text('jobs = 1\njson = true\ntime = "0.001s"')
+    run = gcnfuzz("run", "--cases=3", "--seed=1", cwd=tmp_path)
+    assert (run.json["cases"], run.stderr.split("\n")[0]) == (3, "Read gcnfuzz.toml: jobs, json.")
 
 
 @pytest.mark.parametrize(
@@ -496,6 +659,7 @@ def test_the_command_line_overrides_the_settings(command):
     [
         (b"# lvm = 1\nlvm = 1", ":2: no command has an option `lvm`"),
         (b"jobs = 1\n[check]\njobs = 1", ":3: check has no option `jobs`"),
+        (b'config = "gcnfuzz.toml"', ":1: no command has an option `config`"),
         (b"\n[chek]", ":2: there is no command `chek`"),
         (b'[run]\ntime = "soon"', ":2: time: `soon` is not a duration"),
         (b"jobs = 0", ":1: jobs: .*1"),

@@ -1,7 +1,7 @@
 """Users' files: finding, reading and repairing them, and their RUN lines."""
 
 from .configurations import Overrides
-from .files import IR_SUFFIXES, as_text, find_files, read_bytes
+from .files import IR_SUFFIXES, as_text, find_files, find_inputs, read_bytes
 from .run_lines import read_run_lines, run_line
 from .sources import Source
 
@@ -11,6 +11,7 @@ __all__ = [
     "Source",
     "as_text",
     "find_files",
+    "find_inputs",
     "read_bytes",
     "read_run_lines",
     "run_line",

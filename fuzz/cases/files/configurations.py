@@ -1,6 +1,7 @@
 """Works out the CPUs and flags for a file, from its RUN lines, its IR and the command line."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ....model import DEFAULT_TRIPLE, Config, InputError, Module
@@ -46,8 +47,24 @@ class Target:
 
     def require_cpu(self, overrides: Overrides) -> None:
         """A RUN line without one asks for LLVM's default."""
-        if not (self.run_lines.configs or overrides.cpu or self.cpu):
+        lines = self.run_lines
+        if lines.unreadable and not (overrides.cpu and overrides.flags is not None):
+            message = f"{lines.unreadable.message}: mend it, or give both --cpu and --flags"
+            raise InputError(message, lines.unreadable.line)
+        if lines.passed_over and not (lines.configs or overrides.cpu):
+            message = "every RUN line for llc expects it to fail: give --cpu, or --exclude the file"
+            raise InputError(message, min(lines.passed_over))
+        if not (lines.configs or overrides.cpu or self.cpu):
             raise InputError(_NO_CPU, 1)
+
+    def notices(self, overrides: Overrides) -> Iterator[str]:
+        lines = self.run_lines
+        if lines.unreadable:
+            yield f"no RUN line counts, as line {lines.unreadable.line} cannot be read"
+        for line, reason in lines.passed_over.items():
+            yield f"passed over the RUN line on line {line}, as {reason}"
+        if lines.ignored and overrides.flags is None:
+            yield f"ignored in RUN lines: {' '.join(dict.fromkeys(lines.ignored))}"
 
 
 def read_target(text: str) -> Target:

@@ -4,8 +4,7 @@ import graphlib
 import re
 
 from ....model import InputError
-from .places import line_at
-from .run_lines import RUN_LINE
+from .places import line_at, yaml_key
 
 MOST_BYTES = 256 << 20
 MOST_SETTINGS_BYTES = 64 << 10
@@ -21,7 +20,7 @@ _BRACKET = re.compile(r'"[^"]*"|;.*|^[ \t]*#.*|([(\[{])|([)\]}])')
 _TYPE_NAME = r'%(?:"[^"\n]*"|[\w$.-]++)'
 _TYPE_DEFINITION = re.compile(rf"^[ \t]*({_TYPE_NAME}) = type (.*)", re.MULTILINE)
 _MEMBER_TYPE = re.compile(rf"{_TYPE_NAME}(?!\*| addrspace)")
-_BODY = re.compile(r"^[ \t]*body:.*((?:\n(?!---|\.\.\.).*)*+)", re.MULTILINE)
+_BODY = re.compile(rf"^{yaml_key('body')}.*((?:\n(?!---|\.\.\.).*)*+)", re.MULTILINE)
 _INSTRUCTION = re.compile(r"\n[ \t]*+(?!bb\.|successors:|liveins:)[^\s;#}]")
 _LABEL = re.compile(r"\n[ \t]*+bb\.")
 _LONG_LINE = re.compile(rf"\n(.{{{MOST_INSTRUCTION_CHARACTERS + 1}}})")
@@ -30,8 +29,7 @@ _LONG_LINE = re.compile(rf"\n(.{{{MOST_INSTRUCTION_CHARACTERS + 1}}})")
 def require_within_limits(text: str) -> None:
     """For MIR and for IR."""
     if text.count("\n") > MOST_LINES:
-        raise _over("lines in a file", MOST_LINES, MOST_LINES + 1)
-    _require_short_run_lines(text)
+        raise over_limit("lines in a file", MOST_LINES, MOST_LINES + 1)
     require_shallow(text)
     _require_shallow_types(text)
     for body in _BODY.finditer(text):
@@ -41,10 +39,10 @@ def require_within_limits(text: str) -> None:
 def require_shallow(text: str) -> None:
     for line in _MANY_BRACKETS.finditer(text):
         if _depth(line[0]) > MOST_DEPTH:
-            raise _over("nested brackets", MOST_DEPTH, line_at(text, line.start()))
+            raise over_limit("nested brackets", MOST_DEPTH, line_at(text, line.start()))
 
 
-def _over(what: str, limit: int, line: int) -> InputError:
+def over_limit(what: str, limit: int, line: int) -> InputError:
     return InputError(f"over the limit of {limit:,} {what}", line)
 
 
@@ -56,14 +54,6 @@ def _depth(line: str) -> int:
         if deepest > MOST_DEPTH:
             break
     return deepest
-
-
-def _require_short_run_lines(text: str) -> None:
-    total = 0
-    for line in RUN_LINE.finditer(text):
-        total += len(line[0])
-        if total > MOST_RUN_CHARACTERS:
-            raise _over("characters in RUN lines", MOST_RUN_CHARACTERS, line_at(text, line.start()))
 
 
 def _require_shallow_types(text: str) -> None:
@@ -84,7 +74,7 @@ def _require_shallow_types(text: str) -> None:
         inner = max((depths[member] for member in members[name]), default=0)
         depths[name] = inner + max(_depth(definitions[name][2]), 1)
         if depths[name] > MOST_DEPTH:
-            raise _over("nested types", MOST_DEPTH, line_at(text, definitions[name].start()))
+            raise over_limit("nested types", MOST_DEPTH, line_at(text, definitions[name].start()))
 
 
 def _require_small_function(text: str, body: re.Match[str]) -> None:
@@ -95,7 +85,7 @@ def _require_small_function(text: str, body: re.Match[str]) -> None:
         (_LABEL, MOST_BLOCKS, "blocks in a function"),
     ):
         if lines > limit and len(pattern.findall(text, start, end)) > limit:
-            raise _over(what, limit, line_at(text, start))
+            raise over_limit(what, limit, line_at(text, start))
     if end - start > MOST_INSTRUCTION_CHARACTERS and (long := _LONG_LINE.search(text, start, end)):
         line = line_at(text, long.start(1))
-        raise _over("characters in an instruction", MOST_INSTRUCTION_CHARACTERS, line)
+        raise over_limit("characters in an instruction", MOST_INSTRUCTION_CHARACTERS, line)

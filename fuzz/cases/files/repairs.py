@@ -5,13 +5,16 @@ from collections.abc import Callable
 
 from ....model import Instruction, Module, Operand
 from ....model.mir import parse_operand, widen_vcc
+from .pastes import HAS_BODY
 
-_TRITON_DAG_SECTION = re.compile(r"^(?:-{3,}\s*\n)?.*SCHEDULING DAG.*\n(?:=+\n)?", re.MULTILINE)
+_TRITON_DAG_SECTION = re.compile(
+    r"^(?:-{3,}\s*\n)?(?:[#;] *)?=+\s*SCHEDULING DAG.*\n(?:=+\n)?", re.MULTILINE
+)
 
 
 def without_triton_trailer(text: str, notices: list[str]) -> str:
     section = "SCHEDULING DAG" in text and _TRITON_DAG_SECTION.search(text)
-    if not section or (section[0].lstrip().startswith(("#", ";")) and "====" not in section[0]):
+    if not section or HAS_BODY.search(text, section.end()):
         return text
     notices.append("repaired: left out the SCHEDULING DAG section of Triton's dump")
     return text[: section.start()]

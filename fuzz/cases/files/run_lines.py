@@ -6,17 +6,25 @@ from them, as others could load a plugin or write a file.
 
 import re
 import shlex
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ....model import DEFAULT_TRIPLE, Config, InputError, flag_name
 from .flags import TARGET_FLAGS, chooses_pipeline, is_safe, joined
+from .lit_script import UnreadableRunLine, commands, programs
 from .triples import split_triple
 
-RUN_LINE = re.compile(r"^[ \t]*(?:#|;|//)+[ \t]*RUN:(.*)", re.MULTILINE)
-_LLC = re.compile(r"(?:.*/)?%?llc(?:-\d+)?(?:\.exe)?")
-_REDIRECTION = re.compile(r"(?<!\S)\d?>&\d")
-"""As in `2>&1`, whose ampersand does not end the command."""
+_LLC = re.compile(r"(?:.*/)?%?llc(?:-[\d.]+)?(?:\.exe)?")
+_WRAPPER = re.compile(r"not|--crash|env|\w+=.*|[<>&].*")
+_OTHER_TOOL = re.compile(r"(?:.*/)?%?(?:opt|llvm-.*|clang.*|FileCheck|python.*|echo|grep|sed)")
+_OWN_PATH = r"%(?:[/:]?(?:[sSpT](?![a-z_])|t)|basename_t|\{/?[sSpt]:\w+\})"
+_UNKNOWN = re.compile(rf"(?!{_OWN_PATH})%[^\s/]*|[$`]\S*|[^ -~]")
+_FOR_LLC = re.compile(r"-(?:mcpu|mtriple|march|run-pass)\b")
+_ABOUT_THE_TARGET = (*TARGET_FLAGS, "mattr")
+_FILE = re.compile(rf"--?|{_OWN_PATH}.*|[\w./+-]*(?:/[\w.+-]+|\.(?i:mir|ll|bc|llir))|[>&].*")
+_MAY_NAME_THE_CPU = re.compile(r"^@|cpu|gfx\d", re.IGNORECASE)
+_RUNS_THE_SCHEDULER = re.compile(r"-(?:run-pass|passes)=.*\bmachine-scheduler")
 
 
 @dataclass(slots=True)
@@ -25,22 +33,38 @@ class RunLines:
     """Each distinct configuration, in order."""
     ignored: list[str] = field(default_factory=list)
     """Flags that neither choose the pipeline nor are known to be safe."""
+    passed_over: dict[int, str] = field(default_factory=dict)
+    """Why each of these lines gives no configuration."""
+    unreadable: InputError | None = None
+    """Only a command that needs the CPU or the flags refuses the file for this."""
 
 
 def read_run_lines(text: str, default_triple: str = DEFAULT_TRIPLE) -> RunLines:
     result = RunLines()
     other_target: InputError | None = None
-    for line, command in _commands(text):
-        for arguments in _llc_arguments(command, line):
+    try:
+        calls = list(_llc_calls(text))
+        expects_success = any("not" not in wrappers for _, wrappers, _ in calls)
+        for line, wrappers, arguments in calls:
+            # `not --crash` is also how people write down a crash of the scheduler.
+            is_reproducer = "--crash" in wrappers and (
+                not expects_success or any(map(_RUNS_THE_SCHEDULER.match, arguments))
+            )
+            if "not" in wrappers and not is_reproducer:
+                result.passed_over[line] = "it expects llc to fail"
+                continue
+            target, flags, ignored = _sorted_flags(arguments, line)
             try:
-                config = _config(arguments, default_triple, result.ignored)
+                result.configs.append(_config(target, flags, default_triple))
+                result.ignored += ignored
             except InputError as error:
                 other_target = InputError(error.message, line)
-                continue
-            if config not in result.configs:
-                result.configs.append(config)
+                result.passed_over[line] = "it is for another target"
+    except UnreadableRunLine as error:
+        return RunLines(unreadable=error)
     if other_target and not result.configs:
         raise other_target
+    result.configs = list(dict.fromkeys(result.configs))
     return result
 
 
@@ -51,56 +75,71 @@ def run_line(config: Config, ending: str = "-o - %s") -> str:
     return f"# RUN: {shlex.join(words)} {ending}\n"
 
 
-def _commands(text: str) -> Iterator[tuple[int, str]]:
-    """With continued lines joined."""
-    command, first_line, line, position = "", 0, 1, 0
-    for match in RUN_LINE.finditer(text):
-        line, position = line + text.count("\n", position, match.start()), match.start()
-        first_line = first_line if command else line
-        command += " " + match[1].strip()
-        if command.endswith("\\"):
-            command = command[:-1]
-        else:
-            yield first_line, command
-            command = ""
-    if command:
-        yield first_line, command
+def _llc_calls(text: str) -> Iterator[tuple[int, list[str], list[str]]]:
+    """The line, the words before `llc`, and its arguments."""
+    stamped: list[str] = []
+    for line, command in commands(text):
+        for words in programs(command, line):
+            program = next((word for word in words if not _WRAPPER.fullmatch(word)), "")
+            start = next((i for i, word in enumerate(words) if _LLC.fullmatch(word)), None)
+            if program == "opt":
+                stamped = [word for word in joined(words) if flag_name(word) in _ABOUT_THE_TARGET]
+            elif _OTHER_TOOL.fullmatch(program):
+                continue
+            elif start is not None and (words[start] == program or words[start + 1 :]):
+                wrappers, arguments = words[:start], list(joined(words[start + 1 :]))
+                # opt writes its target into the IR, as in `opt -mcpu=gfx942 %s | llc`.
+                if not any(flag_name(word) == "mcpu" or word.endswith("%s") for word in arguments):
+                    arguments = [*stamped, *arguments]
+                _require_plain([*wrappers, *arguments], line)
+                yield line, wrappers, arguments
+            else:
+                _require_plain([program], line)
+                if program.startswith("-") or _FOR_LLC.search(" ".join(words)):
+                    message = f"the RUN line has flags for llc, but runs `{program}`"
+                    raise UnreadableRunLine(message, line)
 
 
-def _llc_arguments(command: str, line: int) -> Iterator[list[str]]:
-    lexer = shlex.shlex(_REDIRECTION.sub(" ", command), posix=True, punctuation_chars="|;&")
-    lexer.whitespace_split, lexer.commenters = True, ""
-    try:
-        words = list(lexer)
-    except ValueError as error:
-        raise InputError(f"RUN line: {str(error).lower()}", line) from None
-    arguments: list[str] | None = None
-    for word in [*words, ";"]:
-        if word and not word.strip("|;&"):
-            if arguments is not None:
-                yield arguments
-            arguments = None
-        elif arguments is not None:
-            arguments.append(word)
-        elif _LLC.fullmatch(word):
-            arguments = []
+def _require_plain(words: list[str], line: int) -> None:
+    for word in words:
+        if unknown := _UNKNOWN.search(word):
+            what = unknown[0]
+            if what[0] == "%":
+                what = f"`{what}`, which no `DEFINE:` line before it defines"
+            elif what[0] in "$`":
+                what = f"`{what}`, which needs a shell"
+            else:
+                name = unicodedata.name(what, "control character").lower()
+                what = f"U+{ord(what):04X} ({name}) in `{word}`"
+            raise UnreadableRunLine(f"the RUN line has {what}", line)
 
 
-def _config(arguments: list[str], default_triple: str, ignored: list[str]) -> Config:
-    target: dict[str, str] = {}
-    flags: list[str] = []
-    for word in joined(arguments):
+def _sorted_flags(arguments: list[str], line: int) -> tuple[dict[str, str], list[str], list[str]]:
+    """Those that name the target, those that are taken, and those that are ignored."""
+    target, flags, ignored = dict[str, str](), list[str](), list[str]()
+    for word in arguments:
         name = flag_name(word)
-        if word.startswith("@"):
-            ignored.append(word)  # A response file, which may hold any flag.
-        elif not word.startswith("-") or not name or chooses_pipeline(word):
+        if _FILE.fullmatch(word.removeprefix("<")) and not (word[0] == "-" and name):
             continue
-        elif not is_safe(word):
+        if not word.startswith(("-", "@")):
+            message = f"the RUN line gives llc `{word}`, which is neither a flag nor an input file"
+            raise UnreadableRunLine(message, line)
+        if chooses_pipeline(word) and "=-mcpu" not in word:
+            continue
+        if not is_safe(word) and name in _ABOUT_THE_TARGET:
+            raise UnreadableRunLine(f"the RUN line has a bad value in `{word}`", line)
+        if not is_safe(word):
             ignored.append(word)
         elif name in TARGET_FLAGS:
             target[name] = word.partition("=")[2]
         else:
             flags.append(word)
+    if "mcpu" not in target and (word := next(filter(_MAY_NAME_THE_CPU.search, ignored), None)):
+        raise UnreadableRunLine(f"the RUN line has no -mcpu, but `{word}` may name the CPU", line)
+    return target, flags, ignored
+
+
+def _config(target: dict[str, str], flags: list[str], default_triple: str) -> Config:
     # Beside a triple, -march replaces only the architecture.
     architecture, dash, rest = target.get("mtriple", "").partition("-")
     triple = target.get("march", architecture) + dash + rest

@@ -5,10 +5,9 @@ import re
 from ....model import Function, InputError, Instruction, Module
 from ....model.target import find_class, find_opcode
 from .places import line_at, line_of
-from .run_lines import RUN_LINE
 
 _ALLOCATED = "past register allocation, and the scheduler runs before it"
-_POST_RA_SCHEDULER = re.compile(r"-(?:run-pass|passes)[= ]\S*(?:postmisched|post-RA-sched)")
+_POST_RA_SCHEDULER = re.compile(r"RUN:.*-(?:run-pass|passes)[= ]\S*(?:postmisched|post-RA-sched)")
 
 
 def require_schedulable(module: Module, text: str) -> None:
@@ -18,9 +17,8 @@ def require_schedulable(module: Module, text: str) -> None:
             raise InputError(f"function {function.name} is {what}", line_of(text, function, quoted))
     # Typed code has no mark of an allocator, but a test says what it is for.
     if not any(map(_has_virtual_registers, module.functions)):
-        for line in RUN_LINE.finditer(text):
-            if _POST_RA_SCHEDULER.search(line[0]):
-                raise InputError(f"this test is {_ALLOCATED}", line_at(text, line.start()))
+        if line := _POST_RA_SCHEDULER.search(text):
+            raise InputError(f"this test is {_ALLOCATED}", line_at(text, line.start()))
 
 
 def _foreign(function: Function) -> tuple[str, str] | None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from ....model import Config, Failed, Function, InputError, Module, read_module
 from ....model.mir import first_fault, renumber
 from ...llvm import Llvm, logs
-from . import repairs
+from . import pastes, repairs
 from .configurations import Overrides, Target, bitcode_config, read_target, retargeted
 from .files import IR_SUFFIXES, as_text, read_bytes
 from .limits import require_within_limits
@@ -21,7 +21,7 @@ from .truncation import read_whole_module
 # `-stop-after=machine-scheduler` would also run the passes that AMDGPU attaches to it.
 _STOP_AFTER_SCHEDULER = ("-amdgpu-enable-pre-ra-optimizations=false", "-stop-before=si-wqm")
 _BITCODE = b"BC\xc0\xde"
-_DOCUMENT_START = re.compile(r"^(?:---|name:|body:)", re.MULTILINE)
+_DOCUMENT_START = re.compile(r"^(?:---|name:[ \t]*+[^\s;])", re.MULTILINE)
 _IR_DEFINITION = re.compile(r"^define .*@", re.MULTILINE)
 
 
@@ -44,11 +44,11 @@ class Source:
         if content.startswith(_BITCODE):
             return cls(path, "", content)
         try:
-            source = cls(path, as_text(content), None)
+            source = cls(path, pastes.unwrapped(as_text(content)), None)
             require_within_limits(source.text)
             # This comes first, since another target's code may be no MIR to our reader.
             _ = source._target
-            if path.endswith(IR_SUFFIXES) or _looks_like_ir(source.text):
+            if path.lower().endswith(IR_SUFFIXES) or _looks_like_ir(source.text):
                 source.ir = source.text.encode()
             else:
                 source.text = repairs.without_triton_trailer(source.text, source.notices)
@@ -84,8 +84,7 @@ class Source:
         """Each distinct one. That of bitcode may still lack its CPU."""
         if self.text:
             self._target.require_cpu(overrides)
-        if (ignored := self._target.run_lines.ignored) and overrides.flags is None:
-            self.notices.append(f"ignored in RUN lines: {' '.join(dict.fromkeys(ignored))}")
+        self.notices += self._target.notices(overrides)
         return self._target.configs(overrides)
 
     def configurations(
@@ -116,11 +115,12 @@ class Source:
         return _compiled(llvm, ir, config), _compiled(llvm, ir, later)
 
     def rejection(self, function: Function, failure: Failed) -> InputError:
-        line = None
+        line, message = None, failure.message
         if self.ir is None:
             quoted = logs.rejected_text(failure.log)
             line = line_of(self.text, function, quoted) or line_of(self.text, function)
-        return InputError(f"function {function.name}: {failure.message}", line, self.path)
+            message = message if self._module.ir else pastes.with_lost_ir_named(message)
+        return InputError(f"function {function.name}: {message}", line, self.path)
 
     @cached_property
     def _target(self) -> Target:
@@ -148,7 +148,12 @@ class Source:
         return for_other_version(llvm, module, config, self.notices), config
 
     def _lowered(self, llvm: Llvm, config: Config, overrides: Overrides) -> tuple[Module, Config]:
-        module = _compiled(llvm, self._ir_for(config, overrides), config)
+        try:
+            module = _compiled(llvm, self._ir_for(config, overrides), config)
+        except logs.UnsupportedConfig:
+            raise
+        except InputError as error:
+            raise pastes.with_ir_dump_named(error, self.text) from None
         if not module.functions:
             raise InputError("the IR defines no function")
         if not self.text:

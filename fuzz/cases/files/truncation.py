@@ -37,6 +37,8 @@ def read_whole_module(text: str, notices: list[str]) -> Module:
         if is_printed or not ending.startswith("..."):
             raise InputError(f"{message}: is the file cut short? If not, only declare it", line)
         notices.append(f"{message}, so it is not checked")
+    if empty := [function.name for function in module.functions if not function.blocks]:
+        notices.append(f"not checked, for want of a body: {', '.join(empty)}")
     return module
 
 

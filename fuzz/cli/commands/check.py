@@ -14,6 +14,7 @@ from ..options import (
     AcceptOption,
     AgainstOption,
     CpuOption,
+    ExcludeOption,
     ExpectSameOption,
     FlagsOption,
     JsonOption,
@@ -33,8 +34,9 @@ if TYPE_CHECKING:
 
 def check(
     paths: Annotated[
-        list[str], typer.Argument(metavar="PATH...", help="MIR or IR files, folders of MIR, or -.")
+        list[str], typer.Argument(metavar="PATH...", help="MIR or IR files, folders, or -.")
     ],
+    exclude: ExcludeOption = None,
     llvm: LlvmOption = "embedded",
     against: AgainstOption = None,
     expects_same: ExpectSameOption = False,
@@ -68,7 +70,7 @@ def check(
 ) -> None:
     """Schedule the given files and check every property."""
     from ....model import InputError
-    from ...cases.files import Overrides, find_files
+    from ...cases.files import Overrides, find_inputs
     from ...causes import read_known
     from ...jobs.gate import open_gate
     from ...storage import new_folder
@@ -85,7 +87,7 @@ def check(
         overrides = Overrides.parse(cpu, flags)
         setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))
         with output_withheld(), open_gate(setup, read_known(known or [], accept)) as gate:
-            for path in find_files(paths):
+            for path in find_inputs(paths, exclude or (), general.notices):
                 files[path] = gate.check(path, overrides)
             general.notices += gate.notices()
             found = Results.of(files.values())

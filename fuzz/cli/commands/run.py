@@ -12,6 +12,7 @@ from ..options import (
     AcceptOption,
     AgainstOption,
     CpuOption,
+    ExcludeOption,
     ExpectSameOption,
     FlagsOption,
     JobsOption,
@@ -55,6 +56,7 @@ def run(
         list[str] | None,
         typer.Option(metavar="DIR", help="Mutate these kernels instead of generating cases."),
     ] = None,
+    exclude: ExcludeOption = None,
     part: Annotated[
         str, typer.Option("--shard", metavar="I/N", help="Do the Ith of N parts of the work.")
     ] = "1/1",
@@ -76,7 +78,7 @@ def run(
 ) -> None:
     """Run a campaign on generated functions."""
     from ...campaign import Budget, CutShort, Engine, Settings, accept_findings, run_campaign
-    from ...cases.files import Overrides
+    from ...cases.files import Overrides, find_inputs
     from ...causes import BUILT_IN, read_known
     from ...storage import new_folder
     from ...store.results import Exit
@@ -84,7 +86,8 @@ def run(
 
     refuse_accept_with_against(accept, against)
     setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))
-    given, kernels = Overrides.parse(cpu, flags).flags, tuple(corpus or ())
+    given, notices = Overrides.parse(cpu, flags).flags, list[str]()
+    kernels = tuple(find_inputs(corpus, exclude or (), notices)) if corpus else ()
     settings = Settings(setup, seed, cpu, given, deep, Engine(engine), kernels, shard(part))
     budget = Budget(cases, 60 if time is None and cases is None else time, jobs, cluster)
     entries, folder = read_known(known or [BUILT_IN], accept), out or new_folder()
@@ -98,6 +101,7 @@ def run(
         state, errors = error.state, [str(error)]
     if accept and not errors:
         state = accept_findings(folder, accept)
+    state.notices += notices
     if not state.is_complete:
         state.notices.append(f"Stopped early. The same options with --out {folder} resume it.")
     output = (
