@@ -29,20 +29,21 @@ jobs:
       SHARD: ${{ matrix.shard }}
       SHARDS: ${{ strategy.job-total }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - name: Install
         run: pip install "$GCNFUZZ_URL"
+      # To use the repository's settings, give --config gcnfuzz.toml instead.
       # The shards share a seed, which is new each night.
       - name: Run
         run: >-
-          gcnfuzz run --llvm "$LLVM" --known built-in --known "$KNOWN" --time "$DURATION"
-          --seed "$GITHUB_RUN_ID" --shard "$SHARD/$SHARDS" --out campaign
-      - uses: actions/upload-artifact@v4
+          gcnfuzz run --config /dev/null --llvm "$LLVM" --known built-in --known "$KNOWN"
+          --time "$DURATION" --seed "$GITHUB_RUN_ID" --shard "$SHARD/$SHARDS" --out campaign
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.shard }}
@@ -55,17 +56,17 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     steps:
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - name: Install
         run: pip install "$GCNFUZZ_URL"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
       - name: Report
         run: gcnfuzz report shard-* -o report.html
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: report
           path: report.html

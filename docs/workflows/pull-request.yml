@@ -1,4 +1,5 @@
-# Checks the repository's MIR files, and fails on findings that are not known.
+# Checks the repository's MIR and IR files, and fails on findings that are not known.
+# GitHub runs the pull request's own copy of this file: protect it with CODEOWNERS or a ruleset.
 name: gcnfuzz
 
 on: pull_request
@@ -23,21 +24,27 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+          fetch-depth: 2
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - name: Install
         run: pip install "$GCNFUZZ_URL"
+      # The checkout is a merge, whose first parent is the base branch.
+      - name: Take the known findings from the base branch
+        run: git show "HEAD^1:$KNOWN" > "$RUNNER_TEMP/known.yaml"
+      # With --config, the pull request's gcnfuzz.toml is not read.
       # To fail only on what the change brings in, also build the base and add --against.
       - name: Check
         run: >-
-          gcnfuzz check --llvm "$LLVM" --known "$KNOWN"
-          --junit gcnfuzz-out/junit.xml --out gcnfuzz-out/reduced "$MIR_FOLDER"
-      - uses: actions/upload-artifact@v4
+          gcnfuzz check --config /dev/null --llvm "$LLVM" --known "$RUNNER_TEMP/known.yaml"
+          --junit "$RUNNER_TEMP/gcnfuzz/junit.xml" --out "$RUNNER_TEMP/gcnfuzz/reduced"
+          "$MIR_FOLDER"
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: gcnfuzz
-          path: gcnfuzz-out
+          path: ${{ runner.temp }}/gcnfuzz
