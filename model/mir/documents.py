@@ -34,8 +34,9 @@ _ODD_COLON = re.compile(r""":(?<=[ '"]:)""")
 _KEY = re.compile(rf"([-{{,\n] *+){_KEY_SPELLING}|{_QUOTED}")
 _NO_KEY = re.compile(r"\n(?![ \n\]}]|\w++:|- |\Z)")
 _INDICATORS = "?&*!|>\\"
+# Outside strings and comments: an indicator where a node starts, or a key that has an escape.
 _UNUSUAL = re.compile(
-    rf""""[^"\n]*\\[^"\n]*" *:|{_QUOTED}|(?<= )#.*|(?:[\n{{\[,]|[:-] ) *+([?&*!|>])"""
+    rf""""[^"\\\n]*+\\[^"\n]*+" *:|{_QUOTED}|(?<= )#.*|(?:[\n{{\[,]|[:-] ) *+([?&*!|>])"""
 )
 
 

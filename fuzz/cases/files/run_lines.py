@@ -18,10 +18,12 @@ from .triples import split_triple
 _LLC = re.compile(r"(?:.*/)?%?llc(?:-[\d.]+)?(?:\.exe)?")
 _WRAPPER = re.compile(r"not|--crash|env|\w+=.*|[<>&].*")
 _OTHER_TOOL = re.compile(r"(?:.*/)?%?(?:opt|llvm-.*|clang.*|FileCheck|python.*|echo|grep|sed)")
+# lit's own substitutions for the test's paths. `%sched` is more likely a user's than `%s` + `ched`.
 _OWN_PATH = r"%(?:[/:]?(?:[sSpT](?![a-z_])|t)|basename_t|\{/?[sSpt]:\w+\})"
 _UNKNOWN = re.compile(rf"(?!{_OWN_PATH})%[^\s/]*|[$`]\S*|[^ -~]")
 _FOR_LLC = re.compile(r"-(?:mcpu|mtriple|march|run-pass)\b")
 _ABOUT_THE_TARGET = (*TARGET_FLAGS, "mattr")
+# An input file, standard input, or a redirection of the output.
 _FILE = re.compile(rf"--?|{_OWN_PATH}.*|[\w./+-]*(?:/[\w.+-]+|\.(?i:mir|ll|bc|llir))|[>&].*")
 _MAY_NAME_THE_CPU = re.compile(r"^@|cpu|gfx\d", re.IGNORECASE)
 _RUNS_THE_SCHEDULER = re.compile(r"-(?:run-pass|passes)=.*\bmachine-scheduler")

@@ -7,7 +7,9 @@ from ....model.target import find_class, find_opcode
 from .places import line_at, line_of
 
 _ALLOCATED = "past register allocation, and the scheduler runs before it"
-_POST_RA_SCHEDULER = re.compile(r"RUN:.*-(?:run-pass|passes)[= ]\S*(?:postmisched|post-RA-sched)")
+_POST_RA_SCHEDULER = re.compile(
+    r"^(?>.*?RUN:).*-(?:run-pass|passes)[= ]\S*(?:postmisched|post-RA-sched)", re.MULTILINE
+)
 
 
 def require_schedulable(module: Module, text: str) -> None:

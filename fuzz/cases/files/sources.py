@@ -40,7 +40,7 @@ class Source:
 
     @classmethod
     def of(cls, path: str, content: bytes) -> "Source":
-        """Refuses a file that is over a limit, is for another target, or is cut short."""
+        """Refuses a file that is over a limit, is for another target, or is not whole code."""
         if content.startswith(_BITCODE):
             return cls(path, "", content)
         try:
