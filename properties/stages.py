@@ -48,7 +48,7 @@ def _reorder(
     function: Function, lines: list[Lines], block: int, old: Lines, new: Lines
 ) -> Function:
     """Applies one traced reordering to the function, and to its traced lines."""
-    if block >= min(len(lines), len(function.blocks)) or sorted(old) != sorted(new):
+    if block >= min(len(lines), len(function.blocks)) or not old or sorted(old) != sorted(new):
         return function
     instructions = list(function.blocks[block].instructions)
     code = [at for at, line in enumerate(lines[block]) if not line.startswith("DBG_")]

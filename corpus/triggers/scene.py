@@ -53,7 +53,7 @@ class Scene:
         return register in (self.finding.evidence.registers or [register])
 
     def swapped_pairs(self) -> Iterator[tuple[Region, Place, Place]]:
-        """Where the two instructions that changed places may be, as several lines can read the same."""
+        """Each place where the two that changed places may be, as lines can read the same."""
         evidence = self.finding.evidence
         for region in self.regions if evidence.are_swapped else ():
             ones, others = (

@@ -1,4 +1,4 @@
-"""A worker's other tasks: they make, replay and reduce the example that a campaign keeps of a cause."""
+"""A worker's tasks that make, replay and reduce the example that is kept of each cause."""
 
 import re
 import time
@@ -71,7 +71,7 @@ def confirm_alike(
 def review(
     rules: Rules, tests: Sequence[tuple[str, Cause]]
 ) -> tuple[list[Example | None], list[str]]:
-    """For a run that starts: what the earlier findings are by today's list, and which entries are gone."""
+    """What the earlier findings are by today's known findings, and which of those are gone."""
     triage = tools_for(rules).triage
     hits = [_replayed(rules, text, cause) if text else None for text, cause in tests]
     return [hit and Example.of(triage.diagnose([hit])[0]) for hit in hits], triage.notices()

@@ -79,7 +79,7 @@ class Cause(_Record, frozen=True):
         return self.fails_like(hit.finding) and all(has(hit, part) for part in self.trigger)
 
     def cured(self, hit: Hit) -> Case | None:
-        """Without the trigger's constructs, or else its settings. None if nothing can be taken out."""
+        """Without the trigger's constructs, or else its settings. None if it has neither."""
         case = hit.case
         for triggers in (CONSTRUCTS, SETTINGS) if not case.ir else ():
             scenes = _scenes(hit)

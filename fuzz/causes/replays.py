@@ -28,7 +28,7 @@ class Replays:
     def has_bug(self, entry: Entry, cause: Cause, hit: Hit) -> bool:
         """Whether the bug is declared for this release, and one of its reproducers still shows it.
 
-        Where a reproducer has several strategies, the hit's own counts, as a patch may fix only one.
+        Of its strategies the hit's own counts, as a patch may fix only one.
         """
         if not cause.may_be_in(self.release):
             return False
@@ -55,7 +55,8 @@ class Replays:
         if any(failure.matches(hit.finding) for failure in entry.ways for hit in hits):
             return ""
         if hits:
-            return f"is gone: on {llvm}, its input shows {hits[0].finding.kind}: {hits[0].finding.rule}"
+            other = hits[0].finding
+            return f"is gone: on {llvm}, its input shows {other.kind}: {other.rule}"
         return f"cannot be checked: {doubts[0]}" if doubts else f"is gone: it passes on {llvm}"
 
     def _replay(self, entry: Entry, index: int) -> tuple[list[Hit], list[str], set[str]]:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, redirect_stdout
 from typing import Any, NoReturn
 
@@ -15,9 +16,9 @@ def output_withheld() -> AbstractContextManager[object]:
     return redirect_stdout(sys.stderr)
 
 
-def finish(output: str | dict[str, Any], status: int, errors: list[str] | None = None) -> NoReturn:
-    for error in errors or ():
-        print_error(error)
+def finish(output: str | dict[str, Any], status: int, errors: Iterable[object] = ()) -> NoReturn:
+    for error in errors:
+        print_error(str(error))
     if isinstance(output, dict):
         print_json(output)
     elif output:

@@ -20,7 +20,7 @@ NOT_SCHEDULED = "the scheduler skips it, for optnone or -enable-misched=false"
 def check_source(
     judge: Judge, triage: Triage, source: Source, overrides: Overrides
 ) -> tuple[Results, list[Diagnosis]]:
-    """With the diagnosis of each finding. Bad input is a result, so that other files still count."""
+    """With the diagnosis of each finding. Bad input is a result, so other files still count."""
     results, hits = Results(), list[Hit]()
     try:
         for case in source.cases(judge.builds, overrides, results.errors):

@@ -14,6 +14,7 @@ from ..options import (
     AcceptOption,
     AgainstOption,
     CpuOption,
+    ExcludeOption,
     ExpectSameOption,
     FlagsOption,
     JsonOption,
@@ -28,13 +29,15 @@ from ..options import (
 )
 
 if TYPE_CHECKING:
+    from ...jobs import Gate
     from ...store.results import Results
 
 
 def check(
     paths: Annotated[
-        list[str], typer.Argument(metavar="PATH...", help="MIR or IR files, folders of MIR, or -.")
+        list[str], typer.Argument(metavar="PATH...", help="MIR or IR files, folders, or -.")
     ],
+    exclude: ExcludeOption = None,
     llvm: LlvmOption = "embedded",
     against: AgainstOption = None,
     expects_same: ExpectSameOption = False,
@@ -68,10 +71,9 @@ def check(
 ) -> None:
     """Schedule the given files and check every property."""
     from ....model import InputError
-    from ...cases.files import Overrides, find_files
+    from ...cases.files import Overrides, find_inputs
     from ...causes import read_known
     from ...jobs.gate import open_gate
-    from ...storage import new_folder
     from ...store.results import Results
     from ...text.terminal.check import describe
 
@@ -85,19 +87,17 @@ def check(
         overrides = Overrides.parse(cpu, flags)
         setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))
         with output_withheld(), open_gate(setup, read_known(known or [], accept)) as gate:
-            for path in find_files(paths):
+            for path in find_inputs(paths, exclude or (), general.notices):
                 files[path] = gate.check(path, overrides)
             general.notices += gate.notices()
             found = Results.of(files.values())
+            general.undecided += gate.shortfalls(found)
             if accept:
                 general.notices += gate.accept(found, accept)
             if found.status and (reduces or (reduces is None and (against or out))):
-                from ...text.terminal.status_line import StatusLine
-
-                with StatusLine() as status:
-                    general.notices += gate.reduce(found, out or new_folder(), status.update)
+                general.notices += _reduce(gate, found, out)
     except InputError as error:
-        general.errors.append(str(error))
+        general.errors.append(error)
     # An empty argument is bad input, and has its results under that name too.
     files[""] = Results.of([files.get("", Results()), general])
     if junit:
@@ -111,6 +111,16 @@ def check(
     finish(results.as_json() if as_json else describe(results), results.status, results.errors)
 
 
+def _reduce(gate: "Gate", found: "Results", out: Path | None) -> list[str]:
+    from ...storage import new_folder
+    from ...text.terminal.status_line import StatusLine
+
+    with StatusLine() as status:
+        for signature in dict.fromkeys(f.signature for f in found.findings if f.fails()):
+            status.announce(f"found {signature}", "bold")
+        return gate.reduce(found, out or new_folder(), status.update)
+
+
 def _write_junit(file: Path, files: "dict[str, Results]") -> None:
     from ....model import InputError
     from ...storage import write_whole
@@ -119,4 +129,4 @@ def _write_junit(file: Path, files: "dict[str, Results]") -> None:
     try:
         write_whole(file, junit_xml(files))
     except InputError as error:
-        files[""].errors.append(str(error))
+        files[""].errors.append(error)

@@ -12,6 +12,7 @@ from ..options import (
     AcceptOption,
     AgainstOption,
     CpuOption,
+    ExcludeOption,
     ExpectSameOption,
     FlagsOption,
     JobsOption,
@@ -55,6 +56,7 @@ def run(
         list[str] | None,
         typer.Option(metavar="DIR", help="Mutate these kernels instead of generating cases."),
     ] = None,
+    exclude: ExcludeOption = None,
     part: Annotated[
         str, typer.Option("--shard", metavar="I/N", help="Do the Ith of N parts of the work.")
     ] = "1/1",
@@ -75,22 +77,25 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Run a campaign on generated functions."""
-    from ...campaign import Budget, CutShort, Engine, Settings, accept_findings, run_campaign
-    from ...cases.files import Overrides
+    from ...campaign import Budget, CutShort, run_campaign
+    from ...cases.files import Overrides, find_inputs
     from ...causes import BUILT_IN, read_known
     from ...storage import new_folder
+    from ...store.folder import accept_findings
     from ...store.results import Exit
+    from ...store.settings import Engine, Settings
     from ...text.terminal.campaign import Progress, campaign_json, summary
 
     refuse_accept_with_against(accept, against)
     setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))
-    given, kernels = Overrides.parse(cpu, flags).flags, tuple(corpus or ())
+    given, notices = Overrides.parse(cpu, flags).flags, list[str]()
+    kernels = tuple(find_inputs(corpus, exclude or (), notices)) if corpus else ()
     settings = Settings(setup, seed, cpu, given, deep, Engine(engine), kernels, shard(part))
     budget = Budget(cases, 60 if time is None and cases is None else time, jobs, cluster)
     entries, folder = read_known(known or [BUILT_IN], accept), out or new_folder()
     errors: list[str] = []
     try:
-        with output_withheld(), Progress(budget) as progress:
+        with output_withheld(), Progress(budget.cases, folder) as progress:
             state = run_campaign(settings, folder, budget, entries, progress.show)
     except CutShort as error:
         if not error.state.cases:
@@ -98,9 +103,12 @@ def run(
         state, errors = error.state, [str(error)]
     if accept and not errors:
         state = accept_findings(folder, accept)
+    state.notices += notices
     if not state.is_complete:
         state.notices.append(f"Stopped early. The same options with --out {folder} resume it.")
     output = (
         campaign_json(state, folder) | {"errors": errors} if as_json else summary(state, folder)
     )
-    finish(output, state.status or (Exit.BAD_INPUT if errors else Exit.OK), errors)
+    finish(
+        output, Exit.BAD_INPUT if errors and state.status != Exit.FINDING else state.status, errors
+    )

@@ -1,7 +1,6 @@
 """`gcnfuzz schedule`."""
 
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -36,9 +35,7 @@ def schedule(
 ) -> None:
     """Write the model's output as MIR. Runs no LLVM, unless --against names one."""
     from ...cases.files import Overrides
-    from ...findings import Baseline
     from ...jobs import predict_file
-    from ...llvm import Limits, open_scheduler
     from ...storage import refuse_to_overwrite, write_whole
     from ...text.terminal.check import describe
     from ...text.terminal.schedule import explain
@@ -48,9 +45,7 @@ def schedule(
     file = None if output == Path("-") else output
     if file:
         refuse_to_overwrite(path, file)
-    with open_scheduler(against, Limits()) if against else nullcontext() as other:
-        checks = [Baseline(other, model).agreement] if other else []
-        prediction = predict_file(path, overrides, model, checks)
+    prediction = predict_file(path, overrides, model, against)
     results, text = prediction.results, prediction.output and str(prediction.output)
     if file and text:
         write_whole(file, text)
@@ -61,6 +56,6 @@ def schedule(
     report = describe(results) if results.status or against else "\n".join(results.notices)
     if text and not file and not explains:
         sys.stdout.write(text)
-        print(printable(report), file=sys.stderr, end="\n" * bool(report))
+        print(printable(report), file=sys.stderr, end="\n" if report else "")
         report = ""
     finish("\n".join(filter(None, (explanation, report))), results.status)

@@ -50,17 +50,13 @@ def shrink(
 ) -> None:
     """Reduce a failing file to a lit test that fails in the same way."""
     from ...cases.files import Overrides
-    from ...jobs.shrink import shrink_file, shrink_file_by_script
+    from ...jobs.shrink import Shrinker
     from ...llvm.processes import cores
-    from ...reduce import Shrinker
     from ...text.terminal.shrink import ShrinkProgress
 
     overrides = Overrides.parse(cpu, flags)
     setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))
-    shrinker = Shrinker(setup, jobs or cores(), wild)
     with output_withheld(), ShrinkProgress(output) as progress:
-        if test:
-            results = shrink_file_by_script(shrinker, path, output, overrides, test, progress.show)
-        else:
-            results = shrink_file(shrinker, path, output, overrides, progress.show)
+        shrinker = Shrinker(setup, overrides, jobs or cores(), wild, progress.show)
+        results = shrinker.shrink(path, output, test)
     finish(results.as_json() if as_json else progress.summary(results), 0)

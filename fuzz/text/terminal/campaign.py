@@ -71,9 +71,8 @@ def _describe(state: State, finding: Reported, folder: Path) -> list[str]:
         facts += [f"resembles {finding.resembles}"] if is_like else []
         facts += [] if row.is_reduced else ["not reduced"]
         if (tally := state.tallies.get(row.cause.name)) and tally.has_risen:
-            facts.append(
-                f"in {tally.both + tally.new:,} cases, against {tally.both + tally.old:,} on the old build"
-            )
+            new, old = tally.both + tally.new, tally.both + tally.old
+            facts.append(f"in {new:,} cases, against {old:,} on the old build")
     command = state.check_command(finding, folder / finding.path)
     return [f"  {_title(finding)} ({', '.join(facts)})", f"    {command}"]
 

@@ -9,14 +9,14 @@ from ...store.results import Reported, Results
 from ..remarks import context_of, label_of
 
 
-def finding_lines(finding: Reported) -> list[str]:
+def _finding_lines(finding: Reported) -> list[str]:
     head = f"{finding.path}: {finding.function}: {label_of(finding)}: {finding.message}"
     return [head, *(f"    {line}" for line in context_of(finding))]
 
 
 def describe(results: Results) -> str:
     lines = list(results.notices)
-    lines += [line for finding in results.findings for line in finding_lines(finding)]
+    lines += [line for finding in results.findings for line in _finding_lines(finding)]
     for item in results.undecided:
         lines.append(f"{item.path}: {item.function}: undecided: {item.property}: {item.reason}")
     for what, count in results.left_out.items():
