@@ -50,10 +50,11 @@ def refuse_to_overwrite(path: str, output: Path) -> None:
         raise InputError("not a plain file: choose another -o", path=str(output))
 
 
-def file_stem(title: str) -> str:
-    """Readable, safe in a shell, and different for different titles."""
+def file_stem(title: str, *unseen: object) -> str:
+    """Readable, safe in a shell, and different for different arguments."""
     words = "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:48].rstrip("-")
-    return f"{words}-{hashlib.sha256(title.encode()).hexdigest()[:8]}"
+    whole = " ".join([title, *map(str, unseen)])
+    return f"{words}-{hashlib.sha256(whole.encode()).hexdigest()[:8]}"
 
 
 def new_folder() -> Path:

@@ -1,9 +1,9 @@
 """Small files, and `check` without the command line."""
 
 from gcnfuzz.fuzz.cases.files import Overrides
-from gcnfuzz.fuzz.findings import Judge
-from gcnfuzz.fuzz.jobs import check_file
-from gcnfuzz.fuzz.store.results import Results
+from gcnfuzz.fuzz.causes import Known
+from gcnfuzz.fuzz.findings import Judge, Setup
+from gcnfuzz.fuzz.jobs import Gate
 from gcnfuzz.properties import DEEP, QUICK
 from support import CORPUS, function_text
 
@@ -12,7 +12,9 @@ RUN = "# RUN: llc -mtriple=amdgcn -mcpu=gfx942 -run-pass=machine-scheduler -o - 
 GOOD = function_text("%0:vgpr_32 = COPY $vgpr0\nS_ENDPGM 0, implicit %0")
 
 
-def checked(llvm, path, **overrides):
-    results = Results()
-    check_file(Judge(llvm, QUICK + DEEP), str(path), Overrides(**overrides), results)
-    return results
+def judged(judge, path, known=None, **overrides):
+    return Gate(Setup(), judge, known or Known()).check(str(path), Overrides(**overrides))
+
+
+def checked(llvm, path, known=None, **overrides):
+    return judged(Judge(llvm, QUICK + DEEP), path, known, **overrides)

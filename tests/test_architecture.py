@@ -11,6 +11,7 @@ MAY_IMPORT = {
     "model": set(),
     "generators": {"model"},
     "properties": {"model"},
+    "corpus": {"model", "properties"},
     "fuzz": {"model", "generators", "properties", "corpus"},
 }
 
@@ -43,7 +44,7 @@ def test_relative_imports_are_resolved():
 
 @pytest.mark.parametrize("package", MAY_IMPORT)
 def test_packages_import_only_downwards(package):
-    forbidden = {*MAY_IMPORT, "corpus"} - MAY_IMPORT[package] - {package}
+    forbidden = {*MAY_IMPORT} - MAY_IMPORT[package] - {package}
     assert [(f, n) for f, n in all_imports(package) if n.split(".")[0] in forbidden] == []
 
 

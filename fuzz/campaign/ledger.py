@@ -152,7 +152,7 @@ class Ledger:
         index = _place(state, example.cause, found.known_as, found.property)
         if index is None:
             index, row = len(state.rows), Row(example.cause, _needs(example), found.known_as)
-            stem = file_stem(" ".join([found.signature, found.known_as, *row.needs, str(index)]))
+            stem = file_stem(found.signature, index)
             state.findings.append(
                 structs.replace(found, hits=0, first_case=state.cases, path=f"findings/{stem}.mir")
             )
