@@ -1,3 +1,5 @@
+# How each bug of this folder fails, and its trigger. docs/known-bugs.md describes the keys.
+# The first cause that matches a hit names it. A bug with several triggers has several entries.
 - name: remat-out-of-divergent-loop
   llvm: [22, 24]
   fails: [{kind: wrong-code, rules: [def moved across a change of exec]}]
@@ -27,6 +29,10 @@
   - {kind: invalid-mir, rules: [No live segment at use]}
   - {kind: wrong-code, rules: [undef flag on a def whose other lanes are read]}
   trigger: [physical-copy-of-lanes]
+- name: physreg-killed-flag
+  llvm: [19, 22, 24]
+  fails: [{kind: wrong-code, rules: [killed flag on a register that is read again]}]
+  trigger: [killed-physical-register]
 - name: dead-flag-before-a-use
   llvm: [19, 22, 24]
   fails: [{kind: invalid-mir, rules: [Virtual register defs don't dominate all uses.]}]
@@ -48,7 +54,9 @@
   trigger: [lane-def-ends-other-lanes]
 - name: dbg-value-starts-region
   llvm: [19]
-  fails: [{kind: crash, rules: [SIGFPE]}]
+  fails:
+  - {kind: crash, rules: [SIGFPE, SIGSEGV, SIGABRT], frames: &scheduler [Machine Instruction Scheduler]}
+  - {kind: invariant, rules: [occupancy out of reach]}
   trigger: [debug-value-starts-region]
 - name: iterative-minreg-bundle
   llvm: [19, 22, 24]
@@ -59,13 +67,13 @@
     rules:
     - "assertion: It's not legal to initialize MachineInstrBundleIterator with a bundled MI"
     - "assertion: Cannot remove bundled instructions"
-    - SIGSEGV
+  - {kind: crash, rules: [SIGSEGV], frames: *scheduler}
   trigger: [iterative-strategy, bundle]
 - name: revert-splits-bundle
   llvm: [19]
   fails:
   - {kind: invalid-mir, rules: ["Missing BundledPred flag, BundledSucc was set on predecessor"]}
-  - {kind: crash, rules: [SIGSEGV]}
+  - {kind: crash, rules: [SIGSEGV, SIGABRT], frames: *scheduler}
   trigger: [bundle]
 - name: trackers-bundle
   llvm: [24]
@@ -77,33 +85,50 @@
   trigger: [gcn-trackers, bundle]
 - name: trackers-dbg-value-in-tiny-region
   llvm: [22]
-  fails: [{kind: crash, rules: [SIGSEGV]}]
+  fails:
+  - {kind: crash, rules: [SIGSEGV], frames: *scheduler}
+  - &no-slot {kind: crash, rules: ["assertion: Could not use a debug instruction to query mi2iMap."]}
   trigger: [gcn-trackers, debug-value-in-tiny-region]
 - name: iterative-dbg-value-ends-region
   llvm: [19, 22]
-  fails: [{kind: crash, rules: [SIGSEGV]}]
-  trigger: [iterative-strategy, debug-value-ends-region]
+  fails:
+  - {kind: crash, rules: [SIGSEGV], frames: ["LiveRange::find"]}
+  - &past-the-end {kind: crash, rules: ["assertion: !NodePtr->isKnownSentinel()"]}
+  trigger: [iterative-strategy, debug-value-may-end-block]
 - name: iterative-dbg-values-start-region
-  llvm: [24]
-  fails: [{kind: crash, rules: ["assertion: Could not use a debug instruction to query mi2iMap."]}]
+  llvm: [22, 24]
+  fails: [*no-slot]
   trigger: [iterative-strategy, debug-values-start-region]
 - name: iglp-groups-of-two-sync-ids
-  llvm: [22, 24]
-  fails:
-  - {kind: crash, rules: ["assertion: idx < size()"], frames: ["SmallVectorTemplateCommon::operator[] of std::pair<SUnit *, SmallVector<int, 4>>"]}
-  - {kind: crash, rules: [SIGSEGV]}
+  llvm: [19, 22, 24]
+  fails: &solver-overrun
+  - kind: crash
+    rules: ["assertion: idx < size()"]
+    frames: ["SmallVectorTemplateCommon::operator[] of std::pair<SUnit *, SmallVector<int, 4>>"]
+  - {kind: crash, rules: [SIGSEGV, SIGABRT, out of memory], frames: *scheduler}
+  - {kind: crash, rules: [stuck]}
   trigger: [groups-of-several-sync-ids]
+  corrupts_memory: true
+- name: iglp1-beside-groups
+  llvm: [22, 24]
+  fails: *solver-overrun
+  trigger: [iglp-opt-1-beside-groups]
+  corrupts_memory: true
 - name: iglp1-count-underflow
   llvm: [19]
   fails: [{kind: crash, rules: [out of memory, stuck]}]
   trigger: [iglp-opt-1]
 - name: iglp1-state-across-functions
-  llvm: [19, 24]
+  llvm: [19, 22, 24]
   fails: [{kind: crash, rules: ["assertion: DSWCounters should be zero in pre-RA scheduling!"]}]
   trigger: [iglp-opt-1]
+- name: remat-leaves-dbg-value-alone
+  llvm: [22]
+  fails: [*past-the-end]
+  trigger: [remat, debug-value-in-tiny-region]
 - name: remat-reads-physreg
   llvm: [19]
-  fails: [{kind: invalid-mir, rules: [Using an undefined physical register]}]
+  fails: [{kind: invalid-mir, rules: [Using an undefined physical register, No live segment at use]}]
   trigger: [remat-candidate-reads-physical]
 - name: remat-narrowed-load-class
   llvm: [24]
@@ -112,16 +137,26 @@
 - name: remat-deleted-def
   llvm: [24]
   fails:
-  - {kind: crash, rules: ["assertion: defining instruction was deleted", "assertion: iterator points outside of basic block"], stages: [PreRARematerialize]}
+  - kind: crash
+    rules:
+    - "assertion: defining instruction was deleted"
+    - "assertion: iterator points outside of basic block"
+    - "error: Use not jointly dominated by defs."
+    stages: [PreRARematerialize]
   trigger: [dead-redefinition-of-remat-operand]
 - name: remat-rollback-loses-dead-def
   llvm: [24]
   fails: [{kind: invariant, rules: [code not restored, order not restored], stages: [PreRARematerialize]}]
   trigger: [dead-redefinition-of-remat-operand]
+- name: remat-rollback-moves-dbg-value
+  llvm: [24]
+  fails: [{kind: invariant, rules: [debug values not restored]}]
+  trigger: [debug-value-of-remat-candidate]
 - name: mfma-rewrite-dbg-value-starts-region
   llvm: [24]
   fails:
-  - {kind: crash, rules: ["unreachable: register isn't live", "assertion: saving beyond current RP", SIGFPE]}
+  - {kind: crash, rules: ["unreachable: register isn't live", "assertion: saving beyond current RP"]}
+  - {kind: crash, rules: [SIGFPE], stages: [PreRARematerialize]}
   - {kind: invariant, rules: [pressure underestimated, occupancy out of reach, debug values change the code]}
   trigger: [mfma-rewrite, debug-value-starts-region]
 - name: remat-saves-unread-lanes
@@ -143,7 +178,7 @@
 - name: mfma-agpr-into-vgpr-operand
   llvm: [24]
   fails: [{kind: invalid-mir, rules: [Illegal virtual register for instruction]}]
-  trigger: [mfma-rewrite, mfma-sum-with-other-reader]
+  trigger: [mfma-rewrite, mfma-sum-in-other-operand]
 - name: mfma-lane-def-hides-accumulator
   llvm: [24]
   fails: [{kind: crash, rules: ["error: Use not jointly dominated by defs."]}]
@@ -162,6 +197,10 @@
   llvm: [24]
   fails: *wrong-sum
   trigger: [mfma-rewrite, mfma-sum-with-lane-def]
+- name: mfma-copy-serves-two-values
+  llvm: [24]
+  fails: *wrong-sum
+  trigger: [mfma-rewrite, mfma-sum-read-around-def]
 - name: mfma-rewrite-splits-interval
   llvm: [24]
   fails: [{kind: invalid-mir, rules: [Multiple connected components in live interval]}]
@@ -182,6 +221,14 @@
   llvm: [19, 22, 24]
   fails: *mask
   trigger: [cluster-across-barrier]
+- name: remat-rollback-misplaces-def
+  llvm: [22]
+  fails: *mask
+  trigger: [remat-candidate-above-barrier]
+- name: remat-rollback-misplaces-def
+  llvm: [22]
+  fails: [{kind: invariant, rules: [order not restored]}]
+  trigger: [remat]
 - name: debug-value-changes-code
   llvm: [19, 22, 24]
   fails: &debug [{kind: invariant, rules: [debug values change the code, debug values change the occupancy]}]
@@ -190,15 +237,15 @@
   llvm: [19, 22, 24]
   fails: *debug
   trigger: [debug-value-starts-region]
+- name: unclustered-revert-keeps-occupancy
+  llvm: [19, 22, 24]
+  fails: [{kind: invariant, rules: [occupancy out of reach]}]
+  trigger: [unclustered-revert]
 - name: remat-kept-target-missed
-  llvm: [19, 24]
+  llvm: [19, 22, 24]
   fails: [{kind: invariant, rules: [occupancy out of reach]}]
   trigger: [kept-remat]
 - name: remat-target-lost-in-reschedule
   llvm: [24]
   fails: [{kind: invariant, rules: [occupancy out of reach after rescheduling]}]
-  trigger: [rescheduling-loses-target]
-- name: unclustered-revert-keeps-occupancy
-  llvm: [19, 22, 24]
-  fails: [{kind: invariant, rules: [occupancy out of reach]}]
-  trigger: [unclustered-revert]
+  trigger: [unnoticed-miss-of-remat-target]

@@ -68,6 +68,7 @@ class Attempt:
     pressure_after: Pressure | None = None
     is_reverted: bool = False
     picks: list[Pick] = field(default_factory=list)
+    lowers_occupancy: bool = False
     pressure_before: Pressure | None = None
     occupancy: int | None = None
     """The function's, after the attempt."""

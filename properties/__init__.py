@@ -21,7 +21,6 @@ from .reading import as_read, printed_pair
 from .realism import Definitions, Realism, is_removable, realism_of, undefined_reads
 from .regions import is_boundary
 from .schedule import Run, Schedule
-from .stages import before_rescheduling
 from .verdicts import DEATHS, KINDS, Evidence, Finding, Kind, LeftOut, Undecided, Verdict
 
 __all__ = [
@@ -53,7 +52,6 @@ __all__ = [
     "Undecided",
     "Verdict",
     "as_read",
-    "before_rescheduling",
     "check_outcome",
     "check_schedule",
     "compared_costs",

@@ -36,19 +36,11 @@ def guilty_stage(
     return Stage.REWRITE if trace.has_rewritten else stage
 
 
-def before_rescheduling(output: Function, trace: Trace) -> Function:
-    """The output with its rematerialized defs, in the orders that those were first put into."""
-    lines = [list(block) for block in trace.final]
-    for attempt in (a for a in trace.attempts if a.stage == Stage.REMATERIALIZE):
-        output = _reorder(output, lines, attempt.block, attempt.result, attempt.before)
-    return with_true_flags(output)
-
-
 def _reorder(
     function: Function, lines: list[Lines], block: int, old: Lines, new: Lines
 ) -> Function:
     """Applies one traced reordering to the function, and to its traced lines."""
-    if block >= min(len(lines), len(function.blocks)) or not old or sorted(old) != sorted(new):
+    if block >= min(len(lines), len(function.blocks)) or sorted(old) != sorted(new):
         return function
     instructions = list(function.blocks[block].instructions)
     code = [at for at, line in enumerate(lines[block]) if not line.startswith("DBG_")]

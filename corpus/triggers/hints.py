@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from ...model import Instruction
 from ...model.mir import parse_operand
-from ...model.target import traits_of
 from .scene import Place, Region, Scene, Trigger
 
 
@@ -35,12 +34,8 @@ def _iglp_opt_1(is_meant: Callable[[Region], object]) -> Trigger:
     )
 
 
-def _stores_to_lds(region: Region) -> bool:
-    return any({"ds", "store"} <= traits_of(p.opcode) for i in region.values() for p in i.parts)
-
-
 TRIGGERS: dict[str, Trigger] = {
     "groups-of-several-sync-ids": _several_sync_ids,
     "iglp-opt-1": _iglp_opt_1(lambda _: True),
-    "iglp-opt-1-beside-lds-store": _iglp_opt_1(_stores_to_lds),
+    "iglp-opt-1-beside-groups": _iglp_opt_1(_groups),
 }

@@ -1,6 +1,8 @@
 """Defs of subregister lanes, in the register that a finding is about."""
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from ...model import Operand
@@ -47,10 +49,15 @@ def _unread_lanes(scene: Scene) -> Scene | None:
 
 
 def _def_that_ends_other_lanes(scene: Scene) -> Scene | None:
-    """Only its lack of an `undef` flag ties it to the earlier value."""
-    defs = [d for d in _lane_defs(scene) if "undef" not in d.operand.flags]
-    loose = [d for d in defs if not d.live_after & ~d.written]
-    return with_readers(scene, [(d.place, d.operand.register) for d in loose])
+    """Once the reads of the other lanes are above it, nothing ties it to the earlier value."""
+    liveness, loose = Liveness(scene.function), list[tuple[Place, str]]()
+    for d in (d for d in _lane_defs(scene) if "undef" not in d.operand.flags):
+        region = next((region for region in scene.regions if d.place in region), {})
+        later = [i for p, i in region.items() if p > d.place and not i.is_debug]
+        reads = (o for i in later for o in i.operands if o.unit == d.operand.unit and not o.is_def)
+        if not d.live_after & ~reduce(or_, map(liveness.lanes_of, reads), d.written):
+            loose.append((d.place, d.operand.register))
+    return with_readers(scene, loose)
 
 
 def _undef_lane_def(scene: Scene) -> Scene | None:
@@ -69,9 +76,25 @@ def _physical_copy(scene: Scene) -> Scene | None:
     )
 
 
+def _killed_physical(scene: Scene) -> Scene | None:
+    def is_meant(operand: Operand) -> bool:
+        return (
+            "killed" in operand.flags and not operand.is_virtual and scene.is_blamed(operand.register)
+        )
+
+    return scene.edited(
+        {
+            place: [i.replace(operands=[o.replace(flags=o.flags - {"killed"}) for o in i.operands])]
+            for place, i in scene.code.items()
+            if any(map(is_meant, i.operands))
+        }
+    )
+
+
 TRIGGERS: dict[str, Trigger] = {
     "def-of-unread-lanes": _unread_lanes,
     "lane-def-ends-other-lanes": _def_that_ends_other_lanes,
     "undef-lane-def": _undef_lane_def,
+    "killed-physical-register": _killed_physical,
     "physical-copy-of-lanes": _physical_copy,
 }

@@ -16,6 +16,8 @@ class _Sum:
 
     defs: list[tuple[Instruction, Operand]] = field(default_factory=list)
     reads: list[tuple[Instruction, Operand]] = field(default_factory=list)
+    stories: dict[int, str] = field(default_factory=dict)
+    """For each block, a `d` for each def and an `r` for each read outside the chain, in order."""
 
 
 def _sum_positions(instruction: Instruction) -> list[int]:
@@ -29,15 +31,15 @@ def _is_in_chain(instruction: Instruction, operand: Operand) -> bool:
 
 
 def _sums(scene: Scene) -> dict[str, _Sum]:
-    mentions, code = (
-        defaultdict[str, _Sum](_Sum),
-        [i for i in scene.code.values() if not i.is_debug],
-    )
-    for instruction in code:
-        for operand in (o for o in instruction.operands if o.register):
+    mentions = defaultdict[str, _Sum](_Sum)
+    code = {place: i for place, i in scene.code.items() if not i.is_debug}
+    for (block, _), instruction in code.items():
+        for operand in (o for o in reversed(instruction.operands) if o.register):
             own = mentions[operand.register]
             (own.defs if operand.is_def else own.reads).append((instruction, operand))
-    names = (i.operands[at].register for i in code for at in _sum_positions(i))
+            if operand.is_def or not _is_in_chain(instruction, operand):
+                own.stories[block] = own.stories.get(block, "") + ("d" if operand.is_def else "r")
+    names = (i.operands[at].register for i in code.values() for at in _sum_positions(i))
     return {name: mentions[name] for name in names}
 
 
@@ -89,24 +91,33 @@ def _has_lane_def(one: _Sum, _: object) -> bool:
     return any(operand.subregister for _, operand in one.defs)
 
 
-def _has_other_reader(one: _Sum, _: object) -> bool:
-    return any(i.opcode != "COPY" and not _is_in_chain(i, operand) for i, operand in one.reads)
+def _is_other_operand(one: _Sum, _: object) -> bool:
+    mentions = [*one.reads, *((i, operand) for i, operand in one.defs if operand.subregister)]
+    return any(i.opcode != "COPY" and not _is_in_chain(i, operand) for i, operand in mentions)
 
 
 def _is_read_by_unrewritten(one: _Sum, sums: dict[str, _Sum]) -> bool:
-    return len(one.defs) > 1 and any(_stays_in_vgprs(i, sums) for i, _ in one.reads)
+    """Or by any MFMA as a factor. It matters where the register has a second def or reader."""
+    mfmas = [(i, operand) for i, operand in one.reads if "mai" in traits_of(i.opcode)]
+    is_left_out = any(_stays_in_vgprs(i, sums) or not _is_in_chain(i, o) for i, o in mfmas)
+    return is_left_out and max(len(one.defs), len(mfmas)) > 1
 
 
 def _is_written_by_unrewritten(one: _Sum, sums: dict[str, _Sum]) -> bool:
     return len(one.defs) > 1 and any(_stays_in_vgprs(i, sums) for i, _ in one.defs)
 
 
+def _is_read_around_def(one: _Sum, _: object) -> bool:
+    return any("d" in story.strip("d") for story in one.stories.values())
+
+
 TRIGGERS: dict[str, Trigger] = {
     "mfma-sum-with-lane-def": _isolating(_has_lane_def),
-    "mfma-sum-with-other-reader": _isolating(_has_other_reader),
+    "mfma-sum-in-other-operand": _isolating(_is_other_operand),
     "mfma-sum-redefined": _isolating(lambda one, _: len(one.defs) > 1),
     "mfma-sum-read-by-unrewritten": _isolating(_is_read_by_unrewritten),
     "mfma-sum-written-by-unrewritten": _isolating(_is_written_by_unrewritten),
+    "mfma-sum-read-around-def": _isolating(_is_read_around_def),
     "mfma-sum-physical": _isolating(lambda one, _: any(not o.is_virtual for _, o in one.reads)),
     "mfma-sum-undef": _isolating(lambda one, _: any("undef" in o.flags for _, o in one.reads)),
     "mfma-sum-defined-by-later-operand": _isolating(

@@ -2,12 +2,14 @@
 
 from ...model import Instruction
 from ...model.target import traits_of
+from ...model.trace import Stage
 from .scene import Region, Scene, Trigger
 
 _IMAGE = frozenset({"mimg", "vimage", "vsample"})
 _NOT_IMAGE_TO_LLVM = frozenset({"mubuf", "mtbuf", "smem"})
 _HINTS = ("SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT")
 _VMEM_BITS = 0x70
+_FIRST_STAGES = (Stage.INITIAL, Stage.ILP, Stage.MEMORY_CLAUSE)
 
 
 def _traits(instruction: Instruction) -> frozenset[str]:
@@ -24,10 +26,12 @@ def _image_and_buffer(scene: Scene) -> Scene | None:
 
 
 def _exports_between(scene: Scene) -> Scene | None:
-    places = []
+    """A stage that schedules a region again may have found them there."""
+    places, is_first = [], scene.finding.stage in _FIRST_STAGES
     for region, *pair in scene.swapped_pairs():
         exports = [place for place, i in region.items() if "export" in _traits(i)]
-        if len(exports) > 1 and any(min(pair) < place < max(pair) for place in exports):
+        is_between = any(min(pair) < place < max(pair) for place in exports)
+        if len(exports) > 1 and (is_between or not is_first):
             places += exports
     return scene.made_opaque(places)
 
@@ -66,10 +70,16 @@ def _permute_under_vmem_mask(scene: Scene) -> Scene | None:
     )
 
 
+def _candidate_crosses(scene: Scene) -> Scene | None:
+    crossing = (place for _, place, barrier in scene.swapped_pairs() if place < barrier)
+    return scene.made_opaque(place for place in crossing if place in scene.remat_candidates)
+
+
 TRIGGERS: dict[str, Trigger] = {
     "image-and-buffer-access": _image_and_buffer,
     "exports-between": _exports_between,
     "hint-in-region": _hint_in_region,
     "cluster-across-barrier": _cluster_across_barrier,
+    "remat-candidate-above-barrier": _candidate_crosses,
     "permute-under-vmem-mask": _permute_under_vmem_mask,
 }

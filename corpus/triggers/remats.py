@@ -4,10 +4,11 @@ from collections import Counter
 
 import networkx as nx
 
-from ...model import Instruction, Scheduled
+from ...model import Instruction
 from ...model.mir import parse_instruction
 from ...model.target import traits_of
-from ...properties import before_rescheduling, effects_of, region_pressures
+from ...model.trace import Stage
+from ...properties import effects_of
 from .lanes import defs_of, with_readers
 from .scene import Place, Scene, Trigger
 
@@ -23,16 +24,17 @@ def _candidates(scene: Scene) -> dict[Place, Instruction]:
     }
 
 
+def _remat(scene: Scene) -> Scene | None:
+    """With no trace, only the run without candidates shows that one took part."""
+    trace = scene.trace
+    stages = {attempt.stage for attempt in trace.attempts} if trace else set()
+    is_seen = not trace or trace.rematerialization or Stage.REMATERIALIZE in stages
+    return scene.made_opaque(_candidates(scene)) if is_seen and scene.remat_candidates else None
+
+
 def _kept_remat(scene: Scene) -> Scene | None:
-    """With no trace, a def that has left its block shows it."""
-    candidates = _candidates(scene)
-    if scene.trace:
-        return scene.made_opaque(candidates) if scene.trace.keeps_rematerialization else None
-    if isinstance(scene.outcome, Scheduled):
-        blocks = zip(scene.function.blocks, scene.outcome.function.blocks, strict=False)
-        if any(len(old.instructions) != len(new.instructions) for old, new in blocks):
-            return scene.made_opaque(candidates)
-    return None
+    record = scene.trace and scene.trace.rematerialization
+    return None if record and record.is_rolled_back else _remat(scene)
 
 
 def _scalar_of_divergent_loop(scene: Scene) -> Scene | None:
@@ -70,16 +72,25 @@ def _is_original(instruction: Instruction, copy: Instruction, scene: Scene) -> b
     )
 
 
-def _rescheduling_loses_target(scene: Scene) -> Scene | None:
-    """In the order that rematerialization left, the region did allow the occupancy."""
-    trace, outcome, place = scene.trace, scene.outcome, scene.finding.evidence.region
-    cpu = scene.config.target(scene.module.attributes(scene.function))
-    if not (trace and cpu and place and isinstance(outcome, Scheduled) and trace.rematerialization):
+def _unnoticed_miss(scene: Scene) -> Scene | None:
+    """LLVM's own figure for a rescheduled region misses the target, and its occupancy stays."""
+    trace, cpu = scene.trace, scene.config.target(scene.module.attributes(scene.function))
+    if not (trace and trace.remat_goal and cpu):
         return None
-    regions = region_pressures(before_rescheduling(outcome.function, trace))
-    region = next(r for r in regions if (r.block, r.span.start, r.span.stop) == place)
-    target = min(trace.rematerialization.target_occupancy or 0, cpu.max_waves)
-    return _kept_remat(scene) if region.best_occupancy(cpu) >= target else None
+    attempts = [attempt for attempt in trace.attempts if attempt.stage == Stage.REMATERIALIZE]
+    waves = [cpu.occupancy(*a.pressure_after) for a in attempts if a.pressure_after]
+    is_missed = any(reached < trace.remat_goal.waves for reached in waves)
+    is_noticed = any(attempt.lowers_occupancy for attempt in attempts)
+    return _kept_remat(scene) if is_missed and not is_noticed else None
+
+
+def _debug_values_of_candidates(scene: Scene) -> Scene | None:
+    units = {instruction.operands[0].unit for instruction in scene.remat_candidates.values()}
+    return scene.without(
+        place
+        for place, instruction in scene.code.items()
+        if instruction.is_debug and any(operand.unit in units for operand in instruction.operands)
+    )
 
 
 def _reads_physical(scene: Scene) -> Scene | None:
@@ -110,8 +121,10 @@ def _dead_redefinition(scene: Scene) -> Scene | None:
 
 
 TRIGGERS: dict[str, Trigger] = {
+    "remat": _remat,
     "kept-remat": _kept_remat,
-    "rescheduling-loses-target": _rescheduling_loses_target,
+    "unnoticed-miss-of-remat-target": _unnoticed_miss,
+    "debug-value-of-remat-candidate": _debug_values_of_candidates,
     "scalar-of-divergent-loop": _scalar_of_divergent_loop,
     "remat-candidate-reads-physical": _reads_physical,
     "remat-candidate-with-unread-lanes": lambda scene: _with_unread_lanes(scene, False),

@@ -1,11 +1,13 @@
 """What a trigger looks at, and the edits that take one out."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...model import Config, Function, Instruction, Module, Operand, Outcome
 from ...model.mir import parse_instruction
+from ...model.target import traits_of
 from ...model.trace import Trace
 from ...properties import Finding, effects_of, is_boundary
 
@@ -47,6 +49,21 @@ class Scene:
             if not is_cut:
                 regions[-1][place] = instruction
         return [region for region in regions if region]
+
+    @cached_property
+    def remat_candidates(self) -> dict[Place, Instruction]:
+        """Those that are read outside their region."""
+        homes = {place: index for index, region in enumerate(self.regions) for place in region}
+        readers = defaultdict[str, set[int | None]](set)
+        for place, instruction in self.code.items():
+            for unit, _ in () if instruction.is_debug else effects_of(instruction).reads:
+                readers[unit].add(homes.get(place))
+        return {
+            place: i
+            for place, i in self.code.items()
+            if "rematerializable" in traits_of(i.opcode) and i.operands and i.operands[0].is_virtual
+            if readers[i.operands[0].unit] - {homes.get(place)}
+        }
 
     def is_blamed(self, register: str) -> bool:
         """Any may be, if the finding names none."""

@@ -54,6 +54,8 @@ class Cause(_Record, frozen=True):
     """All are needed. Each is a flag, or the name of a construct, a setting or an event."""
     llvm: tuple[int, ...] = ()
     """Those of the measured releases that have the bug. Empty for any."""
+    corrupts_memory: bool = False
+    """Then a reproducer may pass by chance, which does not show that the bug is fixed."""
     name: str = ""
 
     def __post_init__(self) -> None:

@@ -34,6 +34,8 @@ class Replays:
             return False
         if entry.is_built_in and isinstance(self._judge.llvm, EmbeddedLlvm):
             return True  # No patch changes it.
+        if cause.corrupts_memory and not self._judge.llvm.has_trace:
+            return True  # Only assertions make it fail every time.
         strategy = hit.case.config.strategy({})
         for index in range(len(entry.reproducers)):
             hits, _, strategies = self._replayed(entry, index)

@@ -33,6 +33,7 @@ _EVENT = re.compile(
     r"|(?P<final>\*\*\* Final schedule)"
     r"|Pressure after scheduling: (?P<pressure>.*)"
     r"|Region: (?P<region>\d{1,9})\."
+    r"|(?P<lowered>Occupancy lowered for the function)"
     r"|Reverting scheduling for region (?P<revert>\d{1,9})"
     r"|(?P<revert_last>Attempting to revert scheduling)"
     r"|\[PreRARemat\] Analyzing (?P<goal>.*\n.*Target regions:\n.*)"
@@ -86,6 +87,8 @@ def read_trace(text: str, rewrites: bool) -> Trace:
             attempt.region = int(value)
             trace.attempts.append(attempt)
             latest[attempt.region] = attempt
+        elif kind == "lowered":
+            attempt.lowers_occupancy = True
         elif kind in ("revert", "revert_last"):
             region = int(value) if kind == "revert" else attempt.region
             latest.get(region, attempt).is_reverted = True

@@ -144,6 +144,7 @@ class Run:
             [lines[index] for index in ordering.order] if lines else [],
             _traced(after),
             picks=ordering.picks,
+            lowers_occupancy=self.minimum_occupancy < minimum_before,
             pressure_before=_traced(before),
             occupancy=self.occupancy,
             reason=verdict.reason,
@@ -154,7 +155,7 @@ class Run:
         if verdict.reverts:
             self.revert(undo)
         if self.observer:
-            self.observer(self, region, self.minimum_occupancy < minimum_before)
+            self.observer(self, region, attempt.lowers_occupancy)
         return undo
 
     def revert(self, undo: Undo) -> None:
