@@ -3,11 +3,12 @@ import shutil
 
 import pytest
 
-from gcnfuzz.fuzz.campaign import read_state
+from gcnfuzz.fuzz.cases import Case
 from gcnfuzz.fuzz.cases.search import case_source
-from gcnfuzz.fuzz.findings import Judge, Triage
+from gcnfuzz.fuzz.findings import Hit, Judge, confirm
+from gcnfuzz.fuzz.store.folder import read_state
 from gcnfuzz.model import Config, Module, read_module
-from gcnfuzz.properties import Finding
+from gcnfuzz.properties import Finding, Property
 from support import CORPUS, gcnfuzz, module_of, need_tool
 
 # With the scheduler off, the generator decides no finding.
@@ -19,11 +20,10 @@ SEEDED = ["run", "--seed", "11", "--cases", "100", "--deep", "0", "--cpu", "gfx9
 
 @pytest.fixture(scope="module")
 def unlisted(tmp_path_factory):
-    """The corpus without that bug. The rest stays, since each new finding is shrunk."""
+    """The other bugs that these cases hit, since each new finding is shrunk."""
     folder = tmp_path_factory.mktemp("known")
-    for file in CORPUS.rglob("*.mir"):
-        if "max-memory-clause" not in file.read_text():
-            shutil.copy(file, folder)
+    for file in CORPUS.glob("dead-*.mir"):
+        shutil.copy(file, folder)
     return ["--known", folder]
 
 
@@ -62,7 +62,7 @@ def test_known_and_accepted_findings_do_not_fail_a_run(campaign, unlisted, tmp_p
 def test_a_campaign_on_an_llc_with_a_time_budget(tmp_path):
     run = gcnfuzz("run", "--seed", "1", "--time", "0.001s", "--jobs", "1", "--llvm",
                   need_tool("llc-22"), *PLAIN, "--json", cwd=tmp_path)  # fmt: skip
-    assert run.returncode in (0, 1)
+    assert run.returncode == 3
     assert (run.json["cases"], run.json["is_complete"]) == (100, True)
     assert run.json["settings"]["llvm_version"].startswith("LLVM 22")
     assert (tmp_path / run.json["folder"] / "campaign.json").exists()
@@ -100,7 +100,7 @@ def test_a_hit_that_does_not_come_back_is_kept(tmp_path):
     run = gcnfuzz("run", "--seed", "1", "--cases", "3", *PLAIN, "--jobs", "1", "--property",
                   "mine.py:fickle", "--json", cwd=tmp_path)  # fmt: skip
     (oddity,) = run.json["oddities"]
-    assert (oddity["category"], run.json["unconfirmed"]) == ("unconfirmed", 1)
+    assert (oddity["category"], run.json["unconfirmed"], run.returncode) == ("unconfirmed", 1, 3)
     assert "name: case_0" in (tmp_path / oddity["path"]).read_text()
 
 
@@ -109,11 +109,19 @@ def test_of_a_batch_only_the_needed_neighbour_is_kept(embedded):
     others = [module_of("S_ENDPGM 0", f"other{n}").functions[0] for n in range(9)]
     ir = pair.ir + "".join(f"define void @{f.name}() {{ ret void }}\n" for f in others)
     batch = Module(ir, [*others[:5], pair.functions[0], *others[5:], pair.functions[1]])
-    failure = embedded.schedule(batch, Config("gfx90a"))[-1]
-    finding = Finding("crash", failure.message, failure.message, "no_crash")
-    found = Triage(Judge(embedded)).confirm(batch, batch.functions[-1], Config("gfx90a"), finding)
-    assert [function.name for function in found.module.functions] == ["f", "g"]
-    assert "other" not in str(found.module)
+    whole, judge = Case(batch, Config("gfx90a")), Judge(embedded)
+    (hit,) = judge.last(whole).hits(whole)
+    found = confirm(judge, hit, whole).case.module
+    assert [function.name for function in found.functions] == ["f", "g"]
+    assert "other" not in str(found)
+
+
+def test_a_note_does_not_stand_in_for_a_failure_that_stays_away(embedded):
+    note = Finding("note", "disputed", "disputed", "mine")
+    judge = Judge(embedded, (Property("mine", lambda _: [note]),))
+    case = Case(module_of("S_ENDPGM 0"), Config("gfx942"))
+    assert confirm(judge, Hit(Finding("invariant", "broken", "broken", "mine"), case)) is None
+    assert confirm(judge, Hit(note, case)).finding.rule == "disputed"
 
 
 def test_gen_writes_the_campaigns_cases(tmp_path, embedded):

@@ -1,58 +1,10 @@
-"""`gcnfuzz check` on known bugs, on LLVM's own tests, and on files as users have them."""
-
-import re
+"""`gcnfuzz check` on LLVM's own tests, and on files as users have them."""
 
 import pytest
 from checking import BUG, GOOD, RUN, checked
 
-from gcnfuzz.fuzz.causes.entries import read_known, recorded_signatures
-from gcnfuzz.fuzz.findings.reproducer import UNSTEADY_CAUSE
 from gcnfuzz.model import Config, read_module
 from support import CORPUS, function_text, gcnfuzz, need_shared
-
-BUILDS = {"embedded": "embedded", "22": "llc22", "19": "llc19"}
-
-
-def header(text, key):
-    found = re.search(rf"^# {key}: (.*)", text, re.MULTILINE)
-    return found[1] if found else ""
-
-
-def kind_on(build, text):
-    """From `invalid-mir`, or from `invalid-mir on 19 and 22, crash on embedded`."""
-    claims = [claim.split() for claim in header(text, "Kind").split(", ")]
-    return next(words[0] for words in claims if len(words) == 1 or build in words)
-
-
-def corpus_claims():
-    for file in sorted(CORPUS.rglob("*.mir")):
-        text = file.read_text()
-        for key in ("Fails on", "Passes on"):
-            for build in header(text, key).split():
-                kinds = {kind_on(build, text)} if key == "Fails on" else set()
-                yield pytest.param(file, build, kinds, id=f"{file.stem}-{build}")
-
-
-@pytest.mark.parametrize(("file", "build", "kinds"), list(corpus_claims()))
-def test_the_corpus_fails_and_passes_as_its_headers_say(request, file, build, kinds):
-    llvm = request.getfixturevalue(BUILDS[build])
-    results = checked(llvm, file)
-    assert (results.errors, results.undecided) == ([], [])
-    assert {finding.kind for finding in results.findings} == kinds
-    signatures = sorted({finding.signature for finding in results.findings})
-    (entry,) = read_known([str(file)])
-    recorded = recorded_signatures()[entry.digest]
-    # Another release of an llc than the recorded one is searched, and needs no record.
-    expected = recorded.get(llvm.version, signatures)
-    # What corrupted memory does in an llc is not the same from run to run.
-    is_unsteady = build != "embedded" and UNSTEADY_CAUSE in "".join(signatures + expected)
-    assert is_unsteady or expected == signatures, "run `make tables`"
-    assert build != "embedded" or llvm.version in recorded
-
-
-def test_the_corpus_holds_every_reference_bug():
-    for file in (need_shared() / "bugs").glob("*.mir"):
-        assert (CORPUS / file.name).read_text() == file.read_text()
 
 
 def test_llvms_own_tests_raise_only_the_known_alarm(llvm):
@@ -60,7 +12,8 @@ def test_llvms_own_tests_raise_only_the_known_alarm(llvm):
     for file in sorted((need_shared() / "llvm-tests").glob("*.mir")):
         results = checked(llvm, file)
         assert (results.errors, results.undecided) == ([], []), file
-        alarms |= {finding.signature for finding in results.findings}
+        # Whether the exact solver's test is slow, which is a note, depends on the machine.
+        alarms |= {finding.signature for finding in results.findings if finding.fails()}
         cases += results.cases
     assert cases > 130
     known = checked(llvm, CORPUS / "remat-target-lost-in-reschedule.mir").findings
@@ -72,7 +25,7 @@ def test_a_finding_names_its_stage_and_only_the_flags_that_it_needs(embedded):
     flags = (rewrite, "-misched-cluster=false")
     (finding,) = checked(embedded, CORPUS / "mfma-physreg-src2.mir", flags=flags).findings
     assert finding.stage == "RewriteMFMAForm"
-    assert finding.signature.endswith(f"[RewriteMFMAForm, {rewrite}]")
+    assert finding.config.split()[1:] == [rewrite]
 
 
 def test_a_read_of_stray_memory_fails_in_one_way_whatever_ran_before(embedded):
@@ -84,10 +37,9 @@ def test_a_read_of_stray_memory_fails_in_one_way_whatever_ran_before(embedded):
     assert len(signatures) == 1
 
 
-def test_a_failure_that_needs_a_neighbour_says_so(embedded):
+def test_a_failure_that_needs_a_neighbour_is_found(embedded):
     (finding,) = checked(embedded, CORPUS / "iglp1-state-across-functions.mir").findings
-    assert finding.function == "g"
-    assert "after another function" in finding.signature
+    assert (finding.function, finding.signature) == ("g", "iglp1-state-across-functions")
 
 
 def test_exit_statuses_and_json(tmp_path):
@@ -177,7 +129,7 @@ def test_a_physical_register_that_is_never_written_is_the_inputs_fault(llvm, tmp
     (tmp_path / "f.mir").write_text(text)
     results = checked(llvm, tmp_path / "f.mir")
     assert results.findings == []
-    assert "reads $sgpr1, which is neither live-in nor written" in results.errors[0]
+    assert "reads $sgpr1, which is neither live-in nor written" in str(results.errors[0])
 
 
 def test_a_crash_in_printing_the_trace_is_no_finding(embedded, tmp_path):
@@ -203,7 +155,7 @@ def test_a_crash_in_printing_the_trace_is_no_finding(embedded, tmp_path):
 
 
 def test_a_verifier_report_from_inside_the_scheduler_is_about_its_output(embedded):
-    (finding,) = checked(embedded, CORPUS / "variants/dead-lane-def-sunk.3.mir").findings
+    (finding,) = checked(embedded, CORPUS / "variants/dead-flag-before-a-use.1.mir").findings
     assert finding.message == "Virtual register defs don't dominate all uses."
 
 
@@ -228,6 +180,12 @@ def test_debug_locations_do_not_cost_the_trace(embedded, tmp_path):
     (tmp_path / "f.mir").write_text(RUN + ir + function_text(body))
     results = checked(embedded, tmp_path / "f.mir")
     assert (results.cases, results.left_out) == (1, {})
+
+
+def test_a_check_in_which_nothing_is_scheduled_is_no_pass(tmp_path):
+    (tmp_path / "f.mir").write_text(RUN + GOOD)
+    run = gcnfuzz("check", tmp_path / "f.mir", "--flags=-enable-misched=false")
+    assert (run.returncode, "the scheduler never ran" in run.stdout) == (3, True)
 
 
 def test_verify_refuses_an_unknown_cpu():

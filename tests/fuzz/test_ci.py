@@ -16,6 +16,7 @@ from gcnfuzz.fuzz.store.results import Checked, Open, Reported, Results
 from gcnfuzz.fuzz.text.github import annotations
 from gcnfuzz.fuzz.text.junit import junit_xml
 from gcnfuzz.fuzz.text.terminal.check import describe
+from gcnfuzz.model import InputError
 from support import CORPUS, ROOT, gcnfuzz, need_tool
 
 WORKFLOWS = sorted((ROOT / "docs/workflows").glob("*.yml"))
@@ -86,7 +87,7 @@ def test_any_text_stays_text():
         1,
         [Reported("crash", ODD, ODD, ODD, ODD, ODD, ODD, ODD, reduced=ODD, line=3)],
         [Open(ODD, ODD, ODD, ODD)],
-        [ODD],
+        [InputError(ODD)],
         [ODD],
         {ODD: 1},
         [Checked(ODD, ODD, ODD, ODD)],

@@ -213,7 +213,7 @@ def test_a_folder_holds_ir_and_any_letter_case(command):
     run = command("check", "d", "--json", "--cpu", "gfx942", "--known", "d")
     assert run.returncode == 0
     assert [c["path"] for c in run.json["checked"]] == ["d/a.MIR", "d/b.Ll", "d/c.llir", "d/d.BC"]
-    assert [entry.path for entry in read_known(["d"])] == ["d/a.MIR"]
+    assert [entry.name for entry in read_known(["d"]).entries] == ["d/a.MIR"]
 
 
 def test_links_are_followed_and_give_no_file_twice(command):
@@ -421,7 +421,7 @@ def test_a_definition_without_code_in_a_typed_file_is_named(embedded, tmp_path):
     results = checked(embedded, tmp_path / "f.mir")
     assert results.status == 0 and "the IR defines g, but" in results.notices[0]
     (tmp_path / "f.mir").write_text(RUN + ir + GOOD + "---\n")
-    assert "cut short" in checked(embedded, tmp_path / "f.mir").errors[0]
+    assert "cut short" in str(checked(embedded, tmp_path / "f.mir").errors[0])
 
 
 @pytest.mark.parametrize(
@@ -681,7 +681,7 @@ def test_bad_settings_get_one_line(command, settings, message):
 def test_an_error_in_ir_names_its_line(llvm, tmp_path):
     (tmp_path / "bad.ll").write_text("define void @f() {\n  %x = add i32 1, 2\n  nonsense\n}\n")
     (error,) = checked(llvm, tmp_path / "bad.ll", cpu="gfx942").errors
-    assert re.search(r"bad\.ll:3: .* this IR: expected instruction opcode$", error), error
+    assert re.search(r"bad\.ll:3: .* this IR: expected instruction opcode$", str(error)), error
 
 
 def test_named_registers_give_the_same_finding(embedded, tmp_path):

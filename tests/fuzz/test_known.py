@@ -2,21 +2,21 @@
 
 import pytest
 import yaml
-from checking import BUG, GOOD, RUN, checked
+from checking import BUG, GOOD, RUN
 
 from gcnfuzz.fuzz.cases.files import Overrides
-from gcnfuzz.fuzz.causes import BUILT_IN, KnownList, accept, read_known
+from gcnfuzz.fuzz.causes import Cause, Failure, accept, read_known
 from gcnfuzz.fuzz.causes.file import read_entries
 from gcnfuzz.fuzz.findings import Judge, Setup
 from gcnfuzz.fuzz.jobs.gate import Gate
-from gcnfuzz.fuzz.llvm import open_llvm
 from gcnfuzz.model import InputError
 from gcnfuzz.properties import QUICK
-from support import CORPUS, DATA, gcnfuzz, need_tool
+from support import CORPUS, DATA, gcnfuzz
 
 FIXTURE = DATA / "format-1/edited.yaml"
 TEXT = FIXTURE.read_text()
 BUG_FILE = str(CORPUS / "dead-lane-def-sunk.mir")
+CRASH = Cause((Failure("crash", ("a",)),))
 SAVED = {
     "plain": TEXT.encode(),
     "windows": b"\xef\xbb\xbf" + TEXT.replace("\n", "\r\n").encode(),
@@ -33,8 +33,7 @@ def file(tmp_path):
 
 
 def gate_of(llvm, file):
-    judge = Judge(llvm, QUICK)
-    return Gate(Setup(), judge, read_known([str(file)] * file.exists()), KnownList(judge))
+    return Gate(Setup(), Judge(llvm, QUICK), read_known([str(file)] if file.exists() else []))
 
 
 @pytest.mark.parametrize("way", ["plain", "windows"])
@@ -54,25 +53,30 @@ def test_an_entry_excuses_only_the_kind_that_was_accepted(embedded, file):
     assert "is gone: on embedded, its input shows invalid-mir" in gate.notices()[0]
 
 
-def test_an_entry_that_shows_something_else_or_cannot_run_is_not_called_gone(embedded, file):
-    accept(str(file), {"invalid-mir: another": BUG, "crash: x": RUN.replace("942", "1") + GOOD})
-    other, unchecked = gate_of(embedded, file).notices()
-    assert "now shows as, and excuses, invalid-mir: Instruction" in other
-    assert "cannot be checked" in unchecked
+def test_an_entry_that_shows_something_else_excuses_nothing_and_says_so(embedded, file):
+    accept(str(file), [("other", CRASH, BUG), ("no CPU", CRASH, RUN.replace("942", "1") + GOOD)])
+    gate = gate_of(embedded, file)
+    other, unchecked = gate.notices()
+    assert "other is gone: on embedded, its input shows invalid-mir: Instruction" in other
+    assert "no CPU cannot be checked" in unchecked
+    assert gate.check(BUG_FILE, Overrides()).status == 1
 
 
 @pytest.mark.parametrize("way", SAVED)
 def test_accept_only_appends(file, way):
     file.write_bytes(SAVED[way])
     before = read_entries(str(file))
-    new = {'crash: it\'s "odd" # ü': BUG, "wrong-code: b": "# \x1b\x85\u2028\ttext \n" + GOOD}
+    odd = Cause(
+        (Failure("crash", ("no: 1", 'it\'s "odd" # ü'), frames=("null",)),), ("-a=1", "bundle")
+    )
+    new = [('it\'s "odd" # ü', odd, BUG), ("b", CRASH, "# \x1b\x85\u2028\ttext \n" + GOOD)]
     accept(str(file), new)
     content = file.read_bytes()
     assert content.startswith(SAVED[way].replace(b" []", b""))
-    assert content.count(b"\r\n") == content.count(b"\n") * (way == "windows")
+    assert content.count(b"\r\n") == (content.count(b"\n") if way == "windows" else 0)
     *old, first, second = read_entries(str(file))
     assert [row.mir.strip() for row in old] == [row.mir.strip() for row in before]
-    assert first == ('crash: it\'s "odd" # ü', "crash", BUG)
+    assert first == ('it\'s "odd" # ü', "", odd, BUG)
     assert second.mir.startswith("# \x1b\x85\u2028\ttext\n")
     accept(str(file), new)
     assert file.read_bytes() == content
@@ -86,14 +90,14 @@ def test_accept_only_appends(file, way):
 def test_accept_leaves_alone_what_it_cannot_add_to(file, content):
     file.write_bytes(content)
     with pytest.raises(InputError, match=r"known\.yaml"):
-        accept(str(file), {"crash: a": BUG})
+        accept(str(file), [("a", CRASH, BUG)])
     assert file.read_bytes() == content
 
 
 def test_accept_writes_through_a_link(file, tmp_path):
     (tmp_path / "real.yaml").write_text(TEXT)
     file.symlink_to("real.yaml")
-    accept(str(file), {"crash: a": BUG})
+    accept(str(file), [("a", CRASH, BUG)])
     assert len(read_entries(str(tmp_path / "real.yaml"))) == 3
 
 
@@ -102,6 +106,8 @@ def test_accept_writes_through_a_link(file, tmp_path):
     [("", "lacks `format: 1`"), ("format: 2\n", "newer"), ("format: 1\nfinding:\n", "must be a list"),
      ("format: 1\nfindings:\n- name: a\n", "finding 1 needs"), ("format: 1\n\tx: y", ":2: not YAML"),
      (TEXT.replace("kind: invalid-mir", "kind: bad"), "`kind` must be"),
+     (TEXT.replace("kind: invalid-mir", "excuses: {fails: []}"), "finding 1: `excuses`: `fails` must"),
+     (TEXT.replace("kind: invalid-mir", "excuses: {fails: [{kind: crash, rules: [a]}], trigger: [b]}"), "no trigger `b`"),
      (TEXT.replace("# RUN: llc -mcpu=gfx942", ""), r"\(fixed: long ago\)")],
 )  # fmt: skip
 def test_a_bad_file_gets_a_clear_error(file, text, says):
@@ -113,9 +119,7 @@ def test_a_bad_file_gets_a_clear_error(file, text, says):
 def test_what_would_not_replay_is_not_accepted(embedded, file):
     gate = gate_of(embedded, file)
     results = gate.check(BUG_FILE, Overrides())
-    (found,) = gate.reproducers.values()
-    gate.reproducers["crash: other"] = found
-    results.findings[0].signature = "crash: other"
+    gate.new.clear()  # As for a finding of a full compile.
     assert gate.accept(results, str(file))[0].startswith("not added")
     assert (results.status, read_entries(str(file))) == (1, [])
 
@@ -151,35 +155,6 @@ def test_a_campaign_accepts_and_then_passes(file, tmp_path):
     run = campaign("two")
     assert (run.returncode, {f["known"] for f in run.json["findings"]}) == (0, {True})
     assert "fixed: long ago is gone" in run.json["notices"][0]
-
-
-@pytest.mark.parametrize("name", ["dead-lane-def-sunk", "barrier-mask-ignored"])
-def test_a_recorded_bug_is_new_on_a_patched_llc_of_the_same_version(llc22, tmp_path, name):
-    patched = tmp_path / "llc"
-    patched.write_text(f'#!/bin/sh\nexec {need_tool("llc-22")} -enable-misched=false "$@"\n')
-    patched.chmod(0o755)
-    (finding,) = checked(llc22, CORPUS / f"{name}.mir").findings
-    entries = read_known([BUILT_IN])
-    assert KnownList(Judge(llc22)).name_for(finding.signature, entries) == name
-    with open_llvm(str(patched)) as llvm:
-        assert llvm.version == llc22.version
-        assert KnownList(Judge(llvm)).name_for(finding.signature, entries) == ""
-
-
-@pytest.mark.parametrize("flag", ["-enable-misched=false", "-removed"], ids=["fixed", "removed"])
-def test_a_patch_to_one_strategy_of_an_entry_leaves_only_the_others_known(tmp_path, flag):
-    patched = tmp_path / "llc"
-    patched.write_text(
-        f'#!/bin/sh\ncase "$*" in *iterative-minreg*) set -- {flag} "$@";; esac\n'
-        f'exec {need_tool("llc-22")} "$@"\n'
-    )
-    patched.chmod(0o755)
-    signature = "crash: a signal or a hang [needs a debug value, -misched=gcn-iterative-{}]"
-    entries = read_known([BUILT_IN])
-    with open_llvm(str(patched)) as llvm:
-        known = KnownList(Judge(llvm))
-        names = [known.name_for(signature.format(name), entries) for name in ("ilp", "minreg")]
-    assert names == ["iterative-dbg-value-ends-region", ""]
 
 
 def test_a_path_that_cannot_be_looked_at_is_bad_input():

@@ -8,10 +8,10 @@ import pytest
 
 from gcnfuzz.fuzz.cases.files import Overrides, Source
 from gcnfuzz.fuzz.llvm import Limits, UnsupportedConfig, open_llvm, processes
-from gcnfuzz.fuzz.llvm.logs import OVER_LIMIT
+from gcnfuzz.fuzz.llvm.logs import OUT_OF_MEMORY, STUCK
 from gcnfuzz.generators import CaseSource
 from gcnfuzz.model import Config, Failed, InputError, Module, Scheduled, read_module
-from support import CORPUS, function_text, module_of, need_tool
+from support import CORPUS, function_text, gcnfuzz, module_of, need_tool
 
 GFX908 = Config("gfx908")
 GOOD = "%0:vgpr_32 = COPY $vgpr0\nS_ENDPGM 0, implicit %0"
@@ -124,7 +124,7 @@ def test_the_memory_limit_ends_a_runaway_allocation():
     module = read_module((CORPUS / "iglp1-count-underflow.mir").read_text())
     with open_llvm(need_tool("llc-19"), Limits(seconds=60, megabytes=400)) as llvm:
         (outcome,) = llvm.schedule(module, Config("gfx90a"))
-    assert (outcome.kind, outcome.message) == ("crash", OVER_LIMIT)
+    assert (outcome.kind, outcome.rule) == ("crash", OUT_OF_MEMORY)
 
 
 @pytest.mark.parametrize("name", ["embedded", "llc-22"])
@@ -133,10 +133,10 @@ def test_the_time_limit_ends_an_endless_search(name):
     groups = [f"SCHED_GROUP_BARRIER 2, 1, {n % 2}" for n in range(30)]
     endless = function_text("\n".join(["%0:vgpr_32 = COPY $vgpr0", *adds, *groups]), "endless")
     module = read_module(endless + function_text(GOOD, "next"))
-    with open_llvm(name if name == "embedded" else need_tool(name), Limits(seconds=1)) as llvm:
+    with open_llvm(name if name == "embedded" else need_tool(name), Limits(seconds=0.25)) as llvm:
         outcomes = llvm.schedule(module, Config("gfx942", ("-amdgpu-igrouplp-exact-solver",)))
     assert kinds(outcomes) == ["crash", "ok"]
-    assert outcomes[0].message == OVER_LIMIT
+    assert (outcomes[0].rule, "second try of 3 s" in outcomes[0].message) == (STUCK, True)
 
 
 @pytest.mark.parametrize(
@@ -206,6 +206,25 @@ def test_a_slow_build_that_uses_up_a_batchs_time_blames_no_function(tmp_path):
         assert kinds(llvm.schedule(module, GFX908)) == ["ok"] * 5
 
 
+def test_what_passes_the_time_limit_and_then_finishes_is_slow_and_no_crash(tmp_path):
+    """The wrapper goes by the limit that it is given, and so by no clock."""
+    slow, file = tmp_path / "llc", tmp_path / "f.mir"
+    slow.write_text(
+        f"""#!/bin/bash
+        [ "$1" = --version ] && exec {need_tool("llc-22")} "$@"
+        in=$(cat)
+        [[ $in == *V_NOT* && $(ulimit -t) -lt 30 ]] && kill -XCPU $$
+        exec {need_tool("llc-22")} "$@" <<<"$in"
+        """
+    )
+    slow.chmod(0o755)
+    file.write_text(function_text("%1:vgpr_32 = V_NOT_B32_e32 $vgpr0, implicit $exec\n" + GOOD))
+    run = gcnfuzz("check", file, "--cpu", "gfx908", "--llvm", slow, "--json")
+    assert (run.returncode, [f["signature"] for f in run.json["findings"]]) == (0, ["note: slow"])
+    run = gcnfuzz("check", file, "--cpu", "gfx908", "--llvm", slow, "--json", "--timeout", 1)
+    assert (run.returncode, [f["signature"] for f in run.json["findings"]]) == (1, ["crash: stuck"])
+
+
 def test_a_fatal_message_and_the_trace_do_not_spoil_each_other(embedded):
     def both_ways(name):
         source = Source.read(str(CORPUS / name))
@@ -215,7 +234,7 @@ def test_a_fatal_message_and_the_trace_do_not_spoil_each_other(embedded):
 
     plain, traced = both_ways("mfma-lane-def-hides-accumulator.mir")
     assert plain.message == traced.message == "Use not jointly dominated by defs."
-    _, traced = both_ways("variants/remat-splits-interval.2.mir")  # Its trace takes 2 MB.
+    _, traced = both_ways("variants/mfma-rewrite-splits-interval.1.mir")  # Its trace takes 2 MB.
     assert traced.trace.has_rewritten
     assert traced.log.count("LLVM ERROR") == traced.log.count("\nLLVM ERROR") == 1
 

@@ -6,15 +6,24 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from checking import GOOD, RUN
+from checking import GOOD, RUN, judged
 
-from gcnfuzz.fuzz.cases.files import Overrides
-from gcnfuzz.fuzz.causes import KnownList, read_known
-from gcnfuzz.fuzz.findings import Baseline, Judge, Setup
-from gcnfuzz.fuzz.findings.regressions import regression
-from gcnfuzz.fuzz.jobs.gate import Gate
+from gcnfuzz.fuzz.causes import BUILT_IN, read_known
+from gcnfuzz.fuzz.findings import Judge
 from gcnfuzz.model import Config, read_module
-from gcnfuzz.properties import DEEP, QUICK, Costs, Finding, Schedule, Undecided, compared_costs
+from gcnfuzz.properties import (
+    DEEP,
+    QUICK,
+    Costs,
+    Finding,
+    Property,
+    Run,
+    Schedule,
+    Undecided,
+    compared_costs,
+)
+from gcnfuzz.properties.comparing import agreement, no_regression
+from gcnfuzz.properties.comparing.regressions import regression
 from support import COMMAND, CORPUS, ROOT, function_text, gcnfuzz, module_of, need_tool
 
 LOAD = "%1:vgpr_32 = GLOBAL_LOAD_DWORD %0, 0, 0, implicit $exec :: (load (s32), addrspace 1)"
@@ -25,11 +34,9 @@ def bug(name):
 
 
 def compared(new, old, file, same=False, known=(), properties=QUICK + DEEP):
-    baseline = Baseline(old, new.name)
-    comparison = baseline.agreement if same else baseline.no_regression
-    judge = Judge(new, (*properties, comparison), baseline)
-    gate = Gate(Setup(), judge, read_known([*map(str, known)]), KnownList(judge))
-    return gate.check(str(file), Overrides())
+    comparison = (agreement if same else no_regression)((new.name, old.name))
+    judge = Judge(new, (*properties, comparison), old, is_patch=True)
+    return judged(judge, file, read_known([*map(str, known)]))
 
 
 def summary(results):
@@ -67,26 +74,30 @@ def test_what_is_undecided_counts_only_if_the_code_changed(embedded, llc19):
     def doubt(_):
         yield Undecided("who knows")
 
-    file = bug("remat-under-narrower-exec")
-    assert compared(embedded, embedded, file, properties=[doubt]).status == 0
-    assert compared(embedded, llc19, file, properties=[doubt]).status == 3
+    file, properties = bug("remat-under-narrower-exec"), [Property("doubt", doubt)]
+    assert compared(embedded, embedded, file, properties=properties).status == 0
+    assert compared(embedded, llc19, file, properties=properties).status == 3
 
 
 def test_a_finding_that_needs_a_trace_is_undecided_against_a_build_with_none(
     embedded, llc22, tmp_path
 ):
     def needs_trace(schedule):
-        yield from [Finding("invariant", "seen in the trace", "")] * bool(schedule.trace)
+        if schedule.trace:
+            yield Finding("invariant", "seen in the trace", "")
 
     (tmp_path / "f.mir").write_text(RUN + GOOD)
-    assert compared(embedded, llc22, tmp_path / "f.mir", properties=[needs_trace]).status == 3
+    properties = [Property("needs_trace", needs_trace, (Run.TRACED,))]
+    assert compared(embedded, llc22, tmp_path / "f.mir", properties=properties).status == 3
 
 
-def test_a_known_bug_that_comes_back_is_new(llc19, llc22):
+@pytest.mark.parametrize("known", [BUILT_IN, bug("dbg-value-starts-region")])
+def test_a_known_bug_that_only_the_new_build_hits_is_new_and_is_named(llc19, llc22, known):
     file = bug("dbg-value-starts-region")
-    assert compared(llc19, llc22, file, known=[file]).status == 1
-    judge, entries = Judge(llc19, QUICK), read_known([str(file)])
-    assert Gate(Setup(), judge, entries, KnownList(judge)).check(str(file), Overrides()).status == 0
+    results = compared(llc19, llc22, file, known=[known])
+    assert summary(results) == (1, ["crash"], "newly failing")
+    assert results.findings[0].resembles == "dbg-value-starts-region"
+    assert judged(Judge(llc19, QUICK), file, read_known([str(known)])).status == 0
 
 
 def test_a_fix_may_cost_cycles(llc19, embedded, tmp_path):
@@ -179,5 +190,5 @@ def test_the_bisect_recipe_finds_the_commit_and_skips_those_it_cannot_judge(tmp_
 
 def test_a_regression_to_one_wave_says_so():
     new, old = (Costs(spills=0, waves=waves, cycles=9, vgprs=9, sgprs=9) for waves in (1, 2))
-    finding = regression("waves", new, old, ("new", "old"), "the other build")
+    finding = regression("waves", new, old, ("new", "old"))
     assert finding.message == "1 wave with new, but 2 with old"

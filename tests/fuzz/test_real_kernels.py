@@ -4,14 +4,11 @@ import re
 import subprocess
 
 import pytest
+from checking import checked
 from kernels.compile import OPENCL_NAMES, TRITON_NAMES, OpenCl, Triton, around_scheduler, ocml_path
 
-from gcnfuzz.fuzz.cases.files import Overrides
-from gcnfuzz.fuzz.findings import Judge
-from gcnfuzz.fuzz.jobs import check_file, verify_files
-from gcnfuzz.fuzz.store.results import Results
+from gcnfuzz.fuzz.jobs import verify_files
 from gcnfuzz.model import Config, Scheduled, read_module
-from gcnfuzz.properties import DEEP, QUICK
 from support import gcnfuzz, need_tool
 
 CDNA, RDNA = "gfx942", "gfx1100"
@@ -48,9 +45,7 @@ def saved(tmp_path):
 
 
 def check(llvm, path, cpu=None):
-    results = Results()
-    check_file(Judge(llvm, QUICK + DEEP), path, Overrides(cpu), results)
-    return results
+    return checked(llvm, path, cpu=cpu)
 
 
 def assert_clean(results, repair=""):

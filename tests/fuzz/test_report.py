@@ -5,25 +5,30 @@ import os
 import re
 import shlex
 import shutil
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
+from msgspec import to_builtins
+from msgspec.structs import replace
 from typer.testing import CliRunner
 
-from gcnfuzz.fuzz.campaign import Oddity, State, read_state
+from gcnfuzz.fuzz.campaign.examples import Example
+from gcnfuzz.fuzz.cases import Case
 from gcnfuzz.fuzz.cases.files import read_run_lines, run_line
+from gcnfuzz.fuzz.causes import Cause, Diagnosis, Failure
 from gcnfuzz.fuzz.cli.app import app
-from gcnfuzz.fuzz.findings import Reproducer, Setup
-from gcnfuzz.fuzz.reduce import lit_test
-from gcnfuzz.fuzz.store.folder import Store
+from gcnfuzz.fuzz.findings import Setup
+from gcnfuzz.fuzz.store.folder import Store, read_state
 from gcnfuzz.fuzz.store.results import Reported
+from gcnfuzz.fuzz.store.state import Oddity, Row, State
 from gcnfuzz.fuzz.text.html import merge_campaigns
 from gcnfuzz.fuzz.text.html.comparison import compare, read_dump
-from gcnfuzz.fuzz.text.html.evidence import gather_evidence
+from gcnfuzz.fuzz.text.html.exhibits import gather_exhibits
 from gcnfuzz.fuzz.text.html.plots import progress_plots
 from gcnfuzz.model import Config, InputError, read_function, read_module
+from gcnfuzz.properties import Evidence
 from support import CORPUS, function_text, gcnfuzz
 
 BUGS = {
@@ -33,7 +38,7 @@ BUGS = {
     "invalid": "dead-lane-def-sunk",
     "crash": "iterative-minreg-bundle",
 }
-SETTINGS = asdict(Setup()) | {"seed": 1, "shard": [1, 1], "builds": ["LLVM 24"]}
+SETTINGS = asdict(Setup()) | {"seed": 1, "shard": [1, 1], "builds": ["LLVM 24"], "flags": None}
 HOSTILE = (
     '</pre></svg></style></title><script>alert(1)</script><img src=x onerror="a(\'">&lt;{{7*7}}'
 )
@@ -65,17 +70,19 @@ def real():
         for name, bug in BUGS.items():
             text = next(CORPUS.rglob(f"{bug}.mir")).read_text()
             module, config = read_module(text), read_run_lines(text).configs[0]
-            judgement = judge.last(module, config)
-            found = Reproducer.of(judgement.findings[0], judgement, module, config)
-            files = {".mir": lit_test(found), ".log": found.log}
-            files |= {".out": str(found.output)} if found.output else {}
-            findings[name] = Reported.of(found, f"findings/{name}.mir"), files
+            (hit, *_) = judge.last(case := Case(module, config)).hits(case)
+            example = Example.of(Diagnosis.of(hit, judge.llvm.release))
+            findings[name] = replace(example.reported, path=f"findings/{name}.mir"), example.files
     return findings
 
 
 def campaign(folder, findings=(), settings=None, **fields):
     fields = {"cases": 100, "seconds": 10} | fields
-    state = State(SETTINGS | (settings or {}), findings=[f for f, _ in findings], **fields)
+    reported = [found for found, _ in findings]
+    rows = [
+        Row(Cause((Failure("crash", ("x",)),), name=f.signature), (), f.known_as) for f in reported
+    ]
+    state = State(SETTINGS | (settings or {}), findings=reported, rows=rows, **fields)
     with Store(Path(folder)) as store:
         for found, files in findings:
             for suffix, text in files.items():
@@ -87,9 +94,11 @@ def changed(finding, **fields):
     return replace(finding[0], **fields), finding[1]
 
 
-def written(before, after, message="", cpu="gfx90a"):
+def written(before, after, swapped=(), cpu="gfx90a", more=""):
     """A finding with the given bodies."""
+    message = " crossed ".join(f"`{code}`" for code in swapped) + more
     found = Reported("wrong-code", "same_meaning", "wrong-code: x", message, "findings/x.mir", "f")
+    found.evidence = Evidence(instructions=swapped, are_swapped=bool(swapped))
     test = run_line(Config(cpu)) + function_text(before)
     return found, {".mir": test, ".log": "", ".out": function_text(after)}
 
@@ -102,7 +111,7 @@ def report(*arguments, status=0):
 
 def evidence_of(finding):
     campaign("one", [finding])
-    (evidence,) = gather_evidence(merge_campaigns(["one"]).findings)
+    (evidence,) = gather_exhibits(merge_campaigns(["one"]).findings)
     assert evidence.problems == []
     return evidence
 
@@ -212,7 +221,7 @@ def test_of_lines_that_read_the_same_the_one_that_was_crossed_is_marked():
         read_function(function_text("\n".join(lines)))
         for lines in ([barrier, barrier, load, barrier], [barrier, load, barrier, barrier])
     )
-    view = compare(before, after, f"`{load}` crossed `{barrier}`")
+    view = compare(before, after, Evidence(instructions=(load, barrier), are_swapped=True))
     assert (view.before.badges, view.after.badges) == ({0: 3, 1: 2}, {0: 2, 1: 3})
     assert view.moved == 1
 
@@ -220,7 +229,7 @@ def test_of_lines_that_read_the_same_the_one_that_was_crossed_is_marked():
 def test_registers_that_llvm_renumbers_have_not_moved():
     body = "%{}:vgpr_32 = COPY $vgpr0\n%{}:vgpr_32 = COPY $vgpr0\nS_ENDPGM 0"
     before, after = (read_function(function_text(body.format(*n))) for n in ((1, 0), (0, 1)))
-    assert compare(before, after, "").moved == 0
+    assert compare(before, after, Evidence()).moved == 0
 
 
 @pytest.mark.parametrize(("sgprs", "plots"), [(2, 1), (3, 2)])
@@ -335,9 +344,7 @@ def test_one_of_anything_is_singular(real):
 def test_hostile_text_stays_text():
     folder = "<script>'$(touch x)\""
     line = f'INLINEASM &"{HOSTILE.replace(chr(34), "")}", 1'
-    found, files = written(
-        f"{line}\nS_NOP 0", f"S_NOP 0\n{line}", f"`{line}` crossed `S_NOP 0` {HOSTILE}"
-    )
+    found, files = written(f"{line}\nS_NOP 0", f"S_NOP 0\n{line}", (line, "S_NOP 0"), more=HOSTILE)
     texts = dict.fromkeys(("kind", "property", "signature", "stage", "config"), HOSTILE)
     crash = replace(
         found, **texts, path="findings/<img src=x>; a.mir", known=True, known_as=HOSTILE
@@ -348,11 +355,11 @@ def test_hostile_text_stays_text():
             (found, files),
             (replace(crash, message="\u202e\ud800\x1b"), {".mir": HOSTILE, ".log": HOSTILE}),
         ],
-        {"builds": [HOSTILE], "llvm": HOSTILE, "seed": HOSTILE},
+        {"builds": [HOSTILE], "llvm": HOSTILE},
         notices=[HOSTILE],
         reach={HOSTILE: (1, 2)},
         left_out={HOSTILE: 1},
-        oddities=[Oddity(HOSTILE, HOSTILE, HOSTILE, 1)],
+        oddities=[Oddity("rejected", HOSTILE, HOSTILE, 1)],
     )
     findings, page = report(folder)["findings"], Page()
     assert not {"script", "img", "link", "iframe"} & {tag for tag, _ in page.elements}
@@ -396,7 +403,7 @@ def test_a_damaged_file_loses_neither_the_page_nor_the_finding(real, damage, suf
     DAMAGE[damage](file, real["swap"][1][suffix])
     assert len(report("night")["findings"]) == 2
     page = Page()
-    assert real["swap"][0].signature.partition(": ")[2] in page.text
+    assert real["swap"][0].signature in page.text
     assert 'class="warning"' in page.html
     assert 'class="comparison"' in page.html
 
@@ -451,7 +458,7 @@ def test_links_do_not_bring_in_other_campaigns():
 def test_a_damaged_campaign_is_bad_input_and_hides_no_other(fields):
     campaign("all/good")
     campaign("all/bad", settings={"seed": 2})
-    state = asdict(read_state(Path("all/bad"))) | fields
+    state = to_builtins(read_state(Path("all/bad"))) | fields
     Path("all/bad/campaign.json").write_text(json.dumps(state))
     merged = report("all", status=2)
     assert merged["cases"] == 100
@@ -484,8 +491,7 @@ def test_only_a_report_or_a_named_file_is_overwritten():
 
 def test_the_page_stays_small(real):
     code = [f"%{n}:vgpr_32 = V_MOV_B32_e32 {n}, implicit $exec" for n in range(5000)]
-    message = f"`{code[1000]}` and `{code[4000]}` changed places"
-    large = written("\n".join(code), "\n".join(reversed(code)), message)
+    large = written("\n".join(code), "\n".join(reversed(code)), (code[1000], code[4000]))
     many = [changed(real["swap"], signature=f"wrong-code: {n}") for n in range(200)]
     campaign("night", [large, (many[0][0], real["swap"][1]), *((f, {}) for f, _ in many[1:])])
     assert len(report("night")["findings"]) == 201

@@ -5,12 +5,16 @@ from dataclasses import asdict, replace
 
 from checking import RUN
 
-from gcnfuzz.fuzz.campaign import Budget, Engine, Settings, read_state, run_campaign, work
+from gcnfuzz.fuzz.campaign import Budget, run_campaign
+from gcnfuzz.fuzz.campaign.screening import run_batch
+from gcnfuzz.fuzz.campaign.tools import Rules
 from gcnfuzz.fuzz.cases.search import Experience, Feedback, Job, Reach, load_kernels
 from gcnfuzz.fuzz.cases.search.generated import Generated
 from gcnfuzz.fuzz.cases.search.reach import trace_features
-from gcnfuzz.fuzz.causes import BUILT_IN, read_known
+from gcnfuzz.fuzz.causes import BUILT_IN, Known, read_known
 from gcnfuzz.fuzz.findings import Setup
+from gcnfuzz.fuzz.store.folder import read_state
+from gcnfuzz.fuzz.store.settings import Engine, Settings
 from gcnfuzz.generators import CPUS, ByteChoices, CaseSource, Feature, campaign_configs
 from gcnfuzz.model import Config, read_module
 from support import function_text, gcnfuzz
@@ -35,7 +39,7 @@ def test_a_shape_that_keeps_hitting_a_bug_is_drawn_less_but_never_switched_off(e
     source, feedback = CaseSource(1, [IGNORES_MASKS]), Feedback()
     for start in range(0, 300, 100):
         job = Job(Generated(source, range(start, start + 100)), False, range(100), ends_batch=True)
-        result = work.run_batch(work.Rules(Setup(), embedded.version), job.batch, False)
+        result = run_batch(Rules(Setup(), (embedded.identity,), Known()), job.batch, False)
         feedback.learn(result.experience, job)
     assert feedback.steering(feedback.batches).avoided == ()
     steering = after_two_epochs(Feedback(**json.loads(json.dumps(asdict(feedback)))), job)

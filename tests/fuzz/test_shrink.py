@@ -1,4 +1,3 @@
-import math
 import os
 import re
 import signal
@@ -12,13 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from kernels.compile import OpenCl
 
+from gcnfuzz.fuzz.cases import Case
 from gcnfuzz.fuzz.cases.files import Overrides
-from gcnfuzz.fuzz.jobs.shrink import shrink_file_by_script
-from gcnfuzz.fuzz.reduce import Shrinker, passes
-from gcnfuzz.fuzz.reduce.case import Case
+from gcnfuzz.fuzz.findings import Setup
+from gcnfuzz.fuzz.jobs.shrink import Shrinker
+from gcnfuzz.fuzz.reduce import Budget, passes
 from gcnfuzz.fuzz.reduce.passes.ir import renamed
-from gcnfuzz.fuzz.reduce.preparing import ready_for_edits
 from gcnfuzz.fuzz.reduce.reducer import Reducer
+from gcnfuzz.fuzz.reduce.shrinking import ready_for_edits
 from gcnfuzz.generators import (
     CaseSource,
     Feature,
@@ -31,12 +31,16 @@ from gcnfuzz.model import Config, Failed, Function, InputError, Module, read_mod
 from gcnfuzz.model.mir import parse_instruction
 from gcnfuzz.model.target import find_cpu
 from gcnfuzz.properties import realism_of
-from support import CORPUS, function_text, gcnfuzz, module_of, need_tool
+from support import CORPUS, DATA, function_text, gcnfuzz, module_of, need_tool
 
 GFX942 = Config("gfx942")
 RUN = "# RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -run-pass=machine-scheduler -o - %s\n"
 ALL_PASSES = (*passes.PREPARING, *passes.CUTTING, *passes.POLISHING, *passes.TIDYING)
 LLVM_22 = Path("/usr/lib/llvm-22")
+
+
+def shrinker(on_progress=print):
+    return Shrinker(Setup(), Overrides(), 1, False, on_progress)
 
 
 def size_of(file):
@@ -224,24 +228,26 @@ def test_ctrl_c_leaves_the_best_result_so_far(big_failure, tmp_path):
 def generated_case(seed, features, wild):
     options = Options(frozenset(features), nodes=14, wild=wild)
     module = generate_function(RandomChoices(seed), find_cpu("gfx942"), options)
-    return ready_for_edits(Case(module, GFX942, may_add_dead_code=wild))
+    return ready_for_edits(Case(module, GFX942), wild)
 
 
 class Keeps:
-    """A goal that needs no failure: some instructions must stay. It sees all that is proposed."""
+    """An oracle that needs no failure: some instructions must stay. It sees all that is proposed."""
 
-    def __init__(self, opcodes):
-        self.opcodes = opcodes
+    width = 1
 
-    def first_hit(self, llvm, candidates):
+    def __init__(self, llvm, opcodes):
+        self.llvm, self.opcodes = llvm, opcodes
+
+    def first_interesting(self, candidates):
         for index, case in enumerate(candidates):
-            if self.confirms(llvm, case) and not isinstance(
-                llvm.read_back(case.module, GFX942)[0], Failed
+            if self.confirms(case) and not isinstance(
+                self.llvm.read_back(case.module, GFX942)[0], Failed
             ):
                 return index
         return None
 
-    def confirms(self, llvm, case):
+    def confirms(self, case):
         return self.opcodes <= {i.opcode for i in case.function.instructions()}
 
 
@@ -258,13 +264,13 @@ def test_shrinking_ends_and_keeps_the_goal_validity_and_realism(
     case = generated_case(seed, features, wild)
     opcodes = sorted({i.opcode for i in case.function.instructions()})
     goal, steps = (
-        Keeps(data.draw(st.sets(st.sampled_from(opcodes), min_size=1, max_size=2))),
+        Keeps(embedded, data.draw(st.sets(st.sampled_from(opcodes), min_size=1, max_size=2))),
         [case],
     )
-    Reducer(case, goal, [embedded], steps.append, math.inf).run()
+    Reducer(case, goal, Budget(), steps.append).run()
     for earlier, later in zip(steps, steps[1:], strict=False):  # noqa: RUF007
         assert later.is_simpler_than(earlier) and not earlier.is_simpler_than(later)
-        assert goal.confirms(embedded, later)
+        assert goal.confirms(later)
         assert later.realism.undefined_reads <= earlier.realism.undefined_reads
         assert wild or later.realism.dead_instructions <= earlier.realism.dead_instructions
     assert steps[-1].outline[1] <= 12
@@ -299,9 +305,25 @@ def test_nearly_all_that_passes_propose_is_valid(embedded):
     assert len(invalid) <= len(functions) // 25, invalid
 
 
-def test_a_deadline_ends_the_search_with_the_case_unharmed():
-    case = generated_case(0, Feature, wild=False)
-    assert Shrinker(deadline=0).reduce(case, Keeps({"S_ENDPGM"}), print).text == case.text
+def test_a_budget_ends_the_search_with_the_best_case_so_far(embedded):
+    case, sizes = generated_case(0, Feature, wild=False), []
+    for budget in (Budget(deadline=0), Budget(work=0), Budget(work=1000), Budget()):
+        reducer = Reducer(case, Keeps(embedded, {"S_ENDPGM"}), budget, lambda _: None)
+        reducer.run()
+        sizes.append(reducer.best.size)
+    assert case.size == sizes[0] == sizes[1] > sizes[2] > sizes[3]
+
+
+def test_a_functions_name_never_becomes_a_run_line(tmp_path):
+    class Stop(Exception):
+        pass
+
+    def stop(_):
+        raise Stop
+
+    with pytest.raises(Stop):
+        shrinker(stop).shrink(str(DATA / "gate/name-with-a-run-line.mir"), tmp_path / "out.mir")
+    assert (tmp_path / "out.mir").read_text().count("RUN:") == 1
 
 
 ODD_BODIES = {
@@ -334,7 +356,7 @@ ODD_BODIES = {
 
 @pytest.mark.parametrize("name", ODD_BODIES)
 def test_no_pass_trips_over_what_the_generator_never_writes(name):
-    case = ready_for_edits(Case(module_of(ODD_BODIES[name]), GFX942, may_add_dead_code=False))
+    case = ready_for_edits(Case(module_of(ODD_BODIES[name]), GFX942), False)
     proposals = [
         edits.apply([item])
         for shrink in ALL_PASSES
@@ -353,11 +375,11 @@ def test_the_result_passes_a_script_that_depends_on_spelling(tmp_path, pattern, 
     file.write_text(
         RUN + function_text(defs + "S_ENDPGM 0, implicit killed %0, implicit %1:vgpr_32")
     )
-    shrink_file_by_script(Shrinker(), str(file), test, Overrides(), str(script), print)
+    shrinker().shrink(str(file), test, str(script))
     assert (pattern in test.read_text(), size_of(test)) == (True, size)
 
 
 def test_a_script_is_refused_for_ir(tmp_path):
     (file := tmp_path / "in.ll").write_text("define void @f() { ret void }\n")
     with pytest.raises(InputError, match="needs MIR"):
-        shrink_file_by_script(Shrinker(), str(file), tmp_path / "o", Overrides(), "true", print)
+        shrinker().shrink(str(file), tmp_path / "o", "true")

@@ -4,12 +4,12 @@ import os
 import subprocess
 import time
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
-from gcnfuzz.fuzz.campaign import read_state
+from gcnfuzz.fuzz.store.folder import read_state
 from support import COMMAND, gcnfuzz
 
 PROPERTY = """
@@ -83,7 +83,7 @@ class Campaign:
         """All that the folder holds, but for times."""
         folder = folder or self.folder
         files = {str(file.relative_to(folder)): file.read_text() for file in folder.glob("*/*")}
-        return replace(read_state(folder), seconds=0, timeline=[]), files
+        return replace(read_state(folder), seconds=0, shrinking_seconds=0, timeline=[]), files
 
     def processes(self):
         found = set()

@@ -11,8 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from gcnfuzz.fuzz.campaign import Budget, Settings, coordinator, pools, run_campaign
+from gcnfuzz.fuzz.campaign import Budget, pools, run_campaign
+from gcnfuzz.fuzz.campaign.tools import Rules, Tools
+from gcnfuzz.fuzz.causes import Known
 from gcnfuzz.fuzz.findings import Setup
+from gcnfuzz.fuzz.store.settings import Settings
 from gcnfuzz.model import InputError
 from support import COMMAND
 
@@ -64,7 +67,7 @@ def test_a_cluster_finds_what_a_local_run_finds(campaign, undisturbed, tmp_path)
 
 def test_a_worker_with_another_build_is_refused():
     with pytest.raises(InputError, match=r"on the worker .*: embedded is LLVM .*, and not LLVM 3"):
-        coordinator._require_builds(Setup(), ["LLVM 3"])
+        Tools(Rules(Setup(), ("LLVM 3",), Known()))
 
 
 def test_an_address_with_no_scheduler_starts_nothing(tmp_path, monkeypatch):

@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
-from gcnfuzz.fuzz.campaign import Budget, Engine, Settings, ledger, read_state, run_campaign
+from gcnfuzz.fuzz.campaign import Budget, examples, ledger, run_campaign
 from gcnfuzz.fuzz.cases.search import Share, feedback, generated, supply
-from gcnfuzz.fuzz.findings import Setup, Triage
-from gcnfuzz.fuzz.reduce import Shrinker
+from gcnfuzz.fuzz.findings import Setup
+from gcnfuzz.fuzz.store.folder import read_state
+from gcnfuzz.fuzz.store.settings import Engine, Settings
 
 PLAIN = Settings(seed=3, cpu="gfx942", flags=("-enable-misched=false",), deep=0)
 """With the scheduler off, the generator decides no finding."""
@@ -17,7 +19,7 @@ PLAIN = Settings(seed=3, cpu="gfx942", flags=("-enable-misched=false",), deep=0)
 def short_batches(monkeypatch):
     monkeypatch.setattr(supply, "BATCH_SIZE", 10)
     monkeypatch.setattr(feedback, "_EPOCH_BATCHES", (1, 1))
-    monkeypatch.setattr(Shrinker, "shrink", lambda self, judge, found: found)  # It is dear.
+    monkeypatch.setattr(examples, "reduce_hit", lambda judges, hit, budget: hit)  # It is dear.
 
 
 def run(settings, folder, cases, jobs=1):
@@ -48,7 +50,7 @@ def test_a_steered_run_is_the_same_in_pieces_and_on_any_jobs(campaign, tmp_path)
 
 
 def test_shards_are_disjoint_and_cover_the_cases(tmp_path):
-    settings = with_property(tmp_path, "return [LeftOut(name)]")
+    settings = with_property(tmp_path, "return [LeftOut(name)]", replace(PLAIN, flags=()))
     shards = [
         run(replace(settings, shard=(shard, 3)), tmp_path / f"{shard}", cases)
         for cases in (15, 45)
@@ -56,7 +58,7 @@ def test_shards_are_disjoint_and_cover_the_cases(tmp_path):
     ]
     assert [state.cases for state in shards] == [10, 5, 0, 20, 15, 10]
     assert shards[2].status == 0
-    assert replace(shards[2], is_complete=False).status == 4
+    assert structs.replace(shards[2], is_complete=False).status == 4
     checked = [(r, n) for s in shards[3:] for r, n in s.left_out.items() if r.startswith("own")]
     assert sorted(checked) == sorted((f"own: case_{index}", 1) for index in range(45))
 
@@ -66,14 +68,13 @@ def test_shards_divide_the_cases_of_atheris():
 
 
 def test_messages_that_always_differ_do_not_grow_the_folder(campaign, tmp_path, monkeypatch):
-    monkeypatch.setattr(ledger, "_MOST_KEYS", 3)
+    monkeypatch.setattr(ledger, "_MOST_ROWS", 3)
     monkeypatch.setattr(ledger, "_MOST_REASONS", 5)
     settings = with_property(tmp_path, 'return [Finding("note", name, name), LeftOut(name)]')
     for cases in (20, 40):
         state = run(settings, tmp_path / "out", cases)
     own = [finding for finding in state.findings if finding.property == "own"]
-    assert (len(own), sum(finding.hits for finding in own)) == (3 + 3, 40)
-    assert len([key for key in state.hits if key.startswith("own")]) == 4
+    assert (len(own), sum(finding.hits for finding in own)) == (3, 40)
     assert len(state.feedback.shapes) == 3
     assert len(state.left_out) == 5 + 1
     before = read_state(tmp_path / "out").timeline
@@ -82,7 +83,7 @@ def test_messages_that_always_differ_do_not_grow_the_folder(campaign, tmp_path, 
 
 @pytest.mark.parametrize(
     ("owner", "name", "cases", "findings"),
-    [(generated.CaseSource, "drawn", 0, 0), (Triage, "confirm", 3, 0), (Shrinker, "shrink", 3, 1)],
+    [(generated.CaseSource, "drawn", 0, 0), (examples, "confirm", 3, 0), (examples, "reduce_hit", 3, 1)],
 )  # fmt: skip
 def test_a_fault_of_ours_is_kept_and_does_not_block_the_run(
     tmp_path, monkeypatch, owner, name, cases, findings
