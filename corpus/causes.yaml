@@ -41,7 +41,7 @@
   llvm: [19, 22, 24]
   fails:
   - kind: invalid-mir
-    rules: [Instruction ending live segment on dead slot has no dead flag, Inconsistent valno->def, No live segment at def]
+    rules: [Instruction ending live segment on dead slot has no dead flag, Inconsistent valno->def, No live segment at def, Different value live out of predecessor]
   - {kind: crash, rules: ["error: Use not jointly dominated by defs."]}
   trigger: [def-of-unread-lanes]
 - name: iterative-ilp-undef-flags
@@ -109,10 +109,10 @@
   - {kind: crash, rules: [stuck]}
   trigger: [groups-of-several-sync-ids]
   corrupts_memory: true
-- name: iglp1-beside-groups
+- name: iglp-opt-beside-groups
   llvm: [22, 24]
   fails: *solver-overrun
-  trigger: [iglp-opt-1-beside-groups]
+  trigger: [iglp-opt-beside-groups]
   corrupts_memory: true
 - name: iglp1-count-underflow
   llvm: [19]
@@ -122,10 +122,10 @@
   llvm: [19, 22, 24]
   fails: [{kind: crash, rules: ["assertion: DSWCounters should be zero in pre-RA scheduling!"]}]
   trigger: [iglp-opt-1]
-- name: remat-leaves-dbg-value-alone
+- name: remat-empties-last-region
   llvm: [22]
   fails: [*past-the-end]
-  trigger: [remat, debug-value-in-tiny-region]
+  trigger: [remat-candidates-end-block]
 - name: remat-reads-physreg
   llvm: [19]
   fails: [{kind: invalid-mir, rules: [Using an undefined physical register, No live segment at use]}]
@@ -157,7 +157,7 @@
   fails:
   - {kind: crash, rules: ["unreachable: register isn't live", "assertion: saving beyond current RP"]}
   - {kind: crash, rules: [SIGFPE], stages: [PreRARematerialize]}
-  - {kind: invariant, rules: [pressure underestimated, occupancy out of reach, debug values change the code]}
+  - {kind: invariant, rules: [pressure underestimated, occupancy out of reach, occupancy out of reach after rescheduling, debug values change the code]}
   trigger: [mfma-rewrite, debug-value-starts-region]
 - name: remat-saves-unread-lanes
   llvm: [24]
@@ -200,7 +200,7 @@
 - name: mfma-copy-serves-two-values
   llvm: [24]
   fails: *wrong-sum
-  trigger: [mfma-rewrite, mfma-sum-read-around-def]
+  trigger: [mfma-rewrite, mfma-sum-read-around-change]
 - name: mfma-rewrite-splits-interval
   llvm: [24]
   fails: [{kind: invalid-mir, rules: [Multiple connected components in live interval]}]

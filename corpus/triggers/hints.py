@@ -1,7 +1,5 @@
 """Instruction groups and `IGLP_OPT`."""
 
-from collections.abc import Callable
-
 from ...model import Instruction
 from ...model.mir import parse_operand
 from .scene import Place, Region, Scene, Trigger
@@ -25,17 +23,22 @@ def _several_sync_ids(scene: Scene) -> Scene | None:
     )
 
 
-def _iglp_opt_1(is_meant: Callable[[Region], object]) -> Trigger:
-    return lambda scene: scene.without(
-        place
-        for region in filter(is_meant, scene.regions)
-        for place, instruction in region.items()
-        if instruction.opcode == "IGLP_OPT" and instruction.operands[0].immediate == 1
+def _iglp_opts(region: Region) -> list[Place]:
+    return [place for place, i in region.items() if i.opcode == "IGLP_OPT"]
+
+
+def _iglp_opt_1(scene: Scene) -> Scene | None:
+    return scene.without(
+        p for p in _iglp_opts(scene.code) if scene.code[p].operands[0].immediate == 1
     )
+
+
+def _iglp_opt_beside_groups(scene: Scene) -> Scene | None:
+    return scene.without(p for region in filter(_groups, scene.regions) for p in _iglp_opts(region))
 
 
 TRIGGERS: dict[str, Trigger] = {
     "groups-of-several-sync-ids": _several_sync_ids,
-    "iglp-opt-1": _iglp_opt_1(lambda _: True),
-    "iglp-opt-1-beside-groups": _iglp_opt_1(_groups),
+    "iglp-opt-1": _iglp_opt_1,
+    "iglp-opt-beside-groups": _iglp_opt_beside_groups,
 }

@@ -79,7 +79,9 @@ def _physical_copy(scene: Scene) -> Scene | None:
 def _killed_physical(scene: Scene) -> Scene | None:
     def is_meant(operand: Operand) -> bool:
         return (
-            "killed" in operand.flags and not operand.is_virtual and scene.is_blamed(operand.register)
+            "killed" in operand.flags
+            and not operand.is_virtual
+            and scene.is_blamed(operand.register)
         )
 
     return scene.edited(

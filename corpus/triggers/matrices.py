@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from ...model import Instruction, Operand
 from ...model.mir import fresh_registers, parse_instruction, parse_operand
 from ...model.target import agpr_form, find_opcode, traits_of
+from ...properties import effects_of
 from .scene import Scene, Trigger
 
 
@@ -17,7 +18,7 @@ class _Sum:
     defs: list[tuple[Instruction, Operand]] = field(default_factory=list)
     reads: list[tuple[Instruction, Operand]] = field(default_factory=list)
     stories: dict[int, str] = field(default_factory=dict)
-    """For each block, a `d` for each def and an `r` for each read outside the chain, in order."""
+    """For each block in order: `d` for a def of it or of exec, `r` for a read outside the chain."""
 
 
 def _sum_positions(instruction: Instruction) -> list[int]:
@@ -34,6 +35,8 @@ def _sums(scene: Scene) -> dict[str, _Sum]:
     mentions = defaultdict[str, _Sum](_Sum)
     code = {place: i for place, i in scene.code.items() if not i.is_debug}
     for (block, _), instruction in code.items():
+        for own in mentions.values() if effects_of(instruction).writes_exec else ():
+            own.stories[block] = own.stories.get(block, "") + "d"
         for operand in (o for o in reversed(instruction.operands) if o.register):
             own = mentions[operand.register]
             (own.defs if operand.is_def else own.reads).append((instruction, operand))
@@ -107,7 +110,7 @@ def _is_written_by_unrewritten(one: _Sum, sums: dict[str, _Sum]) -> bool:
     return len(one.defs) > 1 and any(_stays_in_vgprs(i, sums) for i, _ in one.defs)
 
 
-def _is_read_around_def(one: _Sum, _: object) -> bool:
+def _is_read_around_change(one: _Sum, _: object) -> bool:
     return any("d" in story.strip("d") for story in one.stories.values())
 
 
@@ -117,7 +120,7 @@ TRIGGERS: dict[str, Trigger] = {
     "mfma-sum-redefined": _isolating(lambda one, _: len(one.defs) > 1),
     "mfma-sum-read-by-unrewritten": _isolating(_is_read_by_unrewritten),
     "mfma-sum-written-by-unrewritten": _isolating(_is_written_by_unrewritten),
-    "mfma-sum-read-around-def": _isolating(_is_read_around_def),
+    "mfma-sum-read-around-change": _isolating(_is_read_around_change),
     "mfma-sum-physical": _isolating(lambda one, _: any(not o.is_virtual for _, o in one.reads)),
     "mfma-sum-undef": _isolating(lambda one, _: any("undef" in o.flags for _, o in one.reads)),
     "mfma-sum-defined-by-later-operand": _isolating(

@@ -26,9 +26,7 @@ def _candidates(scene: Scene) -> dict[Place, Instruction]:
 
 def _remat(scene: Scene) -> Scene | None:
     """With no trace, only the run without candidates shows that one took part."""
-    trace = scene.trace
-    stages = {attempt.stage for attempt in trace.attempts} if trace else set()
-    is_seen = not trace or trace.rematerialization or Stage.REMATERIALIZE in stages
+    is_seen = not scene.trace or scene.trace.rematerialization
     return scene.made_opaque(_candidates(scene)) if is_seen and scene.remat_candidates else None
 
 
@@ -93,6 +91,13 @@ def _debug_values_of_candidates(scene: Scene) -> Scene | None:
     )
 
 
+def _end_block(scene: Scene) -> Scene | None:
+    """Nothing else is in their region, and no terminator follows it."""
+    last = (r for r in scene.regions if (max(r)[0], max(r)[1] + 1) not in scene.code)
+    code = ({place for place, i in region.items() if not i.is_debug} for region in last)
+    return scene.made_opaque(p for own in code if own <= scene.remat_candidates.keys() for p in own)
+
+
 def _reads_physical(scene: Scene) -> Scene | None:
     return scene.made_opaque(
         place
@@ -126,6 +131,7 @@ TRIGGERS: dict[str, Trigger] = {
     "unnoticed-miss-of-remat-target": _unnoticed_miss,
     "debug-value-of-remat-candidate": _debug_values_of_candidates,
     "scalar-of-divergent-loop": _scalar_of_divergent_loop,
+    "remat-candidates-end-block": _end_block,
     "remat-candidate-reads-physical": _reads_physical,
     "remat-candidate-with-unread-lanes": lambda scene: _with_unread_lanes(scene, False),
     "remat-candidate-load-with-unread-lanes": lambda scene: _with_unread_lanes(scene, True),

@@ -2,8 +2,10 @@
 
 import json
 import secrets
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
+
+from msgspec.structs import replace
 
 from ...model import InputError
 from ..store.folder import Store

@@ -39,7 +39,7 @@ _EVENT = re.compile(
     r"|\[PreRARemat\] Analyzing (?P<goal>.*\n.*Target regions:\n.*)"
     r"|\[PreRARemat\] \*\* REMAT [^%\n]*(?P<remat>%[\w$-]+)"
     r"|\[PreRARemat\] Retrying .*\(original was (?P<occupancies>\d{1,9}(?:, target was \d{1,9})?)"
-    r"|\[PreRARemat\] (?P<rollback>==== ROLLBACK))"
+    r"|\[PreRARemat\] (?P<rollback>==== ROLLBACK|Rolling back all))"
 )
 _GOAL = re.compile(
     r"(?:from (?P<raised>\d{1,9})|occupancy is (?P<kept>\d{1,9})\))\n.*\n.*"
@@ -100,6 +100,7 @@ def read_trace(text: str, rewrites: bool) -> Trace:
         elif kind == "occupancies":
             remat.original_occupancy, *target = map(int, re.findall(r"\d+", value))
             remat.target_occupancy = target[0] if target else None
+            trace.rematerialization = remat  # LLVM 22 names its candidates, but not what it moves.
         else:
             remat.is_rolled_back = True
     return trace

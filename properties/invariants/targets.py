@@ -29,9 +29,11 @@ def pressure_targets(schedule: Schedule) -> Iterator[Verdict]:
             yield from _check_goal(trace.remat_goal, cpu)
     remat = trace.rematerialization if trace and trace.keeps_rematerialization else None
     target = remat.target_occupancy if remat else None
-    promised = min(target or recorded, cpu.max_waves)
-    if not target and not _promises_occupancy(schedule, cpu, recorded):
+    if _promises_occupancy(schedule, cpu, recorded) and recorded > (target or 0):
+        target = None
+    elif not target:
         return
+    promised = min(target or recorded, cpu.max_waves)
     for region in schedule.pressure:
         # LLVM does not look at a region of one instruction, unless it rematerializes.
         if (
@@ -42,7 +44,7 @@ def pressure_targets(schedule: Schedule) -> Iterator[Verdict]:
             message = f"{claim} {plural(promised, 'wave')}, but {_describe(region, reached)}"
             stage = Stage.REMATERIALIZE if remat else ""
             rule = "occupancy out of reach"
-            if trace and remat and any(r is region for _, r in final_attempts(schedule, trace)):
+            if trace and target and any(r is region for _, r in final_attempts(schedule, trace)):
                 rule += " after rescheduling"
             evidence = Evidence(region=(region.block, region.span.start, region.span.stop))
             yield Finding("invariant", rule, message, stage=stage, evidence=evidence)

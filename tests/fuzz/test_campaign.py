@@ -93,7 +93,7 @@ def test_a_fault_on_one_case_is_kept_and_fails_the_run(tmp_path):
 def test_a_hit_that_does_not_come_back_is_kept(tmp_path):
     (tmp_path / "mine.py").write_text(
         "from gcnfuzz.properties import Finding\n"
-        "failures = [Finding('invariant', 'fickle', 'fickle')] * 2\n"
+        "failures = [Finding('invariant', 'fickle', 'fickle')]\n"
         "def fickle(schedule):\n"
         "    return [failures.pop()] if failures and schedule.before.name == 'case_0' else []\n"
     )

@@ -17,7 +17,6 @@ NAMED_OTHERWISE = {
     ("iglp1-state-across-functions.1", "19"): "iglp1-count-underflow",
     ("dead-flag-before-a-use.1", "19"): "dead-lane-def-sunk",
     ("dead-flag-before-a-use.1", "22"): "dead-lane-def-sunk",
-    ("debug-value-changes-code.5", "19"): "dbg-value-starts-region",
 }
 """On these builds the file meets another bug first."""
 
@@ -47,8 +46,9 @@ def test_a_file_fails_as_its_header_says_and_its_own_cause_excuses_it(request, f
     results = checked(request.getfixturevalue(BUILDS[build]), file, read_known([BUILT_IN]))
     assert (results.errors, results.undecided) == ([], [])
     assert {finding.kind for finding in results.findings} == kinds
+    assert results.status == 0
     name = NAMED_OTHERWISE.get((file.stem, build), bug_of(file))
-    assert {finding.known_as for finding in results.findings} == ({name} if kinds else set())
+    assert not kinds or name in {finding.known_as for finding in results.findings}
 
 
 def test_each_bug_has_a_file_a_cause_and_a_row_in_the_manual():

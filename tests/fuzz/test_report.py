@@ -269,7 +269,9 @@ def test_shards_add_up(real):
             oddities=[Oddity("undecided", "hard", "undecided/a.mir", shard)],
         )
     merged = report("artifacts")
-    assert (merged["cases"], merged["undecided"], merged["notices"]) == (200, 3, [])
+    assert (merged["cases"], merged["undecided"]) == (200, 3)
+    (notice,) = merged["notices"]
+    assert notice.startswith("artifacts/job 2/out: 2 of 100 cases are rejected or undecided")
     assert [(f["hits"], f["realistic"]) for f in merged["findings"]] == [(2, True), (3, True)]
     assert merged["findings"][1]["path"] == "artifacts/job 2/out/findings/swap.mir"
     assert (merged["reach"], merged["left_out"]) == (
@@ -280,7 +282,7 @@ def test_shards_add_up(real):
     rate, found = progress_plots(merge_campaigns(["artifacts"]))
     assert rate.series[0].legend == "20 on average"
     assert f"H{found.x(5):g}V{found.y(2):g}" in found.series[0].path
-    assert "Shards are missing" in report("artifacts/job 2")["notices"][0]
+    assert "Shards are missing" in report("artifacts/job 2")["notices"][1]
     assert "only 2/2" in Page().text
 
 
@@ -297,9 +299,7 @@ def test_a_campaign_counts_once_however_it_is_given(real):
 
 
 def test_a_finding_is_known_only_if_it_is_known_on_every_build(real):
-    campaign(
-        "old", [changed(real[name], known=True, known_as="entry") for name in ("swap", "crash")]
-    )
+    campaign("old", [changed(real[name], known=True, known_as=name) for name in ("swap", "crash")])
     campaign("new", [real["swap"]], {"builds": ["LLVM 25"]})
     swap, crash = report("old", "new")["findings"]
     assert (swap["known"], swap["known_as"], swap["builds"]) == (False, "", ["LLVM 24", "LLVM 25"])
@@ -450,7 +450,7 @@ def test_links_do_not_bring_in_other_campaigns():
         {"timeline": [[1]]},
         {"reach": {"a": 1}},
         {"settings": {}},
-        {"settings": SETTINGS | {"limits": {"what": 1}}},
+        {"settings": SETTINGS | {"limits": {"seconds": "many"}}},
         {"oddities": [{"category": 1, "reason": "", "path": ""}]},
         {"format": 99},
     ],
