@@ -5,6 +5,7 @@ from planted.faults import FAULTS
 from planted.planting import Fault
 from planted.search import Trial, rules_for
 
+from gcnfuzz.fuzz.cases import Case
 from gcnfuzz.fuzz.cases.search import Group
 from gcnfuzz.fuzz.findings import Setup
 from gcnfuzz.model import Config
@@ -55,8 +56,8 @@ def rules():
 
 
 def trial(rules, code, faults):
-    group = Group(module_of(f"{ARGUMENTS}    {code}{LOAD}"), Config("gfx942"), {"f": 1})
-    return Trial(rules, group, True, faults)
+    case = Case(module_of(f"{ARGUMENTS}    {code}{LOAD}"), Config("gfx942"))
+    return Trial(rules, Group(case, {"f": 1}), True, faults)
 
 
 @pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
@@ -90,7 +91,7 @@ def test_a_fault_that_no_longer_fits_is_an_error():
 )
 def test_a_fault_is_caught_on_code_that_shows_it(rules, name, code, catcher):
     shown = trial(rules, code, list(FAULTS.values()))
-    assert (shown.result.checked, shown.result.hits) == (1, [])
+    assert (shown.result.checked, shown.result.sightings) == (1, [])
     assert shown.detection(FAULTS[name]).finding.property == catcher
 
 

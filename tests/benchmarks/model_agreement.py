@@ -18,12 +18,12 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from kernels.compile import OPENCL_NAMES, TRITON_NAMES, OpenCl, Triton
 
 from gcnfuzz.fuzz.cases.files import Overrides, Source, find_files
-from gcnfuzz.fuzz.divergence import difference
 from gcnfuzz.fuzz.llvm import open_llvm
 from gcnfuzz.generators import BATCH_SIZE, CaseSource
 from gcnfuzz.model import Config, Failed, InputError
 from gcnfuzz.model.scheduler import Model, NotModelled, Strategy
 from gcnfuzz.model.trace import Stage
+from gcnfuzz.properties.comparing.differences import difference
 from support import SHARED
 
 CPUS = ("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1250")
@@ -46,9 +46,9 @@ def compare(llvm, module, config):
             counts["outcome", "excluded" if is_excluded else "miss"] += 1
             counts["miss", f"not modelled: {error}"] += not is_excluded
             continue
-        if message := difference(ours, theirs):
+        if found := difference(ours, theirs):
             counts["outcome", "miss"] += 1
-            counts["miss", f"{function.name} on {config}: {message[:160]}"] += 1
+            counts["miss", f"{function.name} on {config}: {found.text[:160]}"] += 1
             continue
         counts["outcome", "match"] += 1
         counts["outcome", "of the matches, both fail"] += isinstance(ours, Failed)
@@ -85,8 +85,8 @@ def one_kernel(kernel):
 def one_file(path):
     with open_llvm() as llvm:
         try:
-            configurations = list(Source.read(path).configurations(llvm, Overrides()))
-            return sum((compare(llvm, *pair) for pair in configurations), Counter())
+            cases = [case for case in Source.read(path).cases([llvm], Overrides()) if not case.ir]
+            return sum((compare(llvm, case.module, case.config) for case in cases), Counter())
         except InputError:
             return Counter({("outcome", "files that LLVM does not take"): 1})
 

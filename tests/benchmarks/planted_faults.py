@@ -22,9 +22,9 @@ from benchmarks.clock import cpu_seconds
 from planted.faults import FAULTS, IN_THE_BOOKS, IN_THE_HEURISTICS
 from planted.search import Trial, rules_for
 
-from gcnfuzz.fuzz.campaign import Settings
 from gcnfuzz.fuzz.cases.search import Explorer, Feedback, Share, Supply, case_source
 from gcnfuzz.fuzz.findings import Setup
+from gcnfuzz.fuzz.store.settings import Settings
 
 PART = 20
 """Cases. A batch is run in parts, so that it can stop early."""
@@ -36,9 +36,9 @@ class Catch(NamedTuple):
     property: str
 
 
-def jobs(supply):
+def jobs(supply, feedback):
     """The campaign's own, each cut into parts."""
-    while job := supply.next():
+    while job := supply.next(feedback):
         for start in range(0, len(job.indices), PART):
             part = job.indices[start : start + PART]
             ends_batch = job.ends_batch and part.stop == job.indices.stop
@@ -53,9 +53,10 @@ def campaign(setup, seed, names, cap):
     with setup.open() as judge:
         source = case_source(seed, settings.cpu, settings.flags, judge.llvm)
     explorer = Explorer(Path(), None, 0, 1, ())
-    supply = Supply(source, explorer, Share(0, None, settings.shard), settings.is_deep, Feedback())
+    share, feedback = Share(0, None, settings.shard), Feedback()
+    supply = Supply(source, explorer, share, settings.is_deep, is_blind=False)
     clock, catches, changed = cpu_seconds() - started, {}, Counter()
-    for job in jobs(supply):
+    for job in jobs(supply, feedback):
         uncaught = [FAULTS[name] for name in names if name not in catches]
         if not uncaught or clock > cap:
             break
@@ -63,18 +64,16 @@ def campaign(setup, seed, names, cap):
         started = cpu_seconds()
         (group,) = job.batch.groups()
         trial = Trial(rules, group, job.is_deep, faults)
-        supply.learn(trial.result.experience, job)
+        feedback.learn(trial.result.experience, job)
         clock += cpu_seconds() - started
         for fault in faults:
             started = cpu_seconds()
             if (hit := trial.detection(fault)) and (
                 seconds := clock + cpu_seconds() - started
             ) <= cap:
-                cases = group.numbers[hit.name] + 1
+                cases = group.numbers[hit.case.function.name] + 1
                 catches[fault.name] = Catch(seconds, cases, hit.finding.property)
-                log(
-                    f"seed {seed}, {fault.name}: {seconds:.1f} s, case {cases}, {hit.finding.cause}"
-                )
+                log(f"seed {seed}, {fault.name}: {seconds:.1f} s, case {cases}, {hit.finding.rule}")
         changed += trial.changed
     for name in (name for name in names if name not in catches):
         log(

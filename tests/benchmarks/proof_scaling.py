@@ -14,8 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import redirect_stdout, suppress
-from io import StringIO
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 
@@ -157,9 +156,8 @@ def renamed(lines):
 def measure(before_path, after_path):
     idle, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
     sys.argv[1:] = ["verify", before_path, after_path, "--cpu", CPU]
-    with redirect_stdout(StringIO()) as report, suppress(SystemExit):
+    with suppress(SystemExit):
         cli.main()
-    assert report.getvalue().endswith("no findings.\n"), report.getvalue()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(time.process_time() - start, (peak - idle) / 1024)
 
@@ -172,7 +170,9 @@ def verified(before, after):
             path.write_text(document(lines))
         # Through a shell, as a direct child would inherit this process's peak memory.
         command = ["sh", "-c", '"$@"; exit', "sh", sys.executable, __file__, *paths]
-        return [*map(float, subprocess.check_output(command).split())]
+        *report, figures = subprocess.check_output(command, text=True).splitlines()
+    assert report[-1].endswith("no findings."), report
+    return [*map(float, figures.split())]
 
 
 def main():

@@ -20,11 +20,12 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from benchmarks.clock import cpu_seconds
 
-from gcnfuzz.fuzz.campaign import Budget, Engine, Settings, run_campaign
+from gcnfuzz.fuzz.campaign import Budget, run_campaign
 from gcnfuzz.fuzz.causes import BUILT_IN, read_known
-from gcnfuzz.fuzz.causes.entries import recorded_signatures
+from gcnfuzz.fuzz.causes.corpus import corpus_causes
 from gcnfuzz.fuzz.findings import Setup
 from gcnfuzz.fuzz.llvm import open_llvm
+from gcnfuzz.fuzz.store.settings import Engine, Settings
 from gcnfuzz.generators import CPUS
 from support import SHARED
 
@@ -35,17 +36,13 @@ IN_SCHEDULER = re.compile(
 )
 
 
-def signatures_by_bug(build):
-    bugs = {}
+def bugs_of(build):
     with open_llvm(build) as llvm:
-        version = llvm.version
-    for entry in read_known([BUILT_IN]):
-        bugs.setdefault(entry.name, set()).update(recorded_signatures()[entry.digest][version])
-    return {bug: signatures for bug, signatures in bugs.items() if signatures}
+        return {cause.name for cause in corpus_causes() if cause.may_be_in(llvm.release)}
 
 
 def first_detections(build, seed, arguments):
-    bugs, start, times, seen = signatures_by_bug(build), cpu_seconds(), {}, set()
+    bugs, start, times, seen = bugs_of(build), cpu_seconds(), {}, set()
 
     def watch(state):
         # Reading the clock is not free.
@@ -53,21 +50,20 @@ def first_detections(build, seed, arguments):
             return
         seen.add(news)
         seconds = cpu_seconds() - start
-        found = {finding.signature for finding in state.findings}
-        for bug in (bug for bug, signatures in bugs.items() if signatures & found):
+        for bug in bugs & {row.cause.name for row in state.rows}:
             times.setdefault(bug, seconds)
-        is_done = not arguments.whole and REFERENCE & bugs.keys() <= times.keys()
+        is_done = not arguments.whole and REFERENCE & bugs <= times.keys()
         if is_done or seconds > arguments.budget:
             raise KeyboardInterrupt
 
     settings = Settings(Setup(build), seed, engine=Engine(arguments.engine))
-    known = read_known([BUILT_IN] * arguments.known)
+    known = read_known([BUILT_IN] if arguments.known else [])
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(arguments.keep or scratch, f"{build}-{arguments.engine}-{seed}")
         state = run_campaign(settings, folder, Budget(seconds=10**6, jobs=2), known, watch)
     print(
         f"{build}, seed {seed}: {len(times)} of {len(bugs)} bugs, {len(REFERENCE & times.keys())} of "
-        f"{len(REFERENCE & bugs.keys())} reference bugs, {len(state.feedback.coverage)} trace features, "
+        f"{len(REFERENCE & bugs)} reference bugs, {len(state.feedback.coverage)} trace features, "
         f"{state.cases:,} cases in {cpu_seconds() - start:.0f} CPU s",
         flush=True,
     )
@@ -76,7 +72,7 @@ def first_detections(build, seed, arguments):
 
 def print_table(build, runs):
     print(f"\n{build}: CPU seconds by seed, and their median; * is in ../shared/bugs")
-    for bug in sorted(signatures_by_bug(build), key=lambda bug: (bug not in REFERENCE, bug)):
+    for bug in sorted(bugs_of(build), key=lambda bug: (bug not in REFERENCE, bug)):
         times = [run.get(bug, float("inf")) for run in runs]
         cells = "".join(
             f"{time:6.0f}".replace("inf", "  -") for time in (*times, statistics.median(times))

@@ -23,6 +23,7 @@ from kernels.compile import (
     sized_gemm,
 )
 
+from gcnfuzz.fuzz.cases import Case
 from gcnfuzz.fuzz.cases.files.repairs import repair_instructions
 from gcnfuzz.fuzz.findings import Judge
 from gcnfuzz.fuzz.jobs import verify
@@ -59,9 +60,9 @@ def check(llvm, name, ir, config):
     module = repair_instructions(before, [])
     if llvm.has_trace and sum(function.size for function in module.functions) > MOST_TRACED:
         counts["untraced files"] += 1
-        replays = Judge(llvm, QUICK).quickly(module, config)
+        replays = Judge(llvm, QUICK).judge(Case(module, config, is_canonical=True))
     else:
-        replays = Judge(llvm, QUICK + DEEP).fully(module, config)
+        replays = Judge(llvm, QUICK + DEEP).judge(Case(module, config))
     for function, output, replay in zip(before.functions, after.functions, replays, strict=True):
         counts.update(functions=1, instructions=function.size)
         problems = [("rejected", replay.rejection.message)] if replay.rejection else []

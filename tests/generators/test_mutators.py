@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 from kernels.compile import OpenCl, Triton
 
+from gcnfuzz.fuzz.cases import Case
 from gcnfuzz.fuzz.cases.files.repairs import repair_instructions
 from gcnfuzz.fuzz.cases.files.run_lines import read_run_lines
 from gcnfuzz.fuzz.findings import Judge
@@ -73,9 +74,8 @@ def test_mutants_of_kernels_are_valid_and_raise_no_false_alarm(embedded, cpu, de
         for generation in range(3):
             module = mutated(module, config, generation, donors)
         assert_valid(embedded, module, config)
-        assert [
-            v for j in Judge(embedded, MEANING).quickly(module, config) for v in j.verdicts
-        ] == []
+        judgements = Judge(embedded, MEANING).judge(Case(module, config, is_canonical=True))
+        assert [verdict for judgement in judgements for verdict in judgement.verdicts] == []
 
 
 def test_mutants_of_llvms_tests_are_valid(embedded):

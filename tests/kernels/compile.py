@@ -11,7 +11,7 @@ from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
-from gcnfuzz.fuzz.cases.files import Overrides, Source, run_line
+from gcnfuzz.fuzz.cases.files import compiled, run_line
 from gcnfuzz.fuzz.cases.files.repairs import repair_instructions
 from gcnfuzz.model import Config, read_module
 from support import need_tool
@@ -85,8 +85,9 @@ def sized_gemm(patch, depth, cpu="gfx90a"):
 
 def around_scheduler(llvm, ir, config):
     """The MIR before and after the scheduler in a full compile, which has all alias analyses."""
-    source = Source("kernel", "", ir)
-    return tuple(map(str, source.full_compile(llvm, config, Overrides())))
+    return tuple(
+        str(compiled(llvm, ir, config, runs_scheduler)) for runs_scheduler in (False, True)
+    )
 
 
 def ocml_path():

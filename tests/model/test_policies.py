@@ -8,7 +8,6 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from gcnfuzz.fuzz.cases.files.run_lines import read_run_lines
-from gcnfuzz.fuzz.divergence import difference
 from gcnfuzz.generators import Feature
 from gcnfuzz.generators.strategies import functions
 from gcnfuzz.model import Config, InputError, Scheduled, read_module
@@ -22,7 +21,8 @@ from gcnfuzz.model.scheduler.policies import (
 from gcnfuzz.model.scheduler.policies.excess_counts import Need
 from gcnfuzz.model.scheduler.stages.remat_edits import RematEditor
 from gcnfuzz.model.trace import Rematerialization, Stage, Trace
-from gcnfuzz.properties import Finding, LeftOut, Schedule, check_schedule
+from gcnfuzz.properties import Finding, LeftOut, Property, Schedule, check_schedule
+from gcnfuzz.properties.comparing.differences import difference
 from gcnfuzz.properties.equivalence import same_meaning
 from gcnfuzz.properties.invariants.remat_conditions import remat_conditions
 from gcnfuzz.properties.invariants.rollback import rollback
@@ -89,9 +89,10 @@ def schedule_of(module, config, outcome):
     return Schedule(module, before, outcome.function, config, outcome.trace, config.target({}))
 
 
-def causes(module, config, outcome, *properties):
+def broken_rules(module, config, outcome, *checks):
+    properties = [Property(check.__name__, check) for check in checks]
     verdicts = check_schedule(schedule_of(module, config, outcome), properties)
-    return [verdict.cause for verdict in verdicts if isinstance(verdict, Finding)]
+    return [verdict.rule for verdict in verdicts if isinstance(verdict, Finding)]
 
 
 def patch_test(name):
@@ -160,7 +161,7 @@ def test_a_policy_keeps_the_meaning_and_its_reverts_restore(policy, inputs, data
     except NotModelled:
         assume(False)
     assume(isinstance(outcome, Scheduled))
-    found = causes(module, config, outcome, same_meaning, rollback)
+    found = broken_rules(module, config, outcome, same_meaning, rollback)
     assert [cause for cause in found if "exec" not in cause] == []
 
 
@@ -256,7 +257,7 @@ class TestScoredRemat:
     def test_a_region_that_no_move_touches_goes_unchecked(self):
         module = read_module((CORPUS / "remat-kept-target-missed.mir").read_text())
         outcome = run("177206", module, GFX942)
-        assert causes(module, GFX942, outcome, pressure_targets) == ["occupancy out of reach"]
+        assert broken_rules(module, GFX942, outcome, pressure_targets) == ["occupancy out of reach"]
 
     def test_a_parked_original_keeps_its_region_schedulable_and_is_gone_at_the_end(self):
         module = self.two_equal_candidates()
@@ -275,17 +276,17 @@ class TestScoredRemat:
         module, config, _ = case
         outcome = run("177206", module, config)
         assume(isinstance(outcome, Scheduled) and moved(outcome))
-        assert causes(module, config, outcome, remat_conditions, rollback) == []
+        assert broken_rules(module, config, outcome, remat_conditions, rollback) == []
 
     def test_a_rollback_restores_the_code_and_one_that_does_not_is_caught(self, monkeypatch):
         module = kernel(constants(0, 1), holding(66), reading_each(0, 1))
         outcome = run("177206", module, GFX942)
         assert outcome.trace.rematerialization == Rematerialization(["%0", "%1"], 7, 8, True)
         assert outcome.trace.final == outcome.trace.initial
-        assert causes(module, GFX942, outcome, rollback) == []
+        assert broken_rules(module, GFX942, outcome, rollback) == []
 
         monkeypatch.setattr(RematEditor, "roll_back", lambda editor: None)
-        assert "code not restored" in causes(
+        assert "code not restored" in broken_rules(
             module, GFX942, run("177206", module, GFX942), rollback
         )
 
@@ -330,14 +331,14 @@ class TestScoredRemat:
         assert "%x" not in moved(outcome)
         claimed = Rematerialization(["%x", "%y"] if "too" in cause else ["%x"])
         breach = replace(outcome, trace=Trace(rematerialization=claimed))
-        assert causes(module, GFX942, breach, remat_conditions) == [f"candidate with {cause}"]
+        assert broken_rules(module, GFX942, breach, remat_conditions) == [f"candidate with {cause}"]
 
     def test_an_input_that_stays_live_is_allowed(self):
         defs = ["S_NOP 0, implicit-def %y:vgpr_32", "%x:vgpr_32 = V_MOV_B32_e32 %y, implicit $exec"]
         module = kernel(defs, holding(63), reading_each("x", "y"))
         outcome = run("177206", module, GFX942)
         assert moved(outcome) == ["%x"]
-        assert causes(module, GFX942, outcome, remat_conditions, same_meaning) == []
+        assert broken_rules(module, GFX942, outcome, remat_conditions, same_meaning) == []
 
     def test_without_a_trace_the_conditions_are_left_out(self):
         module = self.two_equal_candidates()
@@ -396,7 +397,7 @@ class TestExcessPressure:
         assert (len(moved(together)), together.function.occupancy) == (5, 2)
         assert (len(moved(separate)), separate.function.occupancy) == (1, 1)
         assert (len(moved(reference)), reference.function.occupancy) == (1, 1)
-        assert causes(module, GFX908, together, same_meaning, pressure_targets) == []
+        assert broken_rules(module, GFX908, together, same_meaning, pressure_targets) == []
 
     def test_without_spills_the_moves_must_gain_a_wave(self):
         enough, too_few = (self.with_wide_candidates(1, held) for held in (128, 129))
@@ -410,7 +411,7 @@ class TestExcessPressure:
         module = kernel(constants("x"), [first, f"{last}, implicit %x"])
         outcome = run("118722", module, GFX908)
         assert outcome.trace.rematerialization == Rematerialization(["%x"], 1, 2, True)
-        assert causes(module, GFX908, outcome, rollback) == []
+        assert broken_rules(module, GFX908, outcome, rollback) == []
 
     def test_the_count_for_a_wave_wraps_around(self):
         """On gfx1100, 300 VGPRs are 44 too many, and only 12 away from a fifth wave."""

@@ -53,7 +53,7 @@ class Fault:
 _NO_ASSERTION = Fault(
     "as in a release build",
     DownwardWalk.release,
-    {'raise LlvmAborts("register isn\'t live")': "pass"},
+    {'raise LlvmAborts("unreachable: register isn\'t live")': "pass"},
 )
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from gcnfuzz.fuzz.cases import Case
 from gcnfuzz.fuzz.findings import Judge
 from gcnfuzz.fuzz.jobs import verify
 from gcnfuzz.generators import CaseSource
@@ -20,6 +21,7 @@ from gcnfuzz.properties import (
     SEARCHES,
     Finding,
     LeftOut,
+    Run,
     Schedule,
     check_schedule,
     region_pressures,
@@ -43,8 +45,14 @@ SEVENTY_VGPRS = """
     S_ENDPGM 0"""
 
 
-def causes(check, schedule):
-    return [v.cause for v in check_schedule(schedule, [check]) if isinstance(v, Finding)]
+def property_of(check):
+    (found,) = (p for p in (*QUICK, *DEEP, *SEARCHES) if p.check is check)
+    return found
+
+
+def broken_rules(check, schedule):
+    verdicts = check_schedule(schedule, [property_of(check)])
+    return [verdict.rule for verdict in verdicts if isinstance(verdict, Finding)]
 
 
 def swapped(first, second, config=GFX942):
@@ -71,22 +79,22 @@ def traced(embedded):
 
 
 def test_every_property_states_itself():
-    assert all(len(check.__doc__.split()) > 10 for check in (*QUICK, *DEEP, *SEARCHES))
+    assert all(len(p.check.__doc__.split()) > 10 for p in (*QUICK, *DEEP, *SEARCHES))
 
 
 @pytest.mark.parametrize("boundary", ["SCHED_BARRIER 0", "S_SETPRIO 1", "$exec = S_MOV_B64 -1"])
 def test_nothing_crosses_a_boundary(boundary):
-    assert causes(region_boundaries, swapped(ADD, boundary)) == ["boundary crossed"]
-    assert causes(region_boundaries, swapped(boundary, LOAD)) == ["boundary crossed"]
-    assert causes(region_boundaries, swapped(ADD, "S_NOP 0")) == []
+    assert broken_rules(region_boundaries, swapped(ADD, boundary)) == ["boundary crossed"]
+    assert broken_rules(region_boundaries, swapped(boundary, LOAD)) == ["boundary crossed"]
+    assert broken_rules(region_boundaries, swapped(ADD, "S_NOP 0")) == []
 
 
 def test_boundaries_stay_and_a_rematerializable_def_may_pass_them():
-    assert causes(region_boundaries, swapped("SCHED_BARRIER 0", "S_SETPRIO 1")) == [
+    assert broken_rules(region_boundaries, swapped("SCHED_BARRIER 0", "S_SETPRIO 1")) == [
         "boundaries changed"
     ]
     move = "%2:vgpr_32 = V_MOV_B32_e32 1, implicit $exec"
-    assert causes(region_boundaries, swapped(move, "SCHED_BARRIER 0")) == []
+    assert broken_rules(region_boundaries, swapped(move, "SCHED_BARRIER 0")) == []
 
 
 @pytest.mark.parametrize(
@@ -97,9 +105,9 @@ def test_boundaries_stay_and_a_rematerializable_def_may_pass_them():
 def test_barrier_masks(instruction, mask, may_cross):
     barrier = f"SCHED_BARRIER {mask}"
     for pair in ((instruction, barrier), (barrier, instruction)):
-        assert (causes(barrier_masks, swapped(*pair)) == []) == may_cross
+        assert (broken_rules(barrier_masks, swapped(*pair)) == []) == may_cross
     assert (
-        causes(
+        broken_rules(
             barrier_masks, swapped(instruction, barrier, Config("gfx942", ("-misched=converge",)))
         )
         == []
@@ -115,7 +123,7 @@ def test_reverts_and_rollbacks_of_real_llvm_hold(traced):
         )
         > 5
     )
-    assert [cause for schedule in traced for cause in causes(rollback, schedule)] == []
+    assert [rule for schedule in traced for rule in broken_rules(rollback, schedule)] == []
 
 
 def test_a_revert_that_keeps_the_new_order_is_caught(traced):
@@ -125,8 +133,8 @@ def test_a_revert_that_keeps_the_new_order_is_caught(traced):
         kept = [a for a in trace.attempts if not a.is_reverted and a.before != a.after]
         if kept and not trace.rematerialization:
             kept[-1].is_reverted = True
-            (finding,) = check_schedule(replace(schedule, trace=trace), [rollback])
-            assert (finding.cause, finding.stage) == ("order not restored", kept[-1].stage)
+            (finding,) = check_schedule(replace(schedule, trace=trace), [property_of(rollback)])
+            assert (finding.rule, finding.stage) == ("order not restored", kept[-1].stage)
             caught += 1
     assert caught > 20
 
@@ -144,7 +152,7 @@ def test_an_incomplete_rollback_is_caught(traced):
     def after(change):
         trace = copy.deepcopy(schedule.trace)
         change(trace)
-        return causes(rollback, replace(schedule, trace=trace))
+        return broken_rules(rollback, replace(schedule, trace=trace))
 
     def debug_value_before_def(trace):
         first = trace.initial[block].index(trace.final[block][at])
@@ -159,11 +167,11 @@ def test_an_incomplete_rollback_is_caught(traced):
     ]
     assert after(debug_value_before_def) == ["debug values not restored"]
     raised = with_occupancy(schedule.after, schedule.after.occupancy + 1)
-    assert causes(rollback, replace(schedule, after=raised)) == ["occupancy not restored"]
+    assert broken_rules(rollback, replace(schedule, after=raised)) == ["occupancy not restored"]
 
 
 def test_a_release_build_says_what_it_leaves_out(llc22):
-    (judgement,) = Judge(llc22, DEEP).fully(module_of("S_NOP 0\nS_ENDPGM 0"), GFX942)
+    (judgement,) = Judge(llc22, DEEP).judge(Case(module_of("S_NOP 0\nS_ENDPGM 0"), GFX942))
     assert [(type(v), v.property) for v in judgement.verdicts] == [(LeftOut, "rollback"), (LeftOut, "pressure_targets")]  # fmt: skip
 
 
@@ -206,13 +214,13 @@ def test_a_recorded_occupancy_that_is_too_high_is_caught(traced):
     ]  # fmt: skip
     assert len(limited) > 5
     for schedule in limited:
-        assert causes(pressure_targets, schedule) == []
+        assert broken_rules(pressure_targets, schedule) == []
         raised = replace(
             schedule, after=with_occupancy(schedule.after, schedule.after.occupancy + 1)
         )
-        assert causes(pressure_targets, raised) == ["occupancy out of reach"]
+        assert broken_rules(pressure_targets, raised) == ["occupancy out of reach"]
         ilp = Config("gfx942", ("-amdgpu-sched-strategy=max-ilp",))
-        assert causes(pressure_targets, replace(raised, config=ilp)) == []
+        assert broken_rules(pressure_targets, replace(raised, config=ilp)) == []
 
 
 def test_a_figure_below_the_true_pressure_is_caught(traced):
@@ -222,7 +230,9 @@ def test_a_figure_below_the_true_pressure_is_caught(traced):
     trace = copy.deepcopy(schedule.trace)
     for attempt in trace.attempts:
         attempt.pressure_after = attempt.pressure_after._replace(vgprs=0)
-    assert causes(pressure_targets, replace(schedule, trace=trace)) == ["pressure underestimated"]
+    assert broken_rules(pressure_targets, replace(schedule, trace=trace)) == [
+        "pressure underestimated"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -244,16 +254,16 @@ def test_a_remat_limit_one_register_too_high_is_caught(embedded, cpu, waves, goa
     (outcome,) = embedded.schedule(module, Config(cpu), trace=True)
     assert outcome.trace.remat_goal == goal
 
-    def causes_with(**limits):
+    def broken_with(**limits):
         trace = replace(outcome.trace, remat_goal=goal._replace(**limits))
         functions = module.functions[0], outcome.function
         schedule = Schedule(module, *functions, Config(cpu), trace, find_cpu(cpu))
-        return causes(pressure_targets, schedule)
+        return broken_rules(pressure_targets, schedule)
 
-    assert causes_with() == causes_with(vgprs=goal.vgprs - 1) == []
-    assert causes_with(vgprs=goal.vgprs + 1) == ["limits miss their occupancy"]
+    assert broken_with() == broken_with(vgprs=goal.vgprs - 1) == []
+    assert broken_with(vgprs=goal.vgprs + 1) == ["limits miss their occupancy"]
     if cpu == "gfx942":
-        assert causes_with(sgprs=81) == ["limits miss their occupancy"]
+        assert broken_with(sgprs=81) == ["limits miss their occupancy"]
 
 
 @pytest.mark.parametrize(
@@ -262,7 +272,7 @@ def test_a_remat_limit_one_register_too_high_is_caught(embedded, cpu, waves, goa
 def test_another_register_file_is_not_judged_by_the_cpus_steps(embedded, cpu, feature):
     module = read_module((CORPUS / "remat-kept-target-missed.mir").read_text())
     config = Config(cpu, (f"-mattr={feature}",))
-    (judgement,) = Judge(embedded, (pressure_targets,)).fully(module, config)
+    (judgement,) = Judge(embedded, (property_of(pressure_targets),)).judge(Case(module, config))
     assert [type(verdict) for verdict in judgement.verdicts] == [LeftOut]
 
 
@@ -287,8 +297,8 @@ def test_runs_that_differ_are_caught():
         (Scheduled(schedule.before), ["two runs differ", "debug values change the code"]),
         (Failed("crash", "boom", ""), ["two runs differ", "debug values change the outcome"]),
     ):
-        both = replace(schedule, second_run=other, without_debug=other)
-        assert causes(determinism, both) + causes(debug_invariance, both) == expected
+        both = replace(schedule, run={Run.REPEATED: other, Run.WITHOUT_DEBUG: other}.get)
+        assert broken_rules(determinism, both) + broken_rules(debug_invariance, both) == expected
 
 
 def loads_then_uses(count, at_once):
@@ -307,7 +317,7 @@ def loads_then_uses(count, at_once):
 def test_z3_finds_a_better_order_or_shows_that_there_is_none():
     schedule = loads_then_uses(17, at_once=False)
     (note,) = best_order(schedule)
-    assert (note.kind, note.cause) == ("note", "missed occupancy")
+    assert (note.kind, note.rule) == ("note", "missed occupancy")
     assert verify(schedule.module, schedule.before, note.witness, GFX942) == []
     assert max(region.peak.vgprs for region in region_pressures(note.witness)) <= 64
     assert list(best_order(loads_then_uses(17, at_once=True))) == []
@@ -328,8 +338,8 @@ def test_z3_finds_a_better_order_or_shows_that_there_is_none():
 )  # fmt: skip
 def test_a_finding_names_the_stage_that_caused_it(embedded, file, flags, stage):
     module = read_module((CORPUS / f"{file}.mir").read_text())
-    (judgement,) = Judge(embedded, QUICK + DEEP).fully(
-        module, Config("gfx942", tuple(flags.split()))
+    (judgement,) = Judge(embedded, QUICK + DEEP).judge(
+        Case(module, Config("gfx942", tuple(flags.split())))
     )
     assert [finding.stage for finding in judgement.findings] == [stage]
 
@@ -373,6 +383,6 @@ def test_a_finding_names_the_stage_that_caused_it(embedded, file, flags, stage):
 )
 def test_what_llvm_does_on_purpose_raises_no_alarm(embedded, flags, header, body):
     module = module_of(body, header=header)
-    (judgement,) = Judge(embedded, QUICK + DEEP).fully(module, Config("gfx90a", flags))
+    (judgement,) = Judge(embedded, QUICK + DEEP).judge(Case(module, Config("gfx90a", flags)))
     assert judgement.outcome.trace
     assert judgement.verdicts == []

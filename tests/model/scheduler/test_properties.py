@@ -15,6 +15,7 @@ from gcnfuzz.properties import (
     QUICK,
     SEARCHES,
     Finding,
+    Run,
     Schedule,
     check_schedule,
     without_debug_instructions,
@@ -32,12 +33,15 @@ def findings(scheduler, module, config):
     if not isinstance(outcome, Scheduled):
         return None
     (unscheduled,) = scheduler.schedule(module, replace(config, flags=("-enable-misched=false",)))
-    schedule = Schedule(module, unscheduled.function, outcome.function, config, outcome.trace, cpu)
-    (schedule.second_run,) = scheduler.schedule(module, config)
     stripped = module.with_functions([without_debug_instructions(function)])
-    (schedule.without_debug,) = scheduler.schedule(stripped, config)
+    runs = {
+        Run.REPEATED: scheduler.schedule(module, config)[0],
+        Run.WITHOUT_DEBUG: scheduler.schedule(stripped, config)[0],
+    }
+    pair = unscheduled.function, outcome.function
+    schedule = Schedule(module, *pair, config, outcome.trace, cpu, runs.get)
     verdicts = check_schedule(schedule, (*QUICK, *DEEP, *SEARCHES))
-    return sorted((v.property, v.cause, v.stage) for v in verdicts if isinstance(v, Finding))
+    return sorted((v.property, v.rule, v.stage) for v in verdicts if isinstance(v, Finding))
 
 
 @settings(max_examples=40)
