@@ -17,6 +17,7 @@ class Feature(StrEnum):
     TINY_REGIONS = auto()
     SUBREGISTERS = auto()
     UNREAD_LANES = auto()
+    """Subregister lanes that are written and never read."""
     REDEFINITIONS = auto()
     SCALARS = auto()
     ANY_OPCODE = auto()
@@ -37,6 +38,7 @@ class Feature(StrEnum):
     REMATERIALIZATION = auto()
     MATRICES = auto()
     CROSS_THREAD = auto()
+    """Cross-lane instructions, such as `V_READLANE_B32`."""
     PHYSICAL_REGISTERS = auto()
     INLINE_ASM = auto()
     CALLS = auto()
@@ -46,7 +48,7 @@ class Feature(StrEnum):
     SGPR_PRESSURE = auto()
     REGISTER_LIMITS = auto()
     DEAD_CODE = auto()
-    """This and the next act only in a wild case."""
+    """This and the next act only where `Options.wild` allows dead code and undef reads."""
     UNDEFINED_READS = auto()
 
 
@@ -88,7 +90,7 @@ class Options:
     nodes: int = 40
     """DAG nodes in the whole function. A node becomes one instruction or a few."""
     wild: bool = False
-    """Allows dead code and reads of undefined lanes, which earlier passes rarely leave."""
+    """Allows dead code and undef reads, which earlier passes rarely leave."""
     spills: bool = False
     """Aims the pressure past the last addressable VGPR instead of at an occupancy step."""
     refused: frozenset[str] = frozenset()
@@ -96,7 +98,7 @@ class Options:
 
     @classmethod
     def of(cls, features: Iterable[Feature], nodes: int, spills: bool) -> "Options":
-        """Wild if a feature needs that."""
+        """Allows dead code and undef reads if a feature needs them."""
         features = frozenset(features)
         return cls(features, nodes, not _WILD.isdisjoint(features), spills)
 

@@ -15,7 +15,7 @@ from .checking import (
 from .costs import Costs, compared_costs
 from .effects import Effects, Role, effects_of
 from .invariants.metamorphic import without_debug_instructions
-from .liveness import Lanes, Liveness
+from .liveness import LaneMasks, Liveness
 from .pressure import Counts, RegionPressure, region_pressures
 from .reading import as_read, printed_pair
 from .realism import Definitions, Realism, is_removable, realism_of, undefined_reads
@@ -41,7 +41,7 @@ __all__ = [
     "Evidence",
     "Finding",
     "Kind",
-    "Lanes",
+    "LaneMasks",
     "LeftOut",
     "Liveness",
     "Property",

@@ -58,14 +58,14 @@ def _cycles(code: list[Effects], machine: MachineModel | None) -> int:
         latency, held = _timing(effects, machine)
         inputs = (
             ready
-            for unit, lanes in effects.reads
+            for unit, lane_mask in effects.reads
             for written, ready in results.get(unit, {}).items()
-            if written & lanes
+            if written & lane_mask
         )
         now = max([now + 1, *inputs, *(busy_until.get(resource, 0) for resource in held)])
         busy_until.update((resource, now + cycles) for resource, cycles in held.items())
-        for unit, lanes, _ in effects.writes:
-            results.setdefault(unit, {})[lanes] = now + latency
+        for unit, lane_mask, _ in effects.writes:
+            results.setdefault(unit, {})[lane_mask] = now + latency
     return now
 
 

@@ -6,33 +6,39 @@ from collections.abc import Iterable, Iterator, Sequence
 from .effects import Effects, Role
 
 _Touches = list[tuple[int, int]]
-"""Positions, and the lanes that each reads or writes."""
+"""Positions, and the subregister lanes that each reads or writes."""
 
 _UNORDERED = frozenset({Role.PURE, Role.EXEC})
 
 
 def register_dependences(code: Sequence[Effects]) -> Iterator[tuple[int, int]]:
-    """Pairs of positions whose order matters, lane by lane. Implied pairs may be missing."""
+    """Pairs of positions whose order matters, by subregister lane. Implied pairs may be missing."""
     readers: dict[str, _Touches] = {}
     writers: dict[str, _Touches] = {}
     # Apart from the others, as they need no order among themselves and can be thousands.
     dead_writers: dict[str, _Touches] = {}
     for index, effects in enumerate(code):
-        for unit, lanes in effects.reads:
-            readers.setdefault(unit, []).append((index, lanes))
+        for unit, lane_mask in effects.reads:
+            readers.setdefault(unit, []).append((index, lane_mask))
             for writer, written in writers.get(unit, ()):
-                if written & lanes:
+                if written & lane_mask:
                     yield writer, index
             if unit in dead_writers:
-                yield from ((at, index) for at, written in dead_writers[unit] if written & lanes)
-        for unit, lanes, is_dead in effects.writes:
+                yield from (
+                    (at, index) for at, written in dead_writers[unit] if written & lane_mask
+                )
+        for unit, lane_mask, is_dead in effects.writes:
             for table in (readers, writers) if is_dead else (readers, writers, dead_writers):
                 if unit in table:
                     earlier = table[unit]
-                    yield from [(at, index) for at, used in earlier if used & lanes and at != index]
+                    yield from [
+                        (at, index) for at, used in earlier if used & lane_mask and at != index
+                    ]
                     if not is_dead:
-                        table[unit] = [(at, used & ~lanes) for at, used in earlier if used & ~lanes]
-            (dead_writers if is_dead else writers).setdefault(unit, []).append((index, lanes))
+                        table[unit] = [
+                            (at, used & ~lane_mask) for at, used in earlier if used & ~lane_mask
+                        ]
+            (dead_writers if is_dead else writers).setdefault(unit, []).append((index, lane_mask))
 
 
 def swapped_accesses(
@@ -75,10 +81,12 @@ def all_stay(indices: Iterable[int], positions: Sequence[int]) -> bool:
     return True
 
 
-def is_overwritten(code: Sequence[Effects], start: int, end: int, unit: str, lanes: int) -> bool:
-    """Whether an instruction from `start` up to but not including `end` writes these lanes."""
+def is_overwritten(
+    code: Sequence[Effects], start: int, end: int, unit: str, lane_mask: int
+) -> bool:
+    """Whether an instruction in `code[start:end]` writes these subregister lanes."""
     return any(
-        written_unit == unit and written & lanes
+        written_unit == unit and written & lane_mask
         for effects in code[start:end]
         for written_unit, written, _ in effects.writes
     )

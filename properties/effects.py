@@ -33,9 +33,9 @@ NO_LICENCES = frozenset[str]()
 STATUS_SOURCES = {"$src_scc": "$scc", "$src_vccz": "$vcc", "$src_execz": "$exec"}
 
 Read = tuple[str, int]
-"""A unit and lanes. $exec is left out: every vector instruction depends on it."""
+"""A unit and subregister lanes. $exec is left out: every vector instruction depends on it."""
 Write = tuple[str, int, bool]
-"""A unit, lanes, and whether it is a physical register that nothing reads."""
+"""A unit, subregister lanes, and whether it is a physical register that nothing reads."""
 
 
 class Role(IntEnum):

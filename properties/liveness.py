@@ -1,4 +1,4 @@
-"""True liveness, lane by lane, computed without regard to `dead` and `killed` flags."""
+"""True liveness of each subregister lane, computed without regard to `dead` and `killed` flags."""
 
 from collections.abc import Callable, Container, Iterator
 from functools import cached_property
@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ..model import Function, Instruction, Operand
 from .effects import STATUS_SOURCES, Effects, code_of, operands_of
 
-Lanes = dict[str, int]
-"""For each virtual register or physical register file, some of its lanes."""
+LaneMasks = dict[str, int]
+"""For each virtual register or physical register file, some of its subregister lanes."""
 
 LIVENESS_FLAGS = frozenset({"dead", "killed", "undef"})
 _IS_DEF = attrgetter("is_def")
@@ -22,15 +22,15 @@ class Touch(NamedTuple):
     read: int
     written: int
     is_cleared: bool
-    """An `undef` subregister def: the other lanes lose their values."""
+    """An `undef` subregister def: the other subregister lanes lose their values."""
 
 
 class Step(NamedTuple):
     touch: Touch
     defined_before: int
-    """The lanes that have a value on some path to the instruction."""
+    """The subregister lanes that have a value on some path to the instruction."""
     live_after: int
-    """The lanes that some path reads before it writes them."""
+    """The subregister lanes that some path reads before it writes them."""
 
 
 class Liveness:
@@ -56,8 +56,10 @@ class Liveness:
     def code(self) -> list[list[Effects]]:
         return [*map(code_of, self.instructions)]
 
-    def lanes_of(self, operand: Operand) -> int:
-        return operand.lanes if operand.lanes > 0 else self._function.classes[operand.unit].lanes
+    def lane_mask_of(self, operand: Operand) -> int:
+        return (
+            operand.lanes if operand.lanes > 0 else self._function.classes[operand.unit].lane_mask
+        )
 
     def steps(self, block: int) -> list[list[Step]]:
         """For each instruction of the block."""
@@ -85,10 +87,10 @@ class Liveness:
                 unit = operand.unit
                 _, read, written, is_cleared = touches.get(unit) or (unit, 0, 0, False)
                 if operand.is_def:
-                    written |= self.lanes_of(operand)
+                    written |= self.lane_mask_of(operand)
                     is_cleared |= self._trusts_undef and "undef" in operand.flags
                 elif "undef" not in operand.flags:
-                    read |= self.lanes_of(operand) & ~written
+                    read |= self.lane_mask_of(operand) & ~written
                 touches[unit] = Touch(unit, read, written, is_cleared and operand.is_virtual)
         return list(touches.values())
 
@@ -96,10 +98,10 @@ class Liveness:
         self,
         order: Iterator[int],
         followers: list[list[int]],
-        through: Callable[[int, Lanes], Lanes],
-    ) -> list[Lanes]:
+        through: Callable[[int, LaneMasks], LaneMasks],
+    ) -> list[LaneMasks]:
         """The least fixpoint of what flows into each block, in either direction."""
-        incoming: list[Lanes] = [{} for _ in followers]
+        incoming: list[LaneMasks] = [{} for _ in followers]
         blocks = list(order)
         pending = set(blocks)
         while pending:
@@ -107,21 +109,21 @@ class Liveness:
                 if block not in pending:
                     continue
                 pending.remove(block)
-                for unit, lanes in through(block, incoming[block]).items():
+                for unit, lane_mask in through(block, incoming[block]).items():
                     for follower in followers[block]:
                         known = incoming[follower].get(unit, 0)
-                        if lanes & ~known:
-                            incoming[follower][unit] = known | lanes
+                        if lane_mask & ~known:
+                            incoming[follower][unit] = known | lane_mask
                             pending.add(follower)
         return incoming
 
-    def _backwards(self, block: int, live_out: Lanes) -> Lanes:
+    def _backwards(self, block: int, live_out: LaneMasks) -> LaneMasks:
         live = dict(live_out)
         for touches in reversed(self._touches[block]):
             self._step_back(live, touches)
-        return {unit: lanes for unit, lanes in live.items() if lanes}
+        return {unit: lane_mask for unit, lane_mask in live.items() if lane_mask}
 
-    def _forwards(self, block: int, defined_in: Lanes) -> Lanes:
+    def _forwards(self, block: int, defined_in: LaneMasks) -> LaneMasks:
         """Keeps only registers that are live, or the sets would grow with the function."""
         defined = dict(defined_in)
         for touches in self._touches[block]:
@@ -129,11 +131,11 @@ class Liveness:
         return {unit: defined[unit] for unit in self.live_out[block] if unit in defined}
 
     @staticmethod
-    def _step_back(live: Lanes, touches: list[Touch]) -> None:
+    def _step_back(live: LaneMasks, touches: list[Touch]) -> None:
         for unit, read, written, is_cleared in touches:
             live[unit] = read if is_cleared else live.get(unit, 0) & ~written | read
 
     @staticmethod
-    def _step_forward(defined: Lanes, touches: list[Touch]) -> None:
+    def _step_forward(defined: LaneMasks, touches: list[Touch]) -> None:
         for unit, _, written, is_cleared in touches:
             defined[unit] = written if is_cleared else defined.get(unit, 0) | written

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..model import Function
 from ..model.target import Cpu, count_words
-from .liveness import Lanes, Liveness, Step
+from .liveness import LaneMasks, Liveness, Step
 from .regions import regions_of
 
 _BANKS = {"sgpr": 0, "vgpr": 1, "agpr": 2, "av": 3}
@@ -43,8 +43,8 @@ class RegionPressure:
     block: int
     span: range
     """Among the block's instructions other than debug ones."""
-    live_in: Lanes
-    live_out: Lanes
+    live_in: LaneMasks
+    live_out: LaneMasks
     steps: list[list[Step]]
     peak: Counts
     """As LLVM defines it: results count beside the last uses, and each bank peaks on its own."""
@@ -64,11 +64,12 @@ def region_pressures(function: Function) -> list[RegionPressure]:
     for block, code in enumerate(liveness.code):
         defined = liveness.defined_in[block]
         live = {
-            unit: lanes & defined.get(unit, 0) for unit, lanes in liveness.live_in[block].items()
+            unit: lane_mask & defined.get(unit, 0)
+            for unit, lane_mask in liveness.live_in[block].items()
         }
         meter, steps = _Meter(live, banks), liveness.steps(block)
         for span in regions_of(code):
-            live_in = {unit: lanes for unit, lanes in live.items() if lanes}
+            live_in = {unit: lane_mask for unit, lane_mask in live.items() if lane_mask}
             during, after = [meter.counts()], [meter.counts()]
             for index in span:
                 with_inputs, without = meter.advance(steps[index])
@@ -86,12 +87,12 @@ def region_pressures(function: Function) -> list[RegionPressure]:
 
 
 class _Meter:
-    def __init__(self, live: Lanes, banks: dict[str, int]) -> None:
+    def __init__(self, live: LaneMasks, banks: dict[str, int]) -> None:
         self._live = live
         self._banks = banks
         self._totals = [0, 0, 0, 0]
-        for unit, lanes in live.items():
-            self._totals[banks[unit]] += count_words(lanes)
+        for unit, lane_mask in live.items():
+            self._totals[banks[unit]] += count_words(lane_mask)
 
     def counts(self) -> Counts:
         return Counts(*self._totals)
@@ -110,11 +111,11 @@ class _Meter:
             self._set(unit, self._live.get(unit, 0) & live_after)
         return with_inputs, without_inputs
 
-    def _set(self, unit: str, lanes: int) -> None:
+    def _set(self, unit: str, lane_mask: int) -> None:
         old = self._live.get(unit, 0)
-        if lanes != old:
-            self._totals[self._banks[unit]] += count_words(lanes) - count_words(old)
-            if lanes:
-                self._live[unit] = lanes
+        if lane_mask != old:
+            self._totals[self._banks[unit]] += count_words(lane_mask) - count_words(old)
+            if lane_mask:
+                self._live[unit] = lane_mask
             else:
                 del self._live[unit]

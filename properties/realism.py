@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ..model import Function, Instruction, Operand
 from ..model.mir import reverse_postorder
-from ..model.target import RegisterClass, physical_lanes
+from ..model.target import RegisterClass, physical_lane_mask
 from .effects import Effects, Role
-from .liveness import Lanes, Liveness
+from .liveness import LaneMasks, Liveness
 
 _ALLOCATED_FILES = ("$vgpr", "$agpr", "$sgpr", "$vcc", "$scc")
 
@@ -41,7 +41,7 @@ def realism_of(function: Function) -> Realism:
 
 
 def undefined_reads(function: Function) -> Iterator[tuple[str, int]]:
-    """The register and the lanes of each read that some path reaches without a write."""
+    """The register and subregister lanes of each read that some path reaches without a write."""
     definitions = Definitions(function, function.classes)
     for block in definitions.blocks():
         for bundle in function.blocks[block].instructions:
@@ -53,7 +53,7 @@ def undefined_reads(function: Function) -> Iterator[tuple[str, int]]:
 
 
 class Definitions:
-    """Walks a function and knows which lanes have a value on every path.
+    """Walks a function and knows which subregister lanes have a value on every path.
 
     One sweep is enough: a path around a loop can only add to what the way in has defined.
     """
@@ -61,34 +61,34 @@ class Definitions:
     def __init__(self, function: Function, classes: Mapping[str, RegisterClass]) -> None:
         self._function = function
         self._classes = classes
-        self.defined: Lanes = {}
+        self.defined: LaneMasks = {}
 
     def blocks(self) -> Iterator[int]:
-        function, at_end = self._function, dict[int, Lanes]()
+        function, at_end = self._function, dict[int, LaneMasks]()
         for block in reverse_postorder(function):
             first, *others = [at_end[p] for p in function.predecessors[block] if p in at_end] or [
                 {}
             ]
-            self.defined = {unit: lanes for unit, lanes in first.items() if unit[0] == "%"}
+            self.defined = {unit: lane_mask for unit, lane_mask in first.items() if unit[0] == "%"}
             for other in others:
                 self.defined = {
-                    u: lanes & other[u] for u, lanes in self.defined.items() if u in other
+                    u: lane_mask & other[u] for u, lane_mask in self.defined.items() if u in other
                 }
-            for unit, lanes in map(physical_lanes, function.blocks[block].livein_registers):
-                self.defined[unit] = self.defined.get(unit, 0) | lanes
+            for unit, lane_mask in map(physical_lane_mask, function.blocks[block].livein_registers):
+                self.defined[unit] = self.defined.get(unit, 0) | lane_mask
             yield block
             at_end[block] = self.defined
 
-    def lanes_of(self, operand: Operand) -> int:
-        return operand.lanes if operand.lanes > 0 else self._classes[operand.unit].lanes
+    def lane_mask_of(self, operand: Operand) -> int:
+        return operand.lanes if operand.lanes > 0 else self._classes[operand.unit].lane_mask
 
     def missing(self, operand: Operand) -> int:
         if operand.is_def or not (operand.is_virtual or operand.unit in _ALLOCATED_FILES):
             return 0
-        lanes = self.lanes_of(operand) & ~self.defined.get(operand.unit, 0)
-        if operand.unit == "$vcc" and operand.is_implicit and not lanes & 0b11:
+        lane_mask = self.lane_mask_of(operand) & ~self.defined.get(operand.unit, 0)
+        if operand.unit == "$vcc" and operand.is_implicit and not lane_mask & 0b11:
             return 0  # In wave32, only the low word exists.
-        return 0 if "undef" in operand.flags else lanes
+        return 0 if "undef" in operand.flags else lane_mask
 
     def run(self, instruction: Instruction) -> None:
         for operand in (o for o in instruction.operands if o.is_def and o.unit):
@@ -96,5 +96,5 @@ class Definitions:
                 self.defined[operand.unit] = self.defined.get(operand.unit, 0) & ~operand.lanes
             else:
                 kept = 0 if operand.is_virtual and "undef" in operand.flags else -1
-                lanes = self.defined.get(operand.unit, 0) & kept
-                self.defined[operand.unit] = lanes | self.lanes_of(operand)
+                lane_mask = self.defined.get(operand.unit, 0) & kept
+                self.defined[operand.unit] = lane_mask | self.lane_mask_of(operand)

@@ -82,7 +82,7 @@ def test_a_fault_that_no_longer_fits_is_an_error():
         ("setprio-is-no-boundary", PRIORITY, "region_boundaries"),
         ("barrier-mask-holds-one-way", "SCHED_BARRIER 2", "barrier_masks"),
         ("stale-undef-flag", SLOW_PART, "truthful_flags"),
-        ("data-edge-needs-all-lanes", BUILT_ADDRESS, "valid_output"),
+        ("data-edge-needs-all-subregister-lanes", BUILT_ADDRESS, "valid_output"),
         ("pressure-counts-one-word-of-a-def", WIDE_DEF, "pressure_targets"),
         ("remat-target-one-register-over", SEVEN_WAVES, "pressure_targets"),
         ("rollback-keeps-lowered-occupancy", LONE_PEAK, "rollback"),

@@ -16,7 +16,7 @@ Lines = list["str | Lines"]
 
 _REGISTER = re.compile(r"(%\d+)")
 _ARGUMENTS = {
-    "thread": ("vgpr", 1, "$vgpr0"),
+    "workitem_id": ("vgpr", 1, "$vgpr0"),
     "offset": ("vgpr", 1, "$vgpr1"),
     "pointer": ("vgpr", 2, "$vgpr2_vgpr3"),
     "count": ("sgpr", 1, "$sgpr6"),
@@ -81,7 +81,7 @@ class Builder:
     def sometimes(self, feature: Feature, percent: int) -> bool:
         return feature in self.features and self.choices.percent(percent)
 
-    def wildly(self, feature: Feature, percent: int) -> bool:
+    def sometimes_unrealistically(self, feature: Feature, percent: int) -> bool:
         return self.options.wild and self.sometimes(feature, percent)
 
     def emit(self, line: str) -> None:

@@ -8,7 +8,7 @@ from .vocabulary import Family
 def any_value(b: Builder) -> Value:
     """Mostly a recent one, as long live ranges come from the DAG and from the pressure plan."""
     if not b.visible or b.choices.percent(15):
-        return b.argument("thread")
+        return b.argument("workitem_id")
     return b.visible[-1 - b.choices.below(min(len(b.visible), b.choices.pick((4, 12, 100))))]
 
 
@@ -50,7 +50,7 @@ def gather(b: Builder, words: int, sources: list[Value], bank: str = "vgpr") -> 
     """A wide register, built one word at a time in any order."""
     result = b.new(bank, words)
     order = b.choices.shuffled(range(words)) if b.choices.percent(50) else list(range(words))
-    if words > 1 and b.wildly(Feature.UNDEFINED_READS, 15):
+    if words > 1 and b.sometimes_unrealistically(Feature.UNDEFINED_READS, 15):
         order = order[: b.choices.between(1, words - 1)]
     for count, word in enumerate(order):
         if count < len(sources):
@@ -82,7 +82,7 @@ def constants(b: Builder, words: int, bank: str = "vgpr") -> Value:
 def wide(
     b: Builder, value: Value, words: int, bank: str = "vgpr", may_be_physical: bool = True
 ) -> str:
-    """A vector operand of several words that depends on the value, or in a wild case on nothing."""
+    """A vector operand of several words that depends on the value, unless it is an undef read."""
     if (
         value.bank == bank
         and value.words >= words
@@ -90,7 +90,7 @@ def wide(
     ):
         step = words + words % 2  # A wide operand may have to start at an even register.
         return b.read(value, step * b.choices.below((value.words - words) // step + 1), words)
-    if b.wildly(Feature.UNDEFINED_READS, 25):
+    if b.sometimes_unrealistically(Feature.UNDEFINED_READS, 25):
         unset = b.new(bank, words)
         return f"undef {unset.name}:{unset.register_class}"
     if may_be_physical and words <= 4 and b.sometimes(Feature.PHYSICAL_REGISTERS, 10):

@@ -16,7 +16,7 @@ class Family(Enum):
     VECTOR = auto()
     SCALAR = auto()
     HALF = auto()
-    ACROSS_THREADS = auto()
+    CROSS_LANE = auto()
     CONSTANT = auto()
     GLOBAL = auto()
     LDS = auto()
@@ -103,7 +103,7 @@ def _arithmetic(cpu: Cpu, names: list[str]) -> Iterator[tuple[Family, Form]]:
             continue
         elif "dpp" in opcode.traits:
             if all(slot.words == 1 for slot in (*form.results, *form.inputs)):
-                yield Family.ACROSS_THREADS, form
+                yield Family.CROSS_LANE, form
         else:
             yield Family.VECTOR if form.results[0].words else Family.HALF, form
 

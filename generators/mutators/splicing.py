@@ -105,7 +105,7 @@ class _Copier:
         value = self._current.get(register) or self._bind(register)
         if value.is_borrowed and is_written_too:
             value = self._initialize(register, value.name)
-        if operand.lanes & value.register_class.lanes & ~value.defined:
+        if operand.lanes & value.register_class.lane_mask & ~value.defined:
             self._complete(value)
         value.unread &= ~operand.lanes
 
@@ -113,7 +113,7 @@ class _Copier:
         """To a value of its class, or else to a copy of one that is wide enough."""
         wanted, classes = self._classes[register], self._draft.survey.classes
         if same := [r for r in self._available if classes[r] == wanted]:
-            value = _Value(self._draft.early(same), wanted, wanted.lanes, is_borrowed=True)
+            value = _Value(self._draft.early(same), wanted, wanted.lane_mask, is_borrowed=True)
             self._current[register] = value
             return value
         sources = [
@@ -128,7 +128,7 @@ class _Copier:
 
     def _initialize(self, register: str, source: str) -> _Value:
         value = self._fresh(register)
-        value.defined = value.register_class.lanes
+        value.defined = value.register_class.lane_mask
         target = f"{value.name}:{value.register_class.name}"
         self._emit(f"{target} = COPY {source}" if source else nop("implicit-def", [target]))
         return value
@@ -139,7 +139,7 @@ class _Copier:
             if not value.defined >> 2 * word & 1:
                 self._emit(nop("implicit-def", [value.name + subregister(word, 1)]))
                 value.unread |= 0b11 << 2 * word
-        value.defined = value.register_class.lanes
+        value.defined = value.register_class.lane_mask
 
     def _write(self, operand: Operand, is_read_too: bool) -> Operand:
         """A def with no flow from the old value needs a register of its own."""
@@ -149,13 +149,13 @@ class _Copier:
         if not value or value.is_borrowed or not is_update:
             value = self._fresh(operand.register)
             flags |= {"undef"} if operand.subregister else set()
-        lanes = operand.lanes & value.register_class.lanes
-        if lanes & value.unread:
+        lane_mask = operand.lanes & value.register_class.lane_mask
+        if lane_mask & value.unread:
             self._complete(value)
             self._emit(nop("implicit", [value.name]))
             value.unread = 0
-        value.defined |= lanes
-        value.unread |= lanes
+        value.defined |= lane_mask
+        value.unread |= lane_mask
         return _renamed(operand, value, flags)
 
 

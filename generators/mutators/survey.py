@@ -12,9 +12,9 @@ import networkx as nx
 
 from ...model import Block, Function, Instruction, Operand
 from ...model.mir import reverse_postorder
-from ...model.target import count_words, physical_lanes, traits_of
+from ...model.target import count_words, physical_lane_mask, traits_of
 
-Lanes = dict[str, int]
+LaneMasks = dict[str, int]
 
 _ALLOCATED_FILES = ("$vgpr", "$agpr", "$sgpr", "$vcc", "$scc")
 _ENDS_BLOCK = frozenset({"terminator", "barrier"})
@@ -44,7 +44,7 @@ class _Access(NamedTuple):
     read: int = 0
     written: int = 0
     spoiled: int = 0
-    """The lanes that nothing may read afterwards."""
+    """The subregister lanes that nothing may read afterwards."""
 
 
 def may_be_boundary(instruction: Instruction) -> bool:
@@ -65,7 +65,7 @@ class Survey:
         self._successors = function.successors
         self._order = reverse_postorder(function)
         self._accesses = [[[*self._accesses_of(i)] for i in b.instructions] for b in self.blocks]
-        self._live_in: list[Lanes] = [{} for _ in self.blocks]
+        self._live_in: list[LaneMasks] = [{} for _ in self.blocks]
         self._solve_liveness(function.predecessors)
         self._defined_in = self._solve_definitions()
         self.gaps = [gap for block in self._order for gap in self._gaps_of(block)]
@@ -93,7 +93,7 @@ class Survey:
         """Virtual registers that are wholly defined on every path, the latest used first."""
         defined = dict(self._defined_in[gap.block])
         _step_forward(defined, self._accesses[gap.block][: gap.position])
-        return [r for r in reversed(defined) if defined[r] == self.classes[r].lanes]
+        return [r for r in reversed(defined) if defined[r] == self.classes[r].lane_mask]
 
     def _accesses_of(self, bundle: Instruction) -> Iterator[_Access]:
         for instruction in () if bundle.is_debug else bundle.parts:
@@ -101,25 +101,25 @@ class Survey:
             for operand in instruction.operands:
                 if not operand.is_virtual and operand.unit not in _ALLOCATED_FILES:
                     continue
-                unit, lanes, flags = operand.unit, operand.lanes, operand.flags
+                unit, lane_mask, flags = operand.unit, operand.lanes, operand.flags
                 if operand.is_virtual:
-                    lanes &= self.classes[unit].lanes
+                    lane_mask &= self.classes[unit].lane_mask
                 if not operand.is_def:
                     if "undef" not in flags:
-                        yield _Access(unit, read=lanes)
+                        yield _Access(unit, read=lane_mask)
                 elif "dead" in flags or instruction.opcode == "IMPLICIT_DEF":
-                    writes.append(_Access(unit, written=lanes, spoiled=-1))
+                    writes.append(_Access(unit, written=lane_mask, spoiled=-1))
                 elif "undef" in flags and operand.is_virtual:
-                    writes.append(_Access(unit, written=-1, spoiled=~lanes))
+                    writes.append(_Access(unit, written=-1, spoiled=~lane_mask))
                 else:
-                    writes.append(_Access(unit, written=lanes))
+                    writes.append(_Access(unit, written=lane_mask))
             yield from writes
 
-    def _live_out(self, block: int) -> Lanes:
-        live: Lanes = {}
+    def _live_out(self, block: int) -> LaneMasks:
+        live: LaneMasks = {}
         for successor in self._successors[block]:
-            for register, lanes in self._live_in[successor].items():
-                live[register] = live.get(register, 0) | lanes
+            for register, lane_mask in self._live_in[successor].items():
+                live[register] = live.get(register, 0) | lane_mask
         return live
 
     def _solve_liveness(self, predecessors: list[list[int]]) -> None:
@@ -131,15 +131,17 @@ class Survey:
             for accesses in reversed(self._accesses[block]):
                 for unit, read, written, _ in reversed(accesses):
                     live[unit] = live.get(unit, 0) & ~written | read
-            live = {unit: lanes for unit, lanes in live.items() if lanes and unit[0] == "%"}
+            live = {
+                unit: lane_mask for unit, lane_mask in live.items() if lane_mask and unit[0] == "%"
+            }
             live |= _declared_live(self.blocks[block])
             if live != self._live_in[block]:
                 self._live_in[block] = live
                 waiting.update(predecessors[block])
 
-    def _solve_definitions(self) -> dict[int, Lanes]:
+    def _solve_definitions(self) -> dict[int, LaneMasks]:
         """What every path defines of the registers that are live into each block."""
-        defined_in: dict[int, Lanes] = {0: {}}
+        defined_in: dict[int, LaneMasks] = {0: {}}
         is_changing = True
         while is_changing:
             is_changing = False
@@ -149,7 +151,9 @@ class Survey:
                 for successor in self._successors[block]:
                     known = defined_in.get(successor)
                     bound = dict.fromkeys(self._live_in[successor], -1) if known is None else known
-                    met = {r: lanes & defined[r] for r, lanes in bound.items() if r in defined}
+                    met = {
+                        r: lane_mask & defined[r] for r, lane_mask in bound.items() if r in defined
+                    }
                     is_changing |= known is not None and met != known
                     defined_in[successor] = met
         return defined_in
@@ -161,17 +165,17 @@ class Survey:
         given = _declared_live(self.blocks[block])
         for unit, _, written, _ in (access for each in accesses for access in each):
             given[unit] = given.get(unit, 0) | written
-        live: Lanes = {}
+        live: LaneMasks = {}
         totals = [0, 0, 0]
 
-        def set_live(unit: str, lanes: int) -> None:
+        def set_live(unit: str, lane_mask: int) -> None:
             if unit[0] == "%":
                 bank = _BANKS.get(self.classes[unit].bank, 1)
-                totals[bank] += count_words(lanes) - count_words(live.get(unit, 0))
-            live[unit] = lanes
+                totals[bank] += count_words(lane_mask) - count_words(live.get(unit, 0))
+            live[unit] = lane_mask
 
-        for unit, lanes in self._live_out(block).items():
-            set_live(unit, lanes)
+        for unit, lane_mask in self._live_out(block).items():
+            set_live(unit, lane_mask)
         is_edge = [True, *map(may_be_boundary, instructions), True]
         open_positions = set(_open_positions(instructions))
         gaps = []
@@ -199,17 +203,17 @@ def survey_of(function: Function) -> Survey:
     return _SURVEYS[function]
 
 
-def _step_forward(defined: Lanes, code: list[list[_Access]]) -> None:
+def _step_forward(defined: LaneMasks, code: list[list[_Access]]) -> None:
     for accesses in code:
         for unit, _, written, spoiled in accesses:
             if unit[0] == "%":
                 defined[unit] = (defined.pop(unit, 0) | written) & ~spoiled
 
 
-def _declared_live(block: Block) -> Lanes:
-    live: Lanes = {}
-    for unit, lanes in map(physical_lanes, block.livein_registers):
-        live[unit] = live.get(unit, 0) | lanes
+def _declared_live(block: Block) -> LaneMasks:
+    live: LaneMasks = {}
+    for unit, lane_mask in map(physical_lane_mask, block.livein_registers):
+        live[unit] = live.get(unit, 0) | lane_mask
     return live
 
 

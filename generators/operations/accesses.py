@@ -25,15 +25,15 @@ def _access(b: Builder, space: Feature, words: int, data: str, index: Value | No
     if not data and not quality and space is Feature.GLOBAL_MEMORY and b.choices.percent(30):
         quality, offset = "dereferenceable invariant ", _NEVER_STORED + offset
     action, stored = ("STORE", f"{data}, ") if data else ("LOAD", "")
-    lane = b.argument(b.choices.pick(("thread", "offset"))) if index is None else index
+    lane_index = b.argument(b.choices.pick(("workitem_id", "offset"))) if index is None else index
     address_space, implicit, place = 1, "implicit $exec", ""
     if space is Feature.LDS:
         opcode, address_space = f"DS_{'WRITE' if data else 'READ'}_B{32 * words}_gfx9", 3
-        code = f"{opcode} {operands.vector(b, lane)}, {stored}{offset}, 0"
+        code = f"{opcode} {operands.vector(b, lane_index)}, {stored}{offset}, 0"
     elif space is Feature.BUFFERS:
         is_gfx12, address_space = "gfx12-insts" in b.cpu.features, 8
         opcode = f"BUFFER_{action}_{size}{'_VBUFFER' * is_gfx12}_OFFEN"
-        address = f"{operands.vector(b, lane)}, {b.read(b.argument('buffer'))}"
+        address = f"{operands.vector(b, lane_index)}, {b.read(b.argument('buffer'))}"
         code = f"{opcode} {stored}{address}, {'$sgpr_null' if is_gfx12 else 0}, {offset}, 0, 0"
     elif index is None and b.sometimes(Feature.IR_POINTERS, 80):
         name = b.choices.pick(IR_POINTERS)

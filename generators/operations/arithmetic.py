@@ -92,11 +92,11 @@ def replace_word(b: Builder, x: Value, y: Value) -> Value:
     word = b.choices.below(target.words)
     # An insertion into a fresh vector leaves the old word unread, and no instruction dead.
     is_insertion = target.has_one_def and b.sometimes(Feature.UNREAD_LANES, 80)
-    may_be_unread = is_insertion or b.wildly(Feature.DEAD_CODE, 50)
+    may_be_unread = is_insertion or b.sometimes_unrealistically(Feature.DEAD_CODE, 50)
     if target.must_be_read or (target.unread >> word & 1 and not may_be_unread):
         return b.define("vgpr", 1, code)
     b.write(target, word, 1, code)
-    if b.wildly(Feature.DEAD_CODE, 60):
+    if b.sometimes_unrealistically(Feature.DEAD_CODE, 60):
         # Unless it is picked again, the register ends its life with this write.
         target.unread = 0
         return x if target is not x else y
@@ -125,7 +125,7 @@ def copy(b: Builder, x: Value, _: Value) -> Value:
     return b.define(bank, x.words, f"COPY {b.read(x)}")
 
 
-def across_threads(b: Builder, x: Value, y: Value) -> Value:
+def cross_lane(b: Builder, x: Value, y: Value) -> Value:
     form = b.choices.below(3)
     if form == 0:
         return b.define("sgpr", 1, f"V_READLANE_B32 {vector(b, x)}, {b.choices.below(32)}")

@@ -66,7 +66,7 @@ def _initial_sum(b: Builder, bank: str, words: int) -> Value:
         return accesses.load_words(b, words)
     if words == 4 and b.choices.percent(60):
         return operands.constants(b, words, bank)
-    if b.wildly(Feature.UNDEFINED_READS, 50):
+    if b.sometimes_unrealistically(Feature.UNDEFINED_READS, 50):
         return b.define(bank, words, "IMPLICIT_DEF")
     return b.define(bank, words, f"COPY {b.read(operands.opaque(b, 'vgpr', words))}")
 

@@ -64,7 +64,7 @@ def _inputs(b: Builder, form: Form, x: Value, y: Value) -> list[str]:
         elif slot.name == "vaddr" and slot.words == 2:
             inputs.append(b.read(b.argument("pointer")))
         elif slot.name in ("addr", "vaddr") and b.choices.percent(60):
-            inputs.append(b.read(b.argument("thread")))
+            inputs.append(b.read(b.argument("workitem_id")))
         else:
             inputs.append(_operand(b, slot, y if index % 2 else x))
     return inputs

@@ -204,8 +204,8 @@ class ControlFlow:
         self._arm(nodes, depth, None)
         self._restore(saved)
 
-    def _restore(self, threads: Value) -> None:
-        code = f"S_OR_{self._mask} {self._exec}, {self._b.read(threads)}, implicit-def dead $scc"
+    def _restore(self, exec_mask: Value) -> None:
+        code = f"S_OR_{self._mask} {self._exec}, {self._b.read(exec_mask)}, implicit-def dead $scc"
         self._b.emit(f"{self._exec} = {code}")
 
     def _uniform_loop(self, nodes: int, depth: int) -> None:

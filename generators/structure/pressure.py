@@ -60,7 +60,7 @@ def _add_ballast(b: Builder, bank: str, words: int, start: Mark, end: Mark) -> N
     while registers:
         count = b.choices.between(1, 8)
         group, registers = registers[:count], registers[count:]
-        if b.wildly(Feature.UNDEFINED_READS, 20):
+        if b.sometimes_unrealistically(Feature.UNDEFINED_READS, 20):
             start.gap.extend(f"{v.name}:{v.register_class} = IMPLICIT_DEF" for v in group)
         else:
             defs = [f"{v.name}:{v.register_class}" for v in group]

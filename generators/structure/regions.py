@@ -23,7 +23,7 @@ _WEIGHTS: tuple[tuple[Operation, Feature | None, int], ...] = (
     (arithmetic.build_vector, Feature.SUBREGISTERS, 2),
     (arithmetic.replace_word, Feature.SUBREGISTERS, 2),
     (arithmetic.update, Feature.REDEFINITIONS, 5),
-    (arithmetic.across_threads, Feature.CROSS_THREAD, 3),
+    (arithmetic.cross_lane, Feature.CROSS_THREAD, 3),
     (physical.through_vcc, Feature.PHYSICAL_REGISTERS, 2),
     (physical.through_scc, Feature.PHYSICAL_REGISTERS, 1),
     (physical.through_register, Feature.PHYSICAL_REGISTERS, 2),
@@ -36,7 +36,7 @@ _TABLED: tuple[tuple[Family, set[Feature], int], ...] = (
     (Family.VECTOR, {Feature.ANY_OPCODE}, 20),
     (Family.SCALAR, {Feature.ANY_OPCODE, Feature.SCALARS}, 5),
     (Family.HALF, {Feature.ANY_OPCODE, Feature.SUBREGISTERS}, 3),
-    (Family.ACROSS_THREADS, {Feature.ANY_OPCODE, Feature.CROSS_THREAD}, 3),
+    (Family.CROSS_LANE, {Feature.ANY_OPCODE, Feature.CROSS_THREAD}, 3),
     (Family.GLOBAL, {Feature.ANY_OPCODE, Feature.GLOBAL_MEMORY}, 5),
     (Family.LDS, {Feature.ANY_OPCODE, Feature.LDS}, 5),
     (Family.BUFFER, {Feature.ANY_OPCODE, Feature.BUFFERS}, 5),
@@ -139,7 +139,7 @@ class RegionWriter:
         b = self._b
         if value.has_one_def and value.was_read and b.sometimes(Feature.UNREAD_LANES, 70):
             return True
-        return not value.must_be_read and b.wildly(Feature.DEAD_CODE, 30)
+        return not value.must_be_read and b.sometimes_unrealistically(Feature.DEAD_CODE, 30)
 
     def _sink(self, group: list[str]) -> None:
         if group:

@@ -19,7 +19,10 @@ def first_fault(function: Function) -> tuple[Instruction, str] | None:
         if sum(not operand.is_implicit for operand in instruction.operands) < least:
             return instruction, f"{instruction.opcode} needs {least} operands"
         for operand in (operand for operand in instruction.operands if operand.is_virtual):
-            if operand.subregister and operand.lanes & ~function.classes[operand.register].lanes:
+            if (
+                operand.subregister
+                and operand.lanes & ~function.classes[operand.register].lane_mask
+            ):
                 return instruction, f"{operand.register} has no {operand.subregister}"
             if operand.register not in defined and "undef" not in operand.flags:
                 return instruction, f"{operand.register} is read, but has no def"

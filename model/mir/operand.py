@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from ..errors import InputError
-from ..target import ALL_LANES, physical_lanes, subregister_lanes
+from ..target import FULL_LANE_MASK, physical_lane_mask, subregister_lane_mask
 
 _REGISTER = re.compile(
     r"(?P<flags>(?:[a-z-]+\s+)*)"
@@ -51,17 +51,17 @@ class Operand:
         """The operand without flags, class or type."""
         self.immediate = int(text) if not match and _INTEGER.fullmatch(text) else None
         self.unit, self.lanes = self._locate()
-        """Two operands overlap if they have the same unit and common lanes."""
+        """Two operands overlap if they have the same unit and common subregister lanes."""
 
     def _locate(self) -> tuple[str, int]:
         if not self.register:
             return "", 0
         if not self.is_virtual:
-            return physical_lanes(self.register)
-        lanes = subregister_lanes(self.subregister) if self.subregister else ALL_LANES
-        if lanes is None:
+            return physical_lane_mask(self.register)
+        lane_mask = subregister_lane_mask(self.subregister) if self.subregister else FULL_LANE_MASK
+        if lane_mask is None:
             raise InputError(f"`{self.subregister}` is not an AMDGPU subregister index")
-        return self.register, lanes
+        return self.register, lane_mask
 
     def __repr__(self) -> str:
         return f"Operand({self.text!r})"

@@ -12,17 +12,17 @@ from .opcodes import (
     traits_of,
 )
 from .registers import (
-    ALL_LANES,
+    FULL_LANE_MASK,
     RegisterClass,
     count_words,
     find_class,
-    physical_lanes,
+    physical_lane_mask,
     register_classes,
-    subregister_lanes,
+    subregister_lane_mask,
 )
 
 __all__ = [
-    "ALL_LANES",
+    "FULL_LANE_MASK",
     "Cpu",
     "MachineModel",
     "Opcode",
@@ -40,9 +40,9 @@ __all__ = [
     "find_opcode",
     "occupancy_at",
     "opcode_names",
-    "physical_lanes",
+    "physical_lane_mask",
     "pseudo_opcodes",
     "register_classes",
-    "subregister_lanes",
+    "subregister_lane_mask",
     "traits_of",
 ]

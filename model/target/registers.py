@@ -1,6 +1,7 @@
-"""Register classes, and the lanes that a subregister or a physical register covers.
+"""Register classes, and the lane masks of subregisters and of physical registers.
 
-A lane is a 16-bit part of a register, as in LLVM's lane masks, so a 32-bit word is two bits.
+Like LLVM's `LaneBitmask`, a lane mask has a bit for each subregister lane, which is 16 bits of a
+register. So a 32-bit word has two. They have nothing to do with the lanes of a wave.
 """
 
 import re
@@ -9,7 +10,7 @@ from functools import cache
 
 from .tables import tables
 
-ALL_LANES = -1
+FULL_LANE_MASK = -1
 """A whole virtual register, whatever its width."""
 
 _SUBREGISTER_PART = re.compile(r"(?:sub(\d+)(?:_(lo|hi)16)?|(lo|hi)16)(?:_|$)")
@@ -36,7 +37,7 @@ class RegisterClass:
         return (self.bits + 31) // 32
 
     @property
-    def lanes(self) -> int:
+    def lane_mask(self) -> int:
         return 0b01 if self.bits == 16 else (1 << 2 * self.words) - 1
 
 
@@ -57,21 +58,21 @@ def find_class(name: str) -> RegisterClass | None:
 
 
 @cache
-def subregister_lanes(index: str) -> int | None:
+def subregister_lane_mask(index: str) -> int | None:
     """None for a name that is no AMDGPU subregister index."""
     if _SUBREGISTER_PART.sub("", index):
         return None
-    lanes = 0
+    lane_mask = 0
     for word, half, only_half in _SUBREGISTER_PART.findall(index):
         if len(word) > 2:
             return None
-        lanes |= _HALVES[half or only_half] << 2 * int(word or 0)
-    return lanes
+        lane_mask |= _HALVES[half or only_half] << 2 * int(word or 0)
+    return lane_mask
 
 
 @cache
-def physical_lanes(register: str) -> tuple[str, int]:
-    """The register file and the lanes in it: `$vgpr2_vgpr3` is words 2 and 3 of `$vgpr`."""
+def physical_lane_mask(register: str) -> tuple[str, int]:
+    """The register file and a lane mask in it: `$vgpr2_vgpr3` is words 2 and 3 of `$vgpr`."""
     name = register[1:]
     parts = _NUMBERED_PART.findall(name)
     if parts and not _NUMBERED_PART.sub("", name) and all(len(part[1]) <= 4 for part in parts):
@@ -84,7 +85,7 @@ def physical_lanes(register: str) -> tuple[str, int]:
     return "$" + base, 0b1111
 
 
-def count_words(lanes: int) -> int:
-    """The 32-bit registers that the lanes occupy."""
-    low_halves = (1 << (lanes.bit_length() + 1 & ~1)) // 3
-    return ((lanes | lanes >> 1) & low_halves).bit_count()
+def count_words(lane_mask: int) -> int:
+    """The 32-bit registers that the subregister lanes occupy."""
+    low_halves = (1 << (lane_mask.bit_length() + 1 & ~1)) // 3
+    return ((lane_mask | lane_mask >> 1) & low_halves).bit_count()

@@ -34,7 +34,7 @@ class Load(NamedTuple):
     bits: range
     """What it reads, from the address on."""
     history: Part
-    """A made-up register that holds the address which each thread last gave this load."""
+    """A made-up register that holds the address which each lane last gave this load."""
 
 
 class Evaluation:
@@ -149,7 +149,7 @@ class Evaluation:
             return False
         values = [self.terms.bitwise(table, *pair) for pair in zip(left, right, strict=True)]
         if table == semantics.AND and mask in (left, right):
-            # Only the active threads' bits of the other operand matter, as for a vector write.
+            # Only the active lanes' bits of the other operand matter, as for a vector write.
             for value in values:
                 self.terms.origins.setdefault(value, effects)
             values = [self.terms.merge(self.guard, value, ZERO) for value in values]
@@ -168,11 +168,11 @@ class Evaluation:
         defs = semantics.results_of(effects)
         if not defs:
             return
-        is_per_thread = not semantics.looks_across_threads(effects)
+        is_per_lane = not semantics.is_cross_lane(effects)
         for at in defs:
             if not (registers[operands[at]].is_vector or semantics.writes_own_bit(effects, at)):
-                is_per_thread = False
-        access, inputs, readings = self._gather(effects, is_per_thread)
+                is_per_lane = False
+        access, inputs, readings = self._gather(effects, is_per_lane)
         shape, offset = semantics.shape_and_offset(effects)
         first_bit = offset * self.side.scalar_offset_bytes * 8
         load = None
@@ -235,12 +235,12 @@ class Evaluation:
             self.memory_events |= 1 << index
 
     def _gather(
-        self, effects: Effects, is_per_thread: bool
+        self, effects: Effects, is_per_lane: bool
     ) -> tuple[Access, tuple[Term, ...], tuple[Reading, ...]]:
         vector, ignores_exec = Reading.OWN, False
-        if not is_per_thread:
+        if not is_per_lane:
             ignores_exec = semantics.ignores_exec(effects)
-            is_across = ignores_exec or semantics.looks_across_threads(effects)
+            is_across = ignores_exec or semantics.is_cross_lane(effects)
             vector = Reading.ACROSS if is_across else Reading.ACTIVE
         inputs: list[Term] = []
         readings: list[Reading] = []
@@ -257,13 +257,13 @@ class Evaluation:
                 if registers[operand].is_vector:
                     needs_exec, reading = True, (vector,)
                 else:
-                    is_mask = is_per_thread and semantics.reads_own_bit(effects, position)
+                    is_mask = is_per_lane and semantics.reads_own_bit(effects, position)
                     reading = _OWN if is_mask else _WHOLE
                 inputs += self._read(operand)
                 end = len(inputs)
                 readings += reading * (end - start)
             spans.append((start, end))
-        if not (is_per_thread or ignores_exec) and (needs_exec or semantics.hides_code(effects)):
+        if not (is_per_lane or ignores_exec) and (needs_exec or semantics.hides_code(effects)):
             inputs.append(self.guard)
             readings.append(Reading.WHOLE)
         return Access(effects, tuple(spans)), tuple(inputs), tuple(readings)
@@ -287,19 +287,19 @@ class Evaluation:
         self._write(effects, writes)
 
     def _write(self, effects: Effects, writes: Sequence[tuple[Operand, Sequence[Term]]]) -> None:
-        """A vector write reaches only the active threads."""
+        """A vector write reaches only the active lanes."""
         merge, guard, merged = self.terms.merge, self.guard, []
         for operand, values in writes:
             into = self._registers[operand]
             if into.is_vector and not semantics.ignores_exec(effects):
                 values = [*map(merge, repeat(guard), values, map(self.value, into.parts))]
             merged.append((into.parts, values))
-        # The flag frees the output from keeping the other lanes. In the output it changes no
-        # value; the flags property checks that it tells the truth.
+        # The flag frees the output from keeping the other subregister lanes. In the output it
+        # changes no value; the flags property checks that it tells the truth.
         for operand, _ in writes if self.side.is_before else ():
             if operand.subregister and "undef" in operand.flags:
-                lanes = self._registers.function.classes[operand.register].lanes
-                parts = self._registers.cutting.parts_in(operand.unit, lanes)
+                lane_mask = self._registers.function.classes[operand.register].lane_mask
+                parts = self._registers.cutting.parts_in(operand.unit, lane_mask)
                 self._set(parts, [UNDEFINED] * len(parts))
         for parts, values in merged:
             self._set(parts, values)

@@ -14,10 +14,10 @@ RESPELLED = "one spells an operand as a number and the other does not"
 
 @dataclass(slots=True)
 class Trail:
-    """The counterexample: a path, and a thread if its mask bits matter."""
+    """The counterexample: a path, and a lane of the wave if its mask bits matter."""
 
     blocks: list[int] = field(default_factory=list)
-    inactive_thread: int | None = None
+    inactive_lane: int | None = None
     moved: Effects | None = None
 
     def __str__(self) -> str:
@@ -27,8 +27,8 @@ class Trail:
             text += ", on the path " + " > ".join(
                 steps if len(steps) < 12 else [*steps[:10], "..."]
             )
-        if self.inactive_thread is not None:
-            text += f", when thread {self.inactive_thread} is inactive at one of the writes"
+        if self.inactive_lane is not None:
+            text += f", when lane {self.inactive_lane} of the wave is inactive at one of the writes"
         return text
 
 
@@ -99,7 +99,7 @@ def different_values(
     if old.kind is Kind.GUARD or (reader and reader.writes_exec):
         rule = "exec mask"
     elif trail.moved:
-        is_masked = trail.inactive_thread is not None
+        is_masked = trail.inactive_lane is not None
         rule = "def moved across a change of exec" if is_masked else "def moved"
     else:
         origin = terms.origins.get(before)

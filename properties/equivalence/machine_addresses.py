@@ -19,7 +19,7 @@ class MachineAddresses:
     def compare(
         self, segment: int, guard: Term, accesses: tuple[Located, Located], *addresses: Address
     ) -> Answer | None:
-        """For one thread that is inside the guard, and so runs both."""
+        """For one lane that is inside the guard, and so runs both."""
         one, other = addresses
         bases = [self._bases(*pair, guard) for pair in zip(accesses, addresses, strict=True)]
         differing = [

@@ -16,6 +16,7 @@ from ..effects import Effects, Role, class_of, code_of
 from ..schedule import Schedule
 from ..verdicts import Finding, Undecided
 from .failures import RESPELLED, added_licences, quote, refutes, wrong_code
+from .lanes import TooManyCases
 from .ordering import Ordering
 from .pair import Pair
 from .pairing import pair_events, tie_breakers
@@ -26,7 +27,6 @@ from .segments import Segment, always_run_together, find_segments
 from .semantics import may_be_respelled, shape_of
 from .speculation import Speculation
 from .terms import Part, Reading
-from .threads import TooManyCases
 
 Events = Sequence[Sequence[Effects]]
 
@@ -145,14 +145,14 @@ def _needs_only(code: Sequence[Effects], units: frozenset[str]) -> bool:
     """Whether the code sees no other values from outside. A vector write merges with one."""
     written: dict[str, int] = {}
     for effects in code:
-        for unit, lanes in effects.reads:
-            if unit not in units and lanes & ~written.get(unit, 0):
+        for unit, lane_mask in effects.reads:
+            if unit not in units and lane_mask & ~written.get(unit, 0):
                 return False
-        for unit, lanes, _ in effects.writes:
+        for unit, lane_mask, _ in effects.writes:
             if unit not in units:
                 if unit[0] == "%" or unit in VECTOR_FILES:
                     return False
-                written[unit] = written.get(unit, 0) | lanes
+                written[unit] = written.get(unit, 0) | lane_mask
     return True
 
 

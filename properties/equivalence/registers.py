@@ -25,9 +25,11 @@ class Cutting:
         cut_open = {operand.register for operand in operands if operand.subregister}
         classes = [item for function in functions for item in function.classes.items()]
         widths = {found.bits for _, found in classes}
-        uses_halves = 16 in widths or any((lanes ^ lanes >> 1) & _LOW_HALVES for lanes in pieces)
+        uses_halves = 16 in widths or any(
+            (lane_mask ^ lane_mask >> 1) & _LOW_HALVES for lane_mask in pieces
+        )
         self.part_bits = 16 if uses_halves else 32
-        self._cut_widths = {16 * lanes.bit_count() for lanes in pieces} | {
+        self._cut_widths = {16 * lane_mask.bit_count() for lane_mask in pieces} | {
             found.bits for register, found in classes if register in cut_open
         }
 
@@ -35,15 +37,15 @@ class Cutting:
         """Whether no value of this width is taken apart, put together or used as a number."""
         return bits > _WIDEST_NUMBER and bits not in self._cut_widths
 
-    def parts_in(self, unit: str, lanes: int) -> tuple[Part, ...]:
-        return _parts_in(unit, lanes, self.part_bits // 16)
+    def parts_in(self, unit: str, lane_mask: int) -> tuple[Part, ...]:
+        return _parts_in(unit, lane_mask, self.part_bits // 16)
 
 
 @lru_cache(maxsize=1 << 14)
-def _parts_in(unit: str, lanes: int, step: int) -> tuple[Part, ...]:
-    first = ((lanes & -lanes).bit_length() - 1) // step
-    last = (lanes.bit_length() - 1) // step
-    return tuple([(unit, i) for i in range(first, last + 1) if lanes >> i * step & 1])
+def _parts_in(unit: str, lane_mask: int, step: int) -> tuple[Part, ...]:
+    first = ((lane_mask & -lane_mask).bit_length() - 1) // step
+    last = (lane_mask.bit_length() - 1) // step
+    return tuple([(unit, i) for i in range(first, last + 1) if lane_mask >> i * step & 1])
 
 
 class Location:
@@ -54,15 +56,15 @@ class Location:
     def __init__(self, operand: Operand, function: Function, cutting: Cutting) -> None:
         self.is_vector = operand.unit in VECTOR_FILES
         self.part_bits = cutting.part_bits
-        lanes = operand.lanes
+        lane_mask = operand.lanes
         if operand.is_virtual:
             found = function.classes[operand.register]
             self.is_vector = found.bank != "sgpr" and found.bits > 1
             if cutting.keeps_whole(found.bits):
-                self.part_bits, lanes = found.bits, 1
-            elif lanes < 0:
-                lanes = found.lanes
-        self.parts = cutting.parts_in(operand.unit, lanes)
+                self.part_bits, lane_mask = found.bits, 1
+            elif lane_mask < 0:
+                lane_mask = found.lane_mask
+        self.parts = cutting.parts_in(operand.unit, lane_mask)
 
 
 class Registers(dict[Operand, Location]):

@@ -50,7 +50,7 @@ def shape_and_offset(effects: Effects) -> tuple[tuple[Hashable, ...], int]:
     return shape, 0
 
 
-def looks_across_threads(effects: Effects) -> bool:
+def is_cross_lane(effects: Effects) -> bool:
     """Such as readlane, DPP, permutes and matrix instructions."""
     traits = effects.traits
     return (
@@ -85,7 +85,7 @@ def results_of(effects: Effects) -> list[int]:
 
 
 def reads_own_bit(effects: Effects, position: int) -> bool:
-    """Whether a scalar operand is a mask, of which each thread reads its own bit."""
+    """Whether a scalar operand is a mask, of which each lane reads its own bit."""
     opcode = find_opcode(effects.instruction.opcode)
     if not opcode or not opcode.name.startswith(_CARRY_READERS):
         return False
@@ -93,7 +93,7 @@ def reads_own_bit(effects: Effects, position: int) -> bool:
 
 
 def writes_own_bit(effects: Effects, position: int) -> bool:
-    """Whether a scalar result is a mask, in which each inactive thread has a zero."""
+    """Whether a scalar result is a mask, in which each inactive lane has a zero."""
     traits = effects.traits
     is_compare = "compare" in traits or effects.instruction.opcode.startswith("V_CMP")
     return "valu" in traits and (is_compare or position > 0)

@@ -1,7 +1,7 @@
 """Checks that the output loads only from where the input does, since a load may fault.
 
 Each load of the input writes its address to a made-up register. A load of the output is covered if
-one such register holds its address by the end of the segment, for each thread that runs it. That
+one such register holds its address by the end of the segment, for each lane that runs it. That
 is a claim like any other, so it is followed through masks and loops in the same way.
 """
 
@@ -17,7 +17,7 @@ from .pair import Pair
 from .refinement import Claim, Refinement
 from .segments import can_avoid
 from .semantics import shape_and_offset
-from .terms import ALL_THREADS, Threads
+from .terms import ALL_LANES, Lanes
 from .translation import UndecidedMerge
 
 
@@ -73,12 +73,12 @@ class Speculation:
                 continue
             translate, edge = self._refinement.translation.to_predecessor, (True, home, segment)
             try:
-                loaded = translate(original.address, *edge, _threads(original))
+                loaded = translate(original.address, *edge, _lanes(original))
             except UndecidedMerge:
                 continue
             claim = self._claim(segment, original, load)
             if original.guard:
-                guard = translate(original.guard, *edge, ALL_THREADS)
+                guard = translate(original.guard, *edge, ALL_LANES)
                 loaded = self._pair.terms.merge(guard, loaded, claim.before)
             if self._refinement.is_evident(claim._replace(before=loaded)):
                 return True
@@ -95,7 +95,7 @@ class Speculation:
 
     def _claim(self, segment: int, original: Load, load: Load) -> Claim:
         loaded = self._pair.sides[True][segment].value(original.history)
-        return Claim(segment, loaded, load.address, _threads(load))
+        return Claim(segment, loaded, load.address, _lanes(load))
 
     def _uncovered(self, segment: int, load: Load, homes: set[int]) -> Finding | Undecided:
         """The claims know only of one load at a time, and look only one segment ahead."""
@@ -125,8 +125,8 @@ class Speculation:
         return {pointer for _, effects in self._loads for pointer in _safe_pointers(effects)}
 
 
-def _threads(load: Load) -> Threads:
-    return frozenset({(load.guard, True)}) if load.guard else ALL_THREADS
+def _lanes(load: Load) -> Lanes:
+    return frozenset({(load.guard, True)}) if load.guard else ALL_LANES
 
 
 def _spans(original: Load, load: Load) -> bool:

@@ -1,8 +1,8 @@
 """Hash-consed terms: equal terms have equal numbers.
 
 A term is the value of one part of a register (32 bits, 16 where a function uses halves, or all of
-it if nothing takes it apart), as one thread sees it, in terms of what the registers held on entry
-to the segment.
+it if nothing takes it apart), as one lane of the wave sees it, in terms of what the registers held
+on entry to the segment.
 """
 
 from enum import IntEnum, StrEnum
@@ -15,10 +15,10 @@ Part = tuple[str, int]
 """A virtual register or a physical register file, and the index of a part of it."""
 
 Literal = tuple[Term, bool]
-Threads = frozenset[Literal]
-"""The threads whose bits in these masks have these values."""
+Lanes = frozenset[Literal]
+"""The lanes of the wave whose bits in these masks have these values."""
 
-ALL_THREADS: Threads = frozenset()
+ALL_LANES: Lanes = frozenset()
 
 
 class Kind(StrEnum):
@@ -30,17 +30,17 @@ class Kind(StrEnum):
     OPERATION = "an uninterpreted function of its inputs"
     PART = "one part of an operation's results"
     BITWISE = "an operation on masks, named by its truth table"
-    MERGE = "the first input for the threads in the guard, and the second for the others"
+    MERGE = "the first input for the lanes in the guard, and the second for the others"
     GUARD = "the parts of $exec"
     LATER = "a value that does not exist yet at this point"
     WIDENED = "a value that we have stopped following"
 
 
 class Reading(IntEnum):
-    """For which threads an operation needs an input."""
+    """For which lanes an operation needs an input."""
 
     OWN = 0
-    """The thread whose result is asked for."""
+    """The lane whose result is asked for."""
     WHOLE = 1
     """A scalar: all of its bits."""
     ACTIVE = 2
@@ -136,7 +136,7 @@ class Terms:
         return self.add(Node(Kind.BITWISE, table, (left, right), _OWN_BITS))
 
     def under(self, term: Term, guard: Term, active: bool) -> Term:
-        """The term as the threads inside, or outside, the guard see it."""
+        """The term as the lanes inside, or outside, the guard see it."""
         node = self.nodes[term]
         if node.guard == guard and node.kind is Kind.MERGE:
             return node.inputs[not active]
@@ -151,12 +151,12 @@ class Terms:
                 pending += self.nodes[term].inputs
         return {self.nodes[merge].guard for merge in merges}
 
-    def seen_by(self, term: Term, threads: Threads) -> Term:
-        """Look through each merge that is decided for these threads."""
+    def seen_by(self, term: Term, lanes: Lanes) -> Term:
+        """Look through each merge that is decided for these lanes."""
         while (node := self.nodes[term]).kind is Kind.MERGE:
-            if (node.guard, True) in threads:
+            if (node.guard, True) in lanes:
                 term = node.inputs[0]
-            elif (node.guard, False) in threads:
+            elif (node.guard, False) in lanes:
                 term = node.inputs[1]
             else:
                 break

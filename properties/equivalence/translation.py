@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from ..verdicts import Finding, Undecided
 from .pair import Pair
-from .terms import Kind, Node, Reading, Term, Threads
+from .terms import Kind, Lanes, Node, Reading, Term
 
 CrossEvents = Callable[[int, Node, bool, int], Finding | Undecided | None]
 """What speaks against a load of a segment and side changing places with some of its events."""
 
 
 class UndecidedMerge(Exception):
-    """The threads must first be split by this guard."""
+    """The lanes must first be split by this guard."""
 
     def __init__(self, guard: Term) -> None:
         self.guard = guard
@@ -22,24 +22,24 @@ class Translation:
         self._pair = pair
         self._terms = pair.terms
         self._cross_events = cross_events
-        self._done: dict[tuple[int, int, Threads], dict[tuple[Term, bool, bool], Term]] = {}
+        self._done: dict[tuple[int, int, Lanes], dict[tuple[Term, bool, bool], Term]] = {}
         self.obstacles: dict[Term, Finding | Undecided] = {}
         """For each load that cannot move to the start of its segment, why."""
 
     def to_predecessor(
-        self, root: Term, is_before: bool, segment: int, predecessor: int, threads: Threads
+        self, root: Term, is_before: bool, segment: int, predecessor: int, lanes: Lanes
     ) -> Term:
         terms = self._terms
         if (node := terms.nodes[root]).kind is Kind.ENTRY:
             return self._pair.sides[node.label[0]].final_value(predecessor, node.label[2])
-        done = self._done.setdefault((segment, predecessor, threads), {})
+        done = self._done.setdefault((segment, predecessor, lanes), {})
         pending = [(root, True, is_before)]
         while pending:
             term, is_own, _ = task = pending[-1]
             if task in done:
                 pending.pop()
                 continue
-            node = terms.nodes[terms.seen_by(term, threads) if is_own else term]
+            node = terms.nodes[terms.seen_by(term, lanes) if is_own else term]
             if is_own and node.kind is Kind.MERGE:
                 raise UndecidedMerge(node.guard)
             sources = [

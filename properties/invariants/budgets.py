@@ -20,10 +20,10 @@ def least_waves(schedule: Schedule, wave_size: int) -> int:
     """The occupancy that register allocation will reach whatever the pressure, by spilling."""
     attributes = schedule.attributes
     sizes = _pair(attributes.get("amdgpu-flat-work-group-size"))
-    threads = sizes[1] if len(sizes) == 2 and 1 <= sizes[0] <= sizes[1] <= 1024 else 1024
-    threads_per_round = wave_size * (2 if "+cumode" in _features(schedule) else 4)
+    work_items = sizes[1] if len(sizes) == 2 and 1 <= sizes[0] <= sizes[1] <= 1024 else 1024
+    work_items_per_round = wave_size * (2 if "+cumode" in _features(schedule) else 4)
     return max(
-        [-(-threads // threads_per_round), *_pair(attributes.get("amdgpu-waves-per-eu"))[:1]]
+        [-(-work_items // work_items_per_round), *_pair(attributes.get("amdgpu-waves-per-eu"))[:1]]
     )
 
 

@@ -12,6 +12,9 @@ from ..verdicts import Evidence, Finding, Verdict
 _UNDEF = frozenset({"undef"})
 _RESERVED = ("$exec", "$mode", "$m0", "$flat_scr")
 """LLVM tracks no liveness of these, so their flags mean nothing."""
+_FALSE_UNDEF = "undef flag on a def whose other lanes are read"
+_WORDING = {_FALSE_UNDEF: "undef flag on a def whose other subregister lanes are read"}
+"""For messages. Known findings store the rules as they are."""
 
 
 class Lie(NamedTuple):
@@ -21,9 +24,9 @@ class Lie(NamedTuple):
 
 
 def truthful_flags(schedule: Schedule) -> Iterator[Verdict]:
-    """Nothing reads a def marked `dead`, a register after a use marked `killed`, or the lanes that
-    an `undef` def throws away. A flag that was already false in the input is not held against
-    the scheduler."""
+    """Nothing reads a def marked `dead`, a register after a use marked `killed`, or the subregister
+    lanes that an `undef` def throws away. A flag that was already false in the input is not held
+    against the scheduler."""
     suspects = _suspects(schedule).difference(_RESERVED)
     if suspects:
         # A flag can be false only where something reads the register.
@@ -35,7 +38,8 @@ def truthful_flags(schedule: Schedule) -> Iterator[Verdict]:
         inherited = {(lie.rule, lie.operand.unit) for lie in _lies(schedule.before, units)}
         for rule, instruction, operand in lies:
             if (rule, operand.unit) not in inherited:
-                message = f"{rule}: {operand.plain} in {instruction.quoted}"
+                what = _WORDING.get(rule, rule)
+                message = f"{what}: {operand.plain} in {instruction.quoted}"
                 evidence = Evidence.of(instruction, registers=(operand.register,))
                 yield Finding("wrong-code", rule, message, evidence=evidence)
                 return
@@ -82,19 +86,19 @@ def _lies(function: Function, units: set[str]) -> Iterator[Lie]:
                 for part in instruction.parts:
                     for operand in part.operands:
                         if operand.unit == step.touch.unit and (
-                            rule := _lie(operand, liveness.lanes_of(operand), step)
+                            rule := _lie(operand, liveness.lane_mask_of(operand), step)
                         ):
                             yield Lie(rule, part, operand)
 
 
-def _lie(operand: Operand, lanes: int, step: Step) -> str | None:
+def _lie(operand: Operand, lane_mask: int, step: Step) -> str | None:
     kept = step.live_after & ~step.touch.written
-    if "dead" in operand.flags and step.live_after & lanes:
+    if "dead" in operand.flags and step.live_after & lane_mask:
         return "dead flag on a def that is read"
-    if "killed" in operand.flags and kept & (step.defined_before if operand.is_virtual else lanes):
+    if "killed" in operand.flags and kept & (
+        step.defined_before if operand.is_virtual else lane_mask
+    ):
         return "killed flag on a register that is read again"
     if operand.is_def and operand.subregister and "undef" in operand.flags:
-        return (
-            "undef flag on a def whose other lanes are read" if kept & step.defined_before else None
-        )
+        return _FALSE_UNDEF if kept & step.defined_before else None
     return None

@@ -111,8 +111,8 @@ def _lifetimes(region: RegionPressure, schedule: Schedule) -> Counter[Lifetime]:
     classes = schedule.after.classes
     current: dict[tuple[str, int], tuple[int | None, set[int]]] = {
         (unit, word): (None, set())
-        for unit, lanes in region.live_in.items()
-        for word in _words(lanes)
+        for unit, lane_mask in region.live_in.items()
+        for word in _words(lane_mask)
     }
     lifetimes: Counter[Lifetime] = Counter()
 
@@ -137,5 +137,5 @@ def _lifetimes(region: RegionPressure, schedule: Schedule) -> Counter[Lifetime]:
     return lifetimes
 
 
-def _words(lanes: int) -> Iterator[int]:
-    return (word for word in range((lanes.bit_length() + 1) // 2) if lanes >> 2 * word & 3)
+def _words(lane_mask: int) -> Iterator[int]:
+    return (word for word in range((lane_mask.bit_length() + 1) // 2) if lane_mask >> 2 * word & 3)

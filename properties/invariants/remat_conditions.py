@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...model import Function, Instruction, Operand
 from ...model.target import traits_of
 from ...model.trace import Stage
-from ..liveness import Lanes, Liveness
+from ..liveness import LaneMasks, Liveness
 from ..regions import is_boundary
 from ..schedule import Schedule
 from ..verdicts import NEED_TRACE, Finding, LeftOut, Verdict
@@ -87,7 +87,7 @@ class _Code:
             return False
         return any(other.lanes & operand.lanes for other, _ in self._defs.get(operand.unit, ()))
 
-    def _live_into(self, block: int, start: int) -> Lanes:
+    def _live_into(self, block: int, start: int) -> LaneMasks:
         live = dict(self._liveness.live_in[block])
         for steps in self._liveness.steps(block)[:start]:
             live.update((step.touch.unit, step.live_after) for step in steps)

@@ -16,7 +16,7 @@ _ADDRESS_SPACES = {2: _GDS, 3: _LDS, 5: _PRIVATE} | dict.fromkeys((1, 4, 6, 7, 8
 _BASE_OPERANDS = ("addr", "sbase", "srsrc", "saddr", "vaddr", "soffset")
 _TWO_ADDRESSES = re.compile(r"DS_(?:READ|WRITE|WRXCHG)2(ST64)?_(?:RTN_)?B(32|64)")
 _LOADS_INTO_LDS = re.compile(r"(?:GLOBAL|SCRATCH)_LOAD_LDS_|BUFFER_LOAD_\w+_LDS_")
-_MOST_BYTES_PER_THREAD, _MOST_THREADS = 16, 64
+_MOST_BYTES_PER_LANE, _MOST_LANES = 16, 64
 _BUFFER_MODE = re.compile(r"OFFEN|IDXEN|BOTHEN|ADDR64|$")
 
 
@@ -46,11 +46,11 @@ def memory_operands(instruction: Instruction) -> list[MemoryOperand]:
 
 
 def _as_transferred(access: MemoryOperand) -> MemoryOperand:
-    """Up to LLVM 22, a load into LDS gives poison for its source and one thread's size."""
+    """Up to LLVM 22, a load into LDS gives poison for its source and one work-item's size."""
     if access.pointer.endswith(("poison`", "undef`")):
         return replace(access, pointer="")
-    if "store" in access.words and access.size and access.size <= _MOST_BYTES_PER_THREAD:
-        return replace(access, size=max(access.size, 4) * _MOST_THREADS)
+    if "store" in access.words and access.size and access.size <= _MOST_BYTES_PER_LANE:
+        return replace(access, size=max(access.size, 4) * _MOST_LANES)
     return access
 
 

@@ -32,7 +32,7 @@ from support import COMMAND
 GENERATED = 10
 MOST_OF_ONE_MESSAGE = 4
 KERNEL_SIZES = [(4, 32), (8, 8), (6, 24), (8, 24), (10, 72)]
-# The def of an unread lane, which sinks below the last read of its register.
+# The def of an unread subregister lane, which sinks below the last read of its register.
 PLANT = """\
 %a:vreg_64_align2 = V_MOV_B64_PSEUDO 0, implicit $exec
 %b:vgpr_32 = GLOBAL_LOAD_DWORD %a, 0, 0, implicit $exec :: (load (s32), addrspace 1)

@@ -105,7 +105,7 @@ def test_realistic_cases_have_no_dead_code(embedded):
     assert dead_defs(wild=True) != []
 
 
-def test_a_case_is_realistic_unless_it_is_wild():
+def test_a_case_has_dead_code_or_undef_reads_only_if_its_options_allow_them():
     source = CaseSource(3, [config for cpu in CPUS for config in campaign_configs(cpu)])
     cases = [
         case for start in range(0, 1000, 100) for case in source.drawn(range(start, start + 50))

@@ -17,9 +17,9 @@ from gcnfuzz.model.target import (
     find_opcode,
     occupancy_at,
     opcode_names,
-    physical_lanes,
+    physical_lane_mask,
     register_classes,
-    subregister_lanes,
+    subregister_lane_mask,
 )
 from support import ROOT, function_text, need_tool
 
@@ -55,15 +55,21 @@ def test_classes(name, bank, words):
     assert (find_class(name).bank, find_class(name).words) == (bank, words)
 
 
-def test_lanes():
-    assert subregister_lanes("sub1_sub2") == 0b111100
-    assert subregister_lanes("sub1_hi16") == 0b1000
-    assert subregister_lanes("lo16") == 0b1
-    assert physical_lanes("$vgpr2_vgpr3") == ("$vgpr", 0b11110000)
-    assert physical_lanes("$vgpr1_hi16") == ("$vgpr", 0b1000)
-    assert physical_lanes("$exec_hi") == ("$exec", 0b1100)
-    assert physical_lanes("$vcc") == ("$vcc", 0b1111)
-    assert [count_words(lanes) for lanes in (0, 0b10, 0b11, 0b0110, 0b110011)] == [0, 1, 1, 2, 2]
+def test_lane_masks():
+    assert subregister_lane_mask("sub1_sub2") == 0b111100
+    assert subregister_lane_mask("sub1_hi16") == 0b1000
+    assert subregister_lane_mask("lo16") == 0b1
+    assert physical_lane_mask("$vgpr2_vgpr3") == ("$vgpr", 0b11110000)
+    assert physical_lane_mask("$vgpr1_hi16") == ("$vgpr", 0b1000)
+    assert physical_lane_mask("$exec_hi") == ("$exec", 0b1100)
+    assert physical_lane_mask("$vcc") == ("$vcc", 0b1111)
+    assert [count_words(lane_mask) for lane_mask in (0, 0b10, 0b11, 0b0110, 0b110011)] == [
+        0,
+        1,
+        1,
+        2,
+        2,
+    ]
 
 
 def variants():

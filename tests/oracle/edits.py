@@ -85,7 +85,7 @@ def read_through_copy(function, place, operand, copy_place):
     """Makes a read go through a copy that is taken at or before its place."""
     register, kind = fresh_register(function), function.classes[operand.register].name
     function = replace_operand(function, place, operand, operand.replace(register=register))
-    # To copy the other lanes too could make a lie of an `undef` flag that threw them away.
+    # To copy the other subregister lanes too could make a lie of an `undef` flag that threw them away.
     target = f"undef {register}.{operand.subregister}" if operand.subregister else register
     copy = parse_instruction(f"{target}:{kind} = COPY {operand.plain}")
     return splice(function, copy_place, 0, [copy])

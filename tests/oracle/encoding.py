@@ -1,4 +1,4 @@
-"""Loop-free MIR as Z3 formulas, for one thread: the one at bit 0 of each mask.
+"""Loop-free MIR as Z3 formulas, for one lane of the wave: the one at bit 0 of each mask.
 
 Registers are rows of 32-bit words, memories are arrays, moves and mask operations are real, and
 every other opcode is an uninterpreted function. Branches must go forward.
@@ -92,10 +92,10 @@ class _Encoding:
         return z3.Not(is_zero) if branch.opcode.endswith(("1", "NZ")) else is_zero
 
     def words(self, operand):
-        lanes = operand.lanes
+        lane_mask = operand.lanes
         if operand.is_virtual:
-            lanes &= self.function.classes[operand.register].lanes
-        return [(operand.unit, i) for i in range(lanes.bit_length()) if lanes >> 2 * i & 1]
+            lane_mask &= self.function.classes[operand.register].lane_mask
+        return [(operand.unit, i) for i in range(lane_mask.bit_length()) if lane_mask >> 2 * i & 1]
 
     def is_vector(self, operand):
         found = self.function.classes.get(operand.register)

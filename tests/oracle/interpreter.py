@@ -1,8 +1,8 @@
-"""Runs MIR on four threads with concrete values, and logs what an observer could see.
+"""Runs MIR on four lanes of a wave with concrete values, and logs what an observer could see.
 
-A register is a row of 16-bit halves, and a half has one value per thread: a number, or None if it
+A register is a row of 16-bit halves, and a half has one value per lane: a number, or None if it
 is undefined. Moves, masks and simple integer operations are real, and other results are hashes.
-Each thread has its own memory, because offsets from one base count as disjoint per thread.
+Each lane has its own memory, because offsets from one base count as disjoint per lane.
 """
 
 import operator
@@ -14,11 +14,11 @@ from zlib import crc32
 from gcnfuzz.model.mir import parse_memory_operand, parse_operand
 from gcnfuzz.model.target import find_opcode, traits_of
 
-THREADS = range(4)
+LANES = range(4)
 HINTS = ("SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT")
-_THREAD_BITS = {64: (0, 17, 34, 51), 32: (0, 1, 16, 17)}
+_LANE_BITS = {64: (0, 17, 34, 51), 32: (0, 1, 16, 17)}
 _MOST_BLOCKS = 30
-_UNDEFINED = (None,) * len(THREADS)
+_UNDEFINED = (None,) * len(LANES)
 _MOVE = re.compile(
     r"COPY|(S|A?V)_MOV_B(32|64)(_e32|_e64|(_IMM)?_PSEUDO)?|V_ACCVGPR_(READ|WRITE)_B32_e64"
 )
@@ -60,7 +60,7 @@ class Log:
     ending: str
     """`returned`, `too long`, or `undefined` if a branch, a mask or an address was."""
     exports: dict
-    """For each target and thread, in order: the values, and the calls and events before them."""
+    """For each target and lane, in order: the values, and the calls and events before them."""
 
 
 class _UndefinedBehaviourError(Exception):
@@ -68,7 +68,7 @@ class _UndefinedBehaviourError(Exception):
 
 
 def run(function, seed, wave_size=64, sees_inactive=True, unaliased=()):
-    """`sees_inactive` lets readlane, DPP and the like see threads that are switched off.
+    """`sees_inactive` lets readlane, DPP and the like see lanes that are switched off.
 
     Each `unaliased` pointer has a memory of its own, as `noalias` promises.
     """
@@ -129,8 +129,8 @@ def _has_effects(instruction, traits):
 
 
 @cache
-def _halves(unit, lanes):
-    return [(unit, half) for half in range(lanes.bit_length()) if lanes >> half & 1]
+def _halves(unit, lane_mask):
+    return [(unit, half) for half in range(lane_mask.bit_length()) if lane_mask >> half & 1]
 
 
 def _join(pieces, bits=16):
@@ -151,15 +151,15 @@ class _Machine:
     def __init__(self, function, seed, wave_size, sees_inactive, unaliased):
         self.function, self.seed, self.sees_inactive = function, seed, sees_inactive
         self.unaliased = unaliased
-        self.bits = _THREAD_BITS[wave_size]
+        self.bits = _LANE_BITS[wave_size]
         self.exec = parse_operand("$exec" if wave_size == 64 else "$exec_lo")
         self.registers, self.stores, self.events = {}, {}, []
         self.exports, self.calls = {}, 0
         self.memory_version = 0
-        self.active = list(THREADS)
+        self.active = list(LANES)
         for name in [*function.blocks[0].livein_registers, "$mode", "$flat_scr"]:
             operand = parse_operand(name)
-            inputs = [(crc32(name.encode()), t * self.is_vector(operand)) for t in THREADS]
+            inputs = [(crc32(name.encode()), lane * self.is_vector(operand)) for lane in LANES]
             count = len(self.halves(operand))
             self.write(operand, [self.hashed(key, count, is_small=True) for key in inputs])
         self.write_number(parse_operand("$sgpr_null"), 0)
@@ -192,8 +192,8 @@ class _Machine:
 
     def halves(self, operand):
         if operand.is_virtual:
-            lanes = operand.lanes & self.function.classes[operand.register].lanes
-            return _halves(operand.unit, lanes)
+            lane_mask = operand.lanes & self.function.classes[operand.register].lane_mask
+            return _halves(operand.unit, lane_mask)
         halves = _halves(operand.unit, operand.lanes)
         return halves[: len(self.halves(self.exec))] if operand.unit == "$vcc" else halves
 
@@ -203,34 +203,34 @@ class _Machine:
         return operand.unit in ("$vgpr", "$agpr")
 
     def read(self, operand):
-        """For each thread, the operand's halves."""
+        """For each lane, the operand's halves."""
         if not operand.register:
-            return [tuple(_split(operand.immediate or 0, 4))] * len(THREADS)
+            return [tuple(_split(operand.immediate or 0, 4))] * len(LANES)
         halves = self.halves(operand)
         if "undef" in operand.flags:
-            return [(None,) * len(halves)] * len(THREADS)
+            return [(None,) * len(halves)] * len(LANES)
         return [*zip(*(self.registers.get(half, _UNDEFINED) for half in halves), strict=True)]
 
     def numbers(self, operand):
         return [_join(row) for row in self.read(operand)]
 
     def write(self, operand, rows):
-        """Takes a row of halves for each thread. A scalar register gets the first."""
+        """Takes a row of halves for each lane. A scalar register gets the first."""
         is_vector = self.is_vector(operand)
-        threads = self.active if is_vector else THREADS
-        columns = zip(*(rows if is_vector else rows[:1] * len(THREADS)), strict=False)
+        lanes = self.active if is_vector else LANES
+        columns = zip(*(rows if is_vector else rows[:1] * len(LANES)), strict=False)
         written = dict(zip(self.halves(operand), columns, strict=False))
         if "undef" in operand.flags and operand.is_virtual:
             whole = self.halves(parse_operand(operand.register))
             written = dict.fromkeys(whole, _UNDEFINED) | written
-        if len(threads) < len(THREADS):
+        if len(lanes) < len(LANES):
             for half, new in written.items():
                 old = self.registers.get(half, _UNDEFINED)
-                written[half] = tuple(new[t] if t in threads else old[t] for t in THREADS)
+                written[half] = tuple(new[lane] if lane in lanes else old[lane] for lane in LANES)
         self.registers.update(written)
         if operand.unit == "$exec":
             mask = _defined(self.numbers(self.exec)[0])
-            self.active = [t for t in THREADS if mask >> self.bits[t] & 1]
+            self.active = [lane for lane in LANES if mask >> self.bits[lane] & 1]
 
     def write_number(self, operand, number):
         self.write(operand, [_split(number, len(self.halves(operand)))])
@@ -252,7 +252,7 @@ class _Machine:
         uses = [o for o in instruction.operands if not o.is_def]
         integer = _INTEGER.fullmatch(opcode)
         if opcode == "IMPLICIT_DEF":
-            self.write(defs[0], [[None] * len(self.halves(defs[0]))] * len(THREADS))
+            self.write(defs[0], [[None] * len(self.halves(defs[0]))] * len(LANES))
         elif _MOVE.fullmatch(opcode):
             self.write(defs[0], self.read(uses[0]))
         elif integer and integer[1] in _OPERATIONS:
@@ -262,9 +262,9 @@ class _Machine:
             self.calculate(operator.and_, [self.exec, defs[-1]], [uses[0], self.exec])
             self.write(defs[0], saved)
         elif "export" in traits:
-            for thread in self.active:
-                values = [self.numbers(operand)[thread] for operand in uses[1:5]]
-                earlier = self.exports.setdefault((uses[0].text, thread), [])
+            for lane in self.active:
+                values = [self.numbers(operand)[lane] for operand in uses[1:5]]
+                earlier = self.exports.setdefault((uses[0].text, lane), [])
                 earlier.append((values, self.calls, len(self.events)))
         elif instruction.memory:
             self.access(instruction, defs)
@@ -272,7 +272,7 @@ class _Machine:
             self.calls += "call" in traits
             self.observe(instruction, uses, is_barrier=True)
             for index, operand in enumerate(defs):
-                self.write_hash(operand, [(len(self.events), index, t) for t in THREADS])
+                self.write_hash(operand, [(len(self.events), index, lane) for lane in LANES])
         else:
             self.compute(instruction, traits, defs, uses)
 
@@ -294,19 +294,19 @@ class _Machine:
         return hash((self.seed, key)) >> 9 & 1
 
     def compute(self, instruction, traits, defs, uses):
-        """An operation without effects, whose results are hashes of what each thread reads."""
+        """An operation without effects, whose results are hashes of what each lane reads."""
         rows = [self.read(o) for o in uses if o.register and o.unit != "$exec"]
         if instruction.opcode.startswith("V_CNDMASK"):
             mask = _join(rows.pop()[0])
             rows.append([(None if mask is None else mask >> bit & 1,) for bit in self.bits])
-        keys = [sum((row[t] for row in rows), (_name(instruction),)) for t in THREADS]
+        keys = [sum((row[lane] for row in rows), (_name(instruction),)) for lane in LANES]
         if "convergent" in traits:
-            seen = sum((keys[t] for t in (THREADS if self.sees_inactive else self.active)), ())
-            keys = [(*seen, t) for t in THREADS]
+            seen = sum((keys[lane] for lane in (LANES if self.sees_inactive else self.active)), ())
+            keys = [(*seen, lane) for lane in LANES]
         for index, operand in enumerate(defs):
             if {"valu", "compare"} <= traits:
-                is_undefined = any(None in keys[t] for t in self.active)
-                mask = sum(self.coin(keys[t]) << self.bits[t] for t in self.active)
+                is_undefined = any(None in keys[lane] for lane in self.active)
+                mask = sum(self.coin(keys[lane]) << self.bits[lane] for lane in self.active)
                 self.write_number(operand, None if is_undefined else mask)
             else:
                 self.write_hash(operand, [(*key, index) for key in keys])
@@ -315,8 +315,8 @@ class _Machine:
         """A barrier also publishes this wave's stores, and lets other waves' stores in."""
         reads = []
         for operand in (operand for operand in uses if operand.register):
-            for thread, row in enumerate(self.read(operand)):
-                is_seen = thread in self.active or not self.is_vector(operand)
+            for lane, row in enumerate(self.read(operand)):
+                is_seen = lane in self.active or not self.is_vector(operand)
                 reads += row if is_seen else [-1] * len(row)
         self.events.append(Event(_name(instruction), reads, self.stores if is_barrier else {}))
         if is_barrier:
@@ -335,28 +335,28 @@ class _Machine:
         stride = memory.size * (64 if "ST64" in instruction.opcode else 1)
         starts = [named[f].immediate * stride for f in ("offset0", "offset1") if f in named] or [0]
         offsets = [start + byte for start in starts for byte in range(memory.size)]
-        loaded = [[None] * len(offsets) for _ in THREADS]
-        for thread in [0] if "sbase" in named else self.active:
-            addends = [_join(term[thread][:4]) for term in terms]
+        loaded = [[None] * len(offsets) for _ in LANES]
+        for lane in [0] if "sbase" in named else self.active:
+            addends = [_join(term[lane][:4]) for term in terms]
             if None in addends and "store" not in memory.words:
                 continue
             start = sum(map(_defined, addends))
-            places = [(self.space(memory), thread, start + offset) for offset in offsets]
-            old = loaded[thread] = [self.stores.get(p, self.initial_byte(p)) for p in places]
+            places = [(self.space(memory), lane, start + offset) for offset in offsets]
+            old = loaded[lane] = [self.stores.get(p, self.initial_byte(p)) for p in places]
             if "store" in memory.words:
-                halves = [half for operand in data for half in self.read(operand)[thread]]
+                halves = [half for operand in data for half in self.read(operand)[lane]]
                 new = [byte for half in halves for byte in _split(half, 2, 8)]
                 self.stores.update(zip(places, new, strict=False))
             elif not defs:
                 start = _defined(self.numbers(parse_operand("$m0"))[0])
-                self.stores.update({(1, thread, start + at): byte for at, byte in enumerate(old)})
+                self.stores.update({(1, lane, start + at): byte for at, byte in enumerate(old)})
         if defs:
             # A narrow load keeps the rest of a tied operand, and else clears it.
             slots = zip(
                 find_opcode(instruction.opcode).operands, instruction.operands, strict=False
             )
             tied = [o for slot, o in slots if slot.tied_to == 0 and "_D16" in instruction.opcode]
-            rests = self.read(tied[-1]) if tied else [[0] * 32] * len(THREADS)
+            rests = self.read(tied[-1]) if tied else [[0] * 32] * len(LANES)
             rows = [[_join(row[i : i + 2], 8) for i in range(0, len(row), 2)] for row in loaded]
             self.write(
                 defs[0], [[*row, *rest[len(row) :]] for row, rest in zip(rows, rests, strict=True)]

@@ -37,7 +37,7 @@ def swapped_effects(function, random):
     return _swap(function, random, lambda i: not edits.is_pure(i), lambda *_: True)
 
 
-def wrong_lane(function, random):
+def wrong_subregister(function, random):
     place, operand = random.choice(
         [
             (place, operand)
@@ -46,8 +46,8 @@ def wrong_lane(function, random):
             if operand.subregister[3:].isdigit()
         ]
     )
-    lanes = {f"sub{word}" for word in range(function.classes[operand.register].words)}
-    other = operand.replace(subregister=random.choice(sorted(lanes - {operand.subregister})))
+    indices = {f"sub{word}" for word in range(function.classes[operand.register].words)}
+    other = operand.replace(subregister=random.choice(sorted(indices - {operand.subregister})))
     return edits.replace_operand(function, place, operand, other)
 
 
@@ -162,7 +162,7 @@ MUTATIONS = (
     swapped_dependent_pair,
     swapped_accesses,
     swapped_effects,
-    wrong_lane,
+    wrong_subregister,
     wrong_register,
     wrong_immediate,
     dropped_store,

@@ -58,7 +58,7 @@ def independent_swaps(function, random):
 
 
 def _ordinary_reads(function):
-    """Reads by the thread that wrote the value, in an instruction that does not rewrite it."""
+    """Reads by the lane that wrote the value, in an instruction that does not rewrite it."""
     return [
         (place, operand)
         for place, operand in edits.virtual_uses(function)

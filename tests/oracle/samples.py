@@ -40,7 +40,7 @@ class Sample:
         return "refuted" if "wrong-code" in kinds else min(kinds, default="proved")
 
     def difference(self, after):
-        """`differs`, `same`, or `disputed` if it takes a look at an inactive thread to tell."""
+        """`differs`, `same`, or `disputed` if it takes a look at an inactive lane to tell."""
         seeds = (seed for seed in _SEEDS if self._differs(after, seed, True))
         opinion = "same"
         for seed in seeds:

@@ -29,19 +29,19 @@ _EACH_BEFORE_THE_LAST = """from itertools import groupby
 
 IN_THE_CODE = (
     Fault(
-        "data-edge-needs-all-lanes",
+        "data-edge-needs-all-subregister-lanes",
         _RegisterOrder._write_virtual,
-        {"if read.lanes & ended & lanes:": "if not read.lanes & ~lanes:"},
+        {"if read.lane_mask & ended & lane_mask:": "if not read.lane_mask & ~lane_mask:"},
     ),
     Fault(
         "partial-def-hides-earlier-defs",
         _RegisterOrder._write_virtual,
-        {"ended = lanes": "ended = -1"},
+        {"ended = lane_mask": "ended = -1"},
     ),
     Fault(
-        "anti-edge-needs-equal-lanes",
+        "anti-edge-needs-equal-subregister-lanes",
         _RegisterOrder._read_virtual,
-        {"write.lanes & lanes": "write.lanes == lanes"},
+        {"write.lane_mask & lane_mask": "write.lane_mask == lane_mask"},
     ),
     Fault(
         "output-edge-dropped",
@@ -122,15 +122,15 @@ IN_THE_CODE = (
         {"if index >= len(op.instruction.operands)": ""},
     ),
     Fault(
-        "undef-flag-forgets-high-lanes",
+        "undef-flag-forgets-high-subregister-lanes",
         Liveness.move,
         {".after & ~op.writes": ".after & 0xF & ~op.writes"},
     ),
     Fault("stale-kill-flag", printing._loses_kill_flag, {"return True": "return False"}),
     Fault(
-        "partial-def-kills-all-lanes",
+        "partial-def-kills-all-subregister-lanes",
         liveness.step_back,
-        {"live.get(register, 0) & ~lanes": "0"},
+        {"live.get(register, 0) & ~lane_mask": "0"},
     ),
     Fault(
         "liveness-ignores-back-edges",

@@ -25,7 +25,7 @@ FEATURES = frozenset({
 MISTAKES = (
     mutations.swapped_dependent_pair,
     mutations.swapped_accesses,
-    mutations.wrong_lane,
+    mutations.wrong_subregister,
     mutations.stale_copy,
     mutations.sunk_def,
     mutations.def_in_next_block,

@@ -91,7 +91,7 @@ def mask_names(wave):
 
 
 def narrow(skip_to, wave=64):
-    """Saves $exec in %91, and leaves the threads of %92 active."""
+    """Saves $exec in %91, and leaves the lanes of %92 active."""
     mask, bits, kind = mask_names(wave)
     return f"""%90:{kind} = V_CMP_GT_U32_e64 8, %0, {EXEC}
         %91:{kind} = COPY {mask}, implicit-def {mask}
@@ -300,7 +300,7 @@ PAIRS = {
         i| %5:sreg_32 = S_BCNT1_I32_B64 %3, {SCC}, {EXEC}
         l| %6:sreg_32 = S_BCNT1_I32_B64 %3, {SCC}
         {use("%5", "%6")}""",
-    "a wrong value in an inactive thread is no disputed case": f"""
+    "a wrong value in an inactive lane is no disputed case": f"""
         $exec = S_MOV_B64 1
         b| {move("%5", 1)}
         l| {move("%6", 1)}
@@ -523,7 +523,7 @@ PAIRS = {
         bi| %6:sreg_32 = S_XOR_B32 %5, %5, {SCC}
         l| %6:sreg_32 = S_MOV_B32 0
         {use("%6")}""",
-    "an undefined lane": f"""
+    "an undefined subregister lane": f"""
         b| undef %5.sub0:vreg_64 = COPY %1
         l| %5:vreg_64 = COPY %2
         l| %5.sub0 = COPY %1
@@ -717,7 +717,7 @@ def test_the_full_proof_accepts_what_the_quick_one_does(name):
         f"%6:vreg_128 = V_MFMA_F32_4X4X1F32_vgprcd_e64 %5, %1, 0, 0, 0, 0, {FLOAT}",
     ],
 )
-def test_a_def_sunk_under_a_mask_is_a_note_if_its_reader_looks_across_threads(reader):
+def test_a_def_sunk_under_a_mask_is_a_note_if_its_reader_is_cross_lane(reader):
     text = f"""
         b| {add("%5", 1, "%1")}
         {narrow(2)}
@@ -771,7 +771,7 @@ def test_an_unknown_opcode_that_gets_another_input_is_refuted():
         ("$scc", ["S_CSELECT_B32", "S_CMP_EQ_U32", "S_ADD_I32"]),
         ("a def sunk into a loop that changes its input", ["V_ADD_U32_e32 1", "V_ADD_U32_e32 2"]),
         ("narrowed scalar load", ["offset 80", "S_LOAD_DWORDX16", "offset 64", "S_LOAD_DWORDX4"]),
-        ("constant masks", ["V_MOV_B32_e32 1", "S_NOP", "thread 5"]),
+        ("constant masks", ["V_MOV_B32_e32 1", "S_NOP", "lane 5"]),
     ],
 )
 def test_a_refutation_names_the_instructions_and_what_differs(name, words):

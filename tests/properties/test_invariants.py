@@ -194,7 +194,7 @@ def test_our_pressure_is_llvms_own_figure(traced):
     )
 
 
-def test_pressure_counts_live_lanes():
+def test_pressure_counts_live_subregister_lanes():
     (function,) = module_of("""
         S_NOP 0, implicit-def %0:vreg_128, implicit-def %1:sgpr_64
         S_NOP 0, implicit %0.sub0_sub1_sub2, implicit-def %2:agpr_32

@@ -1,34 +1,36 @@
-"""LLVM's live intervals: a lane is live from where it may have been written to where it is read."""
+"""LLVM's live intervals, for each subregister lane."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 from .moving import MovingLiveness
-from .ops import Lanes, Op, physical_words
+from .ops import LaneMasks, Op, physical_words
 from .program import Program
 from .webs import split_webs
 
-Access = Callable[[Op], tuple[Lanes, Lanes]]
-"""The lanes that an instruction writes and reads."""
+Access = Callable[[Op], tuple[LaneMasks, LaneMasks]]
+"""The subregister lanes that an instruction writes and reads."""
 
 
-def step_back(live: Lanes, writes: Lanes, reads: Lanes) -> None:
+def step_back(live: LaneMasks, writes: LaneMasks, reads: LaneMasks) -> None:
     """Turn what is live after an instruction into what is live before it."""
-    for register, lanes in writes.items():
-        if rest := live.get(register, 0) & ~lanes:
+    for register, lane_mask in writes.items():
+        if rest := live.get(register, 0) & ~lane_mask:
             live[register] = rest
         else:
             live.pop(register, None)
-    for register, lanes in reads.items():
-        live[register] = live.get(register, 0) | lanes
+    for register, lane_mask in reads.items():
+        live[register] = live.get(register, 0) | lane_mask
 
 
-def virtual_only(live: Lanes) -> Lanes:
-    return {register: lanes for register, lanes in live.items() if register[0] == "%"}
+def virtual_only(live: LaneMasks) -> LaneMasks:
+    return {register: lane_mask for register, lane_mask in live.items() if register[0] == "%"}
 
 
-def _merge(into: Lanes, other: Lanes) -> bool:
+def _merge(into: LaneMasks, other: LaneMasks) -> bool:
     new = {
-        key: lanes | into.get(key, 0) for key, lanes in other.items() if lanes & ~into.get(key, 0)
+        key: lane_mask | into.get(key, 0)
+        for key, lane_mask in other.items()
+        if lane_mask & ~into.get(key, 0)
     }
     into.update(new)
     return bool(new)
@@ -63,22 +65,22 @@ class Liveness:
             if operand.is_def and operand.is_virtual and operand.subregister
         }
         """The registers that are written in parts."""
-        self.written: Lanes = {}
+        self.written: LaneMasks = {}
         for op in self._program.ops():
-            for register, lanes in op.writes.items():
-                self.written[register] = self.written.get(register, 0) | lanes
+            for register, lane_mask in op.writes.items():
+                self.written[register] = self.written.get(register, 0) | lane_mask
         self.live_out = self._solve(lambda op: (op.writes, op.reads), self._narrow_reads())
 
-    def live_before(self, block: int, position: int) -> Lanes:
+    def live_before(self, block: int, position: int) -> LaneMasks:
         live = dict(self.live_out[block])
         for op in reversed(self._program.blocks[block][position:]):
             step_back(live, op.writes, op.reads)
         return live
 
-    def live_after_each(self, block: int, span: slice) -> list[Lanes]:
-        """For each instruction, the live lanes of the registers that it names."""
+    def live_after_each(self, block: int, span: slice) -> list[LaneMasks]:
+        """For each instruction, the live subregister lanes of the registers that it names."""
         live = self.live_before(block, span.stop)
-        result: list[Lanes] = []
+        result: list[LaneMasks] = []
         for op in reversed(self._program.blocks[block][span]):
             result.append({key: live.get(key, 0) for key in (*op.writes, *op.named_reads)})
             step_back(live, op.writes, op.reads)
@@ -95,7 +97,7 @@ class Liveness:
         Here the register counts as a whole, and a def of a part without `undef` reads the rest.
         """
 
-        def access(op: Op) -> tuple[Lanes, Lanes]:
+        def access(op: Op) -> tuple[LaneMasks, LaneMasks]:
             reads = dict.fromkeys(self.split.intersection(op.named_reads), 1)
             writes = dict.fromkeys(self.split.intersection(op.writes), 1)
             return writes, reads | dict.fromkeys(filter(op.keeps_rest_of, writes), 1)
@@ -115,11 +117,11 @@ class Liveness:
                 if self.split:
                     step_back(whole, *access(op))
 
-    def _narrow_reads(self) -> list[Lanes]:
-        """Drop undefined lanes from the reads; the result is what each block leaves defined."""
+    def _narrow_reads(self) -> list[LaneMasks]:
+        """Drop undefined subregister lanes from the reads. Gives what each block leaves defined."""
         program = self._program
-        defined_in: list[Lanes] = [{} for _ in program.blocks]
-        defined_out: list[Lanes] = [{} for _ in program.blocks]
+        defined_in: list[LaneMasks] = [{} for _ in program.blocks]
+        defined_out: list[LaneMasks] = [{} for _ in program.blocks]
         is_changing = True
         while is_changing:
             is_changing = False
@@ -131,24 +133,27 @@ class Liveness:
                     is_changing |= _merge(defined_in[successor], defined) and successor <= block
         return defined_out
 
-    def _define(self, op: Op, defined: Lanes) -> None:
+    def _define(self, op: Op, defined: LaneMasks) -> None:
         op.reads = op.named_reads
         if not self.split.isdisjoint(op.reads):
             narrowed = (
-                (register, lanes & defined.get(register, 0) if register in self.split else lanes)
-                for register, lanes in op.named_reads.items()
+                (
+                    register,
+                    lane_mask & defined.get(register, 0) if register in self.split else lane_mask,
+                )
+                for register, lane_mask in op.named_reads.items()
             )
-            op.reads = {register: lanes for register, lanes in narrowed if lanes}
+            op.reads = {register: lane_mask for register, lane_mask in narrowed if lane_mask}
         for index in op.undef:
             defined.pop(op.operands[index].register, None)
         for register in self.split.intersection(op.writes):
             defined[register] = defined.get(register, 0) | op.writes[register]
 
-    def _solve(self, access: Access, defined: Sequence[Lanes] | None) -> list[Lanes]:
+    def _solve(self, access: Access, defined: Sequence[LaneMasks] | None) -> list[LaneMasks]:
         """What is live at the end of each block."""
         program = self._program
         accesses = [[access(op) for op in reversed(ops)] for ops in program.blocks]
-        live_out: list[Lanes] = [{} for _ in program.blocks]
+        live_out: list[LaneMasks] = [{} for _ in program.blocks]
         waiting = set(range(len(program.blocks)))
         while waiting:
             waiting.remove(block := max(waiting))
@@ -186,7 +191,10 @@ class Liveness:
 
     def _pass_last_readers(self, op: Op, moving: MovingLiveness) -> None:
         """The last reader of a register loses all its `killed` flags if another sinks below it."""
-        for register, lanes in op.reads.items():
+        for register, lane_mask in op.reads.items():
             for other in self.killers & moving.users[register]:
-                if not moving.is_placed(other) and moving.around(other, register).ending & lanes:
+                if (
+                    not moving.is_placed(other)
+                    and moving.around(other, register).ending & lane_mask
+                ):
                     self.killers.remove(other)

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from .ops import Lanes, Op
+from .ops import LaneMasks, Op
 
 
 class Around(NamedTuple):
-    """The lanes of one register at one instruction, where that instruction now stands."""
+    """One register's subregister lanes at an instruction, where that instruction now stands."""
 
     before: int
     after: int
@@ -19,7 +19,7 @@ class Around(NamedTuple):
 
 
 class MovingLiveness:
-    def __init__(self, ops: list[Op], boundary: Op | None, live_out: Lanes) -> None:
+    def __init__(self, ops: list[Op], boundary: Op | None, live_out: LaneMasks) -> None:
         """`live_out` holds after the boundary."""
         self._live_out = live_out
         self._size = len(ops)

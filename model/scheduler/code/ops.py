@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from ...mir import Instruction, MemoryOperand, Operand, parse_memory_operand
-from ...target import Opcode, RegisterClass, count_words, find_opcode, physical_lanes
+from ...target import Opcode, RegisterClass, count_words, find_opcode, physical_lane_mask
 from ..errors import NotModelled
 
-Lanes = dict[str, int]
-"""Lanes by virtual register. Each word of a physical register is a key too, with one lane."""
+LaneMasks = dict[str, int]
+"""Subregister lanes by virtual register. Each word of a physical one is a key too, with one bit."""
 
 CONSTANT_REGISTERS = ("$sgpr_null", "$src_shared", "$src_private")
 """By the start of their names."""
@@ -29,8 +29,10 @@ _COPY_LIKE = ("COPY", "PHI", "INSERT_SUBREG", "SUBREG_TO_REG", "REG_SEQUENCE", "
 @cache
 def physical_words(register: str) -> tuple[str, ...]:
     """`$vgpr2_vgpr3` is `$vgpr.2` and `$vgpr.3`."""
-    file, lanes = physical_lanes(register)
-    return tuple(f"{file}.{n}" for n in range((lanes.bit_length() + 1) // 2) if lanes >> 2 * n & 3)
+    file, lane_mask = physical_lane_mask(register)
+    return tuple(
+        f"{file}.{n}" for n in range((lane_mask.bit_length() + 1) // 2) if lane_mask >> 2 * n & 3
+    )
 
 
 def is_read(operand: Operand) -> bool:
@@ -97,20 +99,20 @@ class Op:
         """With those of a bundle's members after its own."""
         for member in instruction.members:
             self.operands += member.operands
-        self.writes: Lanes = {}
-        self.named_reads: Lanes = {}
+        self.writes: LaneMasks = {}
+        self.named_reads: LaneMasks = {}
         for operand in () if self.is_debug else self.operands:
             if operand.register and (operand.is_def or is_read(operand)):
-                lanes = self.writes if operand.is_def else self.named_reads
+                masks = self.writes if operand.is_def else self.named_reads
                 if operand.is_virtual:
                     register = operand.register
-                    lanes[register] = (
-                        lanes.get(register, 0) | operand.lanes & classes[register].lanes
+                    masks[register] = (
+                        masks.get(register, 0) | operand.lanes & classes[register].lane_mask
                     )
                 else:
-                    lanes.update(dict.fromkeys(physical_words(operand.register), 1))
+                    masks.update(dict.fromkeys(physical_words(operand.register), 1))
         self.reads = self.named_reads
-        """Liveness narrows these to the lanes that have a value."""
+        """Liveness narrows these to the subregister lanes that have a value."""
 
     def __repr__(self) -> str:
         return f"Op({self.instruction.text!r})"

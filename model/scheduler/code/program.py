@@ -9,7 +9,7 @@ from ...mir import Function, Instruction
 from ...target import RegisterClass
 from ..errors import NotModelled
 from ..registers.pressure import RegisterPressure
-from .ops import Lanes, Op
+from .ops import LaneMasks, Op
 
 _BOUNDARY_OPCODES = frozenset(
     {
@@ -31,8 +31,8 @@ class Region:
     first: Op | None
     end: Op | None
     """The boundary below it. None is the end of the block."""
-    live_in: Lanes = field(default_factory=dict)
-    live_out: Lanes = field(default_factory=dict)
+    live_in: LaneMasks = field(default_factory=dict)
+    live_out: LaneMasks = field(default_factory=dict)
     pressure: RegisterPressure = field(default_factory=RegisterPressure)
     is_high: bool = False
     """Its pressure came near a limit."""

@@ -26,7 +26,7 @@ class _Access:
     node: Node
     operand: int | None
     """None where a register only has to be live below the region."""
-    lanes: int = 0
+    lane_mask: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,42 +158,42 @@ class _RegisterOrder:
                 self._writes.pop(word, None)
             self._writes.setdefault(word, []).append(_Access(node, index))
 
-    def _lanes(self, operand: Operand) -> int:
-        return operand.lanes & self._around.classes[operand.register].lanes
+    def _lane_mask(self, operand: Operand) -> int:
+        return operand.lanes & self._around.classes[operand.register].lane_mask
 
     def _read_virtual(self, node: Node, index: int, operand: Operand) -> None:
-        register, lanes = operand.register, self._lanes(operand)
-        self._reads.setdefault(register, []).append(_Access(node, index, lanes))
+        register, lane_mask = operand.register, self._lane_mask(operand)
+        self._reads.setdefault(register, []).append(_Access(node, index, lane_mask))
         for write in self._writes.get(register, ()):
-            if write.lanes & lanes and write.node is not node:
+            if write.lane_mask & lane_mask and write.node is not node:
                 self._graph.connect(node, write.node, Kind.ANTI, 0, register)
 
     def _write_virtual(self, node: Node, index: int, operand: Operand) -> None:
-        op, register, lanes = self._ops[node.index], operand.register, self._lanes(operand)
-        ended = lanes
+        op, register, lane_mask = self._ops[node.index], operand.register, self._lane_mask(operand)
+        ended = lane_mask
         if not operand.subregister:
             ended = -1
         elif index in op.undef:
             ended = -1
             for later, other in op.virtual_defs():
                 if later > index and other.register == register:
-                    ended &= ~self._lanes(other)
+                    ended &= ~self._lane_mask(other)
         if index not in op.dead:
             reads = self._reads.get(register, [])
             for read in reads:
-                if read.lanes & ended & lanes:
+                if read.lane_mask & ended & lane_mask:
                     self._connect_data(node, index, read, register)
-                read.lanes &= ~ended
-            self._reads[register] = [read for read in reads if read.lanes]
+                read.lane_mask &= ~ended
+            self._reads[register] = [read for read in reads if read.lane_mask]
         if self._around.def_counts[register] > 1:
-            self._order_writes(node, register, lanes)
+            self._order_writes(node, register, lane_mask)
 
-    def _order_writes(self, node: Node, register: str, lanes: int) -> None:
+    def _order_writes(self, node: Node, register: str, lane_mask: int) -> None:
         writes = self._writes.setdefault(register, [])
         for write in writes:
-            if write.lanes & lanes and write.node is not node:
+            if write.lane_mask & lane_mask and write.node is not node:
                 self._graph.connect(node, write.node, Kind.OUTPUT, 1, register)
-                if rest := write.lanes & ~lanes:
+                if rest := write.lane_mask & ~lane_mask:
                     writes.append(_Access(write.node, None, rest))
-                write.node, write.lanes = node, write.lanes & lanes
-        writes.append(_Access(node, None, lanes))
+                write.node, write.lane_mask = node, write.lane_mask & lane_mask
+        writes.append(_Access(node, None, lane_mask))

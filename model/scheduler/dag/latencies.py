@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ...mir import Operand
-from ...target import MachineModel, RegisterClass, Timing, TimingChoice, subregister_lanes
+from ...target import MachineModel, RegisterClass, Timing, TimingChoice, subregister_lane_mask
 from ..code.ops import Op, bank_of, is_read, operand_bytes
 
 _DEFAULT_LOAD_LATENCY = 4
@@ -39,7 +39,7 @@ class Latencies:
         if source.register in _COUNTERS:
             if "lds-dma" not in writer.traits or reader.name not in COUNTER_WAITS:
                 return 1
-        if result.subregister and not result.lanes & self._packed_lanes(reader, read):
+        if result.subregister and not result.lanes & self._packed_lane_mask(reader, read):
             return None
         if writer.name == "BUNDLE":
             return self._out_of_bundle(writer, result if result.is_virtual else source)
@@ -79,8 +79,8 @@ class Latencies:
             return int(min(op.number("cbsz"), op.number("blgp")) >= _FIRST_NARROW_FORMAT)
         return int(not op.number("matrix_a_fmt") == op.number("matrix_b_fmt") == _FP4_FORMAT)
 
-    def _packed_lanes(self, op: Op, index: int) -> int:
-        """The half of an input that a packed operation selects for both results, or all lanes."""
+    def _packed_lane_mask(self, op: Op, index: int) -> int:
+        """The half of an input that a packed operation selects for both results, or else all."""
         if "vop3p" not in op.traits or not op.traits.isdisjoint(("wmma", "swmmac")):
             return -1
         slots = op.opcode.operands
@@ -93,7 +93,7 @@ class Latencies:
             return -1
         is_wide = operand_bytes(op.operands[index], self._classes) > 4
         halves = ("sub0", "sub1") if is_wide else ("lo16", "hi16")
-        return subregister_lanes(halves[is_high]) or -1
+        return subregister_lane_mask(halves[is_high]) or -1
 
     def _members(self, bundle: Op) -> list[Op]:
         members = (Op(member, self._classes) for member in bundle.instruction.members)

@@ -76,7 +76,7 @@ def _plan(
         plan += [candidate] if helped else []
         for region in helped:
             old = needs.pop(region)
-            new = old.after_saving(count_words(candidate.lanes))
+            new = old.after_saving(count_words(candidate.lane_mask))
             # The draft has this test the wrong way round: it meant that no other region spills.
             if old.spills and not new.spills and any(need.spills for need in needs.values()):
                 spill_cutoff = len(plan)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...mir import parse_instruction
-from ..code.ops import Lanes, Op
+from ..code.ops import LaneMasks, Op
 from ..code.program import Program, Region
 from ..registers.pressure import RegisterPressure
 from ..stages.remat_candidates import Candidate, CandidateSearch
@@ -25,9 +25,13 @@ class SearchInCodeOrder(CandidateSearch):
                 if all(self._regions[user] is not region for user in self._users[registers[op]]):
                     yield registers[op], op
 
-    def _inputs(self, op: Op) -> Lanes:
-        """Only the lanes that are read must be available."""
-        return {register: lanes for register, lanes in op.named_reads.items() if register[0] == "%"}
+    def _inputs(self, op: Op) -> LaneMasks:
+        """Only the subregister lanes that are read must be available."""
+        return {
+            register: lane_mask
+            for register, lane_mask in op.named_reads.items()
+            if register[0] == "%"
+        }
 
 
 class _RoundsBySize(Rounds):

@@ -1,14 +1,14 @@
 """The pressure that picks go by, unless the GCN trackers are on (LLVM's RegPressureTracker).
 
-It is coarse. A register with any live lane counts in full; one that the region does not name does
-not count; physical registers do.
+It is coarse. A register with any live subregister lane counts in full; one that the region does not
+name does not count; physical registers do.
 """
 
 from collections.abc import Iterable, Mapping
 
 from ...target import RegisterClass
 from ..code.moving import Around, MovingLiveness
-from ..code.ops import Lanes, Op, is_read, physical_words
+from ..code.ops import LaneMasks, Op, is_read, physical_words
 from ..picking.tracker import Counts
 
 _NO_WEIGHT = (0, 0)
@@ -32,9 +32,9 @@ class _Counter:
 
 
 class _Side(_Counter):
-    def __init__(self, weights: Mapping[str, Counts], live: Lanes) -> None:
+    def __init__(self, weights: Mapping[str, Counts], live: LaneMasks) -> None:
         super().__init__(weights)
-        self.live = {register: lanes for register, lanes in live.items() if lanes}
+        self.live = {register: lane_mask for register, lane_mask in live.items() if lane_mask}
         for register in self.live:
             self.add(register)
 
@@ -66,7 +66,7 @@ class GenericTracker:
         self._defs = {op: self._named_defs(op, ()) for op in ops}
         self._is_plain = {op: _has_plain_operands(op) for op in ops}
 
-        self.live_out: Lanes = {}
+        self.live_out: LaneMasks = {}
         """As far as a walk up the region discovers it."""
         walk = _Side(self._weights, {})
         if boundary:
@@ -113,30 +113,30 @@ class GenericTracker:
             return _ASSUMED_LIVE
         return self._liveness.around(op, register)
 
-    def _named_defs(self, op: Op, undef: Iterable[int]) -> Lanes:
+    def _named_defs(self, op: Op, undef: Iterable[int]) -> LaneMasks:
         """A def with the `undef` flag counts for the whole register, and a dead one not at all."""
-        defs: Lanes = {}
+        defs: LaneMasks = {}
         for index, operand in enumerate(op.operands):
             if not operand.is_def or index in op.dead or not operand.register:
                 continue
             if operand.is_virtual:
-                lanes = self._classes[operand.register].lanes
-                lanes &= -1 if index in undef else operand.lanes
-                defs[operand.register] = defs.get(operand.register, 0) | lanes
+                lane_mask = self._classes[operand.register].lane_mask
+                lane_mask &= -1 if index in undef else operand.lanes
+                defs[operand.register] = defs.get(operand.register, 0) | lane_mask
             else:
                 defs |= {
                     word: 1 for word in physical_words(operand.register) if word in self._weights
                 }
         return defs
 
-    def _live_defs(self, op: Op, defs: Lanes | None = None) -> Lanes:
+    def _live_defs(self, op: Op, defs: LaneMasks | None = None) -> LaneMasks:
         return {
             register: live
-            for register, lanes in (self._defs[op] if defs is None else defs).items()
-            if (live := lanes & self._around(op, register).after)
+            for register, lane_mask in (self._defs[op] if defs is None else defs).items()
+            if (live := lane_mask & self._around(op, register).after)
         }
 
-    def _start_difference(self, op: Op, defs: Lanes) -> None:
+    def _start_difference(self, op: Op, defs: LaneMasks) -> None:
         for register in defs:
             self._differences[op].add(register, -1)
         for register in self._uses[op]:
@@ -151,14 +151,14 @@ class GenericTracker:
             for op in self.readers(register):
                 self._differences[op].add(register, -1 if is_live else 1)
 
-    def _recede(self, side: _Side, op: Op, defs: Lanes, live_out: Lanes) -> dict[str, bool]:
+    def _recede(self, side: _Side, op: Op, defs: LaneMasks, live_out: LaneMasks) -> dict[str, bool]:
         """Move up over an instruction. The result has the registers that became live or dead."""
         changes: dict[str, bool] = {}
-        for register, lanes in defs.items():
+        for register, lane_mask in defs.items():
             old = side.live.get(register, 0)
-            side.live[register] = old & ~lanes
-            if unseen := lanes & ~old:
-                # LLVM counts the register again, even if other lanes of it already count.
+            side.live[register] = old & ~lane_mask
+            if unseen := lane_mask & ~old:
+                # LLVM counts the register again, even if its other subregister lanes count already.
                 live_out[register] = live_out.get(register, 0) | unseen
                 side.add(register)
             if not side.live[register]:
@@ -184,10 +184,10 @@ class GenericTracker:
             top.live[register] = (old | around.before) & ~around.ending
             if around.ending and old and not old & ~around.ending:
                 top.add(register, -1)
-        for register, lanes in self._live_defs(op).items():
+        for register, lane_mask in self._live_defs(op).items():
             if not top.live.get(register):
                 top.add(register)
-            top.live[register] = top.live.get(register, 0) | lanes
+            top.live[register] = top.live.get(register, 0) | lane_mask
 
     def _after_top(self, op: Op) -> Counts:
         """Defs are judged by what was live before the kills, so a register that is read for the
@@ -206,12 +206,12 @@ class GenericTracker:
     def _after_bottom(self, op: Op) -> Counts:
         live, result = self._bottom.live, _Counter(self._weights, self._bottom.counts)
         uses = {register: self._around(op, register).before for register in self._uses[op]}
-        for register, lanes in self._live_defs(op).items():
+        for register, lane_mask in self._live_defs(op).items():
             old = live.get(register, 0)
-            if old and not old & (~lanes | uses.get(register, 0)):
+            if old and not old & (~lane_mask | uses.get(register, 0)):
                 result.add(register, -1)
-        for register, lanes in uses.items():
-            if lanes and not live.get(register):
+        for register, lane_mask in uses.items():
+            if lane_mask and not live.get(register):
                 result.add(register)
         return result.counts
 

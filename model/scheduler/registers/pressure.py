@@ -41,29 +41,31 @@ class RegisterPressure(NamedTuple):
 
 
 class LiveSet:
-    """Live lanes of virtual registers, with their pressure kept up to date."""
+    """Live subregister lanes of virtual registers, with their pressure kept up to date."""
 
-    def __init__(self, lanes: Mapping[str, int], classes: Mapping[str, RegisterClass]) -> None:
+    def __init__(self, lane_masks: Mapping[str, int], classes: Mapping[str, RegisterClass]) -> None:
         self._classes = classes
-        self.lanes: dict[str, int] = {}
+        self.lane_masks: dict[str, int] = {}
         self.counts = [0] * len(RegisterPressure._fields)
-        for register, live in lanes.items():
+        for register, live in lane_masks.items():
             self.set(register, live)
 
     @property
     def pressure(self) -> RegisterPressure:
         return RegisterPressure(*self.counts)
 
-    def set(self, register: str, lanes: int) -> None:
-        old = self.lanes.get(register, 0)
-        if lanes == old:
+    def set(self, register: str, lane_mask: int) -> None:
+        old = self.lane_masks.get(register, 0)
+        if lane_mask == old:
             return
         register_class = self._classes[register]
         kind = _KINDS[register_class.bank]
-        self.counts[kind] += count_words(lanes) - count_words(old)
+        self.counts[kind] += count_words(lane_mask) - count_words(old)
         if register_class.bits != 32:
-            self.counts[kind + _TUPLE_WEIGHTS] += register_class.weight * (bool(lanes) - bool(old))
-        if lanes:
-            self.lanes[register] = lanes
+            self.counts[kind + _TUPLE_WEIGHTS] += register_class.weight * (
+                bool(lane_mask) - bool(old)
+            )
+        if lane_mask:
+            self.lane_masks[register] = lane_mask
         else:
-            del self.lanes[register]
+            del self.lane_masks[register]

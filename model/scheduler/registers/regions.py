@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from ..code.liveness import Liveness, virtual_only
-from ..code.ops import Lanes, Op, is_read
+from ..code.ops import LaneMasks, Op, is_read
 from ..code.program import Program, Region
 from ..errors import LlvmAborts
 from .pressure import LiveSet, RegisterPressure
@@ -12,14 +12,14 @@ from .pressure import LiveSet, RegisterPressure
 class DownwardWalk:
     """What an instruction kills is removed only when the next one is reached."""
 
-    def __init__(self, program: Program, liveness: Liveness, live: Lanes) -> None:
+    def __init__(self, program: Program, liveness: Liveness, live: LaneMasks) -> None:
         self._classes = program.classes
         self._written = liveness.written
         self.live = LiveSet(live, program.classes)
         self.peak = list(self.live.counts)
-        self._last: tuple[Op, Lanes] | None = None
+        self._last: tuple[Op, LaneMasks] | None = None
 
-    def step(self, op: Op, live_after: Lanes) -> None:
+    def step(self, op: Op, live_after: LaneMasks) -> None:
         if op.is_debug:
             return
         if self._last:
@@ -31,17 +31,19 @@ class DownwardWalk:
 
     def define(self, op: Op) -> None:
         for _, operand in op.virtual_defs():
-            lanes = operand.lanes & self._classes[operand.register].lanes
-            self.live.set(operand.register, self.live.lanes.get(operand.register, 0) | lanes)
+            lane_mask = operand.lanes & self._classes[operand.register].lane_mask
+            self.live.set(
+                operand.register, self.live.lane_masks.get(operand.register, 0) | lane_mask
+            )
 
-    def release(self, op: Op, still_live: Lanes) -> None:
+    def release(self, op: Op, still_live: LaneMasks) -> None:
         """Of the registers that are both in `still_live` and named by `op`, keep only that."""
         named = (
             o.register for o in op.instruction.operands if o.is_virtual and (o.is_def or is_read(o))
         )
         for register in still_live.keys() & named:
-            if register in self.live.lanes:
-                self.live.set(register, self.live.lanes[register] & still_live[register])
+            if register in self.live.lane_masks:
+                self.live.set(register, self.live.lane_masks[register] & still_live[register])
             elif self._written.get(register, 0) & ~still_live[register]:
                 raise LlvmAborts("unreachable: register isn't live")
 
@@ -65,7 +67,7 @@ def record_live_ins(program: Program, liveness: Liveness) -> None:
     The walk goes on into a sole successor, and it has not yet released what the instruction above
     a region killed. That makes the live-ins stale.
     """
-    inherited: dict[int, Lanes] = {}
+    inherited: dict[int, LaneMasks] = {}
     for block, group in groupby(program.regions, key=lambda region: region.block):
         ops = program.blocks[block]
         spans = [(region, program.span(region)) for region in group][::-1]
@@ -78,7 +80,7 @@ def record_live_ins(program: Program, liveness: Liveness) -> None:
         for region, span in spans:
             for step in steps[position : span.start]:
                 walk.step(*step)
-            region.live_in = dict(walk.live.lanes)
+            region.live_in = dict(walk.live.lane_masks)
             walk.peak = [0] * len(walk.peak)
             for step in steps[span]:
                 walk.step(*step)
@@ -88,7 +90,7 @@ def record_live_ins(program: Program, liveness: Liveness) -> None:
             if len(program.function.predecessors[successor]) == 1:
                 for step in steps[position:]:
                     walk.step(*step)
-                inherited[successor] = walk.live.lanes
+                inherited[successor] = walk.live.lane_masks
 
 
 def record_live_outs(program: Program, liveness: Liveness) -> None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from ...mir import Operand
 from ..code.control_flow import Values
 from ..code.liveness import Liveness, step_back
-from ..code.ops import CONSTANT_REGISTERS, Lanes, Op, is_read, physical_words
+from ..code.ops import CONSTANT_REGISTERS, LaneMasks, Op, is_read, physical_words
 from ..code.program import Program, Region
 from ..errors import LlvmAborts
 
@@ -19,7 +19,7 @@ _NEVER_REPEATED = frozenset({"not-duplicable", "store", "fp-exception", "side-ef
 @dataclass(frozen=True, slots=True, eq=False)
 class Candidate:
     register: str
-    lanes: int
+    lane_mask: int
     definition: Op
     user: Op
     def_region: Region
@@ -94,22 +94,22 @@ class CandidateSearch:
                 self._visit(source)
             self._repeatable[register] = definition
 
-    def _inputs(self, op: Op) -> Lanes:
+    def _inputs(self, op: Op) -> LaneMasks:
         """An input that could be repeated itself must be available in full."""
         return {
             register: self._repeatable[register].writes[register]
             if register in self._repeatable
-            else lanes
-            for register, lanes in op.named_reads.items()
+            else lane_mask
+            for register, lane_mask in op.named_reads.items()
             if register[0] == "%"
         }
 
-    def _is_same_at(self, user: Op, definition: Op, register: str, lanes: int) -> bool:
+    def _is_same_at(self, user: Op, definition: Op, register: str, lane_mask: int) -> bool:
         value = self._values.before(definition, register)
         if value is None:
             raise LlvmAborts("a register has no value where it is read", register)
         live = self._live_before(user, register)
-        is_live = live and not lanes & self._liveness.written[register] & ~live
+        is_live = live and not lane_mask & self._liveness.written[register] & ~live
         return bool(is_live) and value == self._values.before(user, register)
 
     def _live_before(self, user: Op, register: str) -> int:

@@ -154,7 +154,7 @@ class Rounds:
             for region in program.regions
             if register in region.live_in or register in region.live_out
         }
-        saving = LiveSet({register: candidate.lanes}, program.classes).pressure
+        saving = LiveSet({register: candidate.lane_mask}, program.classes).pressure
         return Option(candidate, position, saving, regions)
 
     def _uncertain_regions(self, option: Option) -> list[Region]:

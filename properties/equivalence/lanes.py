@@ -1,6 +1,6 @@
-"""Follows one thread's bits in $exec and other masks backwards through the control flow.
+"""Follows one lane of the wave, by its bits in $exec and other masks, back through the blocks.
 
-A set of threads is a conjunction of mask bits. Z3 turns it into conjunctions of the bits that the
+A set of lanes is a conjunction of mask bits. Z3 turns it into conjunctions of the bits that the
 registers held on entry to the segment, and those become conjunctions at the end of a predecessor.
 """
 
@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from .pair import Pair
-from .terms import Kind, Literal, Term, Threads
+from .terms import Kind, Lanes, Literal, Term
 
 Gate = tuple[Any, ...]
 """A constant, a free bit, a truth table of two earlier gates, or a choice between two."""
@@ -21,20 +21,20 @@ class TooManyCases(Exception):
     pass
 
 
-class Thread:
+class Lane:
     def __init__(self, number: int, pair: Pair) -> None:
         self.number = number
         self.constants: set[int] = set()
-        """The constant masks met so far. Threads with the same bits in all of them are alike."""
+        """The constant masks met so far. Lanes with the same bits in all of them are alike."""
         self._segments = pair.segments
         self._sides = pair.sides
         self._terms = pair.terms
-        self._at_entry: dict[Threads, list[Threads]] = {}
-        self._reaches: dict[tuple[int, Threads], bool] = {}
+        self._at_entry: dict[Lanes, list[Lanes]] = {}
+        self._reaches: dict[tuple[int, Lanes], bool] = {}
 
-    def can_be(self, segment: int, threads: Threads) -> bool:
-        """Whether some path from the function's entry gives this thread these bits."""
-        start = segment, threads
+    def can_be(self, segment: int, lanes: Lanes) -> bool:
+        """Whether some path from the function's entry gives this lane these bits."""
+        start = segment, lanes
         if start not in self._reaches:
             path, seen = [(start, self._steps_back(*start))], {start}
             while path and not self._is_possible_at_start(*path[-1][0]):
@@ -47,16 +47,16 @@ class Thread:
             self._reaches.update(dict.fromkeys([s for s, _ in path] or seen, bool(path)))
         return self._reaches[start]
 
-    def has_same_bit(self, segment: int, threads: Threads, before: Term, after: Term) -> bool:
-        """Whether two masks agree for these threads.
+    def has_same_bit(self, segment: int, lanes: Lanes, before: Term, after: Term) -> bool:
+        """Whether two masks agree for these lanes.
 
         The second may use no value that the first does not. Such a value may be undefined, and
         then even `x ^ x` is.
         """
         cases = ({(before, bit), (after, not bit)} for bit in (True, False))
-        if any(self.can_be(segment, threads | case) for case in cases):
+        if any(self.can_be(segment, lanes | case) for case in cases):
             return False
-        return self._sources(after) <= self._sources(before, *(mask for mask, _ in threads))
+        return self._sources(after) <= self._sources(before, *(mask for mask, _ in lanes))
 
     def _sources(self, *masks: Term) -> set[Term]:
         """The values other than constants that masks are made of, on any path."""
@@ -76,21 +76,21 @@ class Thread:
                 sources.add(term)
         return sources
 
-    def _is_possible_at_start(self, segment: int, threads: Threads) -> bool:
-        if self._reaches.get((segment, threads)):
+    def _is_possible_at_start(self, segment: int, lanes: Lanes) -> bool:
+        if self._reaches.get((segment, lanes)):
             return True
-        cases = self._entry_cases(threads)
+        cases = self._entry_cases(lanes)
         return frozenset() in cases or (segment == 0 and bool(cases))
 
-    def _steps_back(self, segment: int, threads: Threads) -> Iterator[tuple[int, Threads]]:
+    def _steps_back(self, segment: int, lanes: Lanes) -> Iterator[tuple[int, Lanes]]:
         for predecessor in self._segments[segment].predecessors:
-            for case in self.at_end_of(predecessor, segment, threads):
+            for case in self.at_end_of(predecessor, segment, lanes):
                 yield predecessor, case
 
-    def at_end_of(self, predecessor: int, segment: int, threads: Threads) -> Iterator[Threads]:
-        """The same threads, by the masks of the predecessor that they came from."""
+    def at_end_of(self, predecessor: int, segment: int, lanes: Lanes) -> Iterator[Lanes]:
+        """The same lanes, by the masks of the predecessor that they came from."""
         from_branch = self._branch_condition(predecessor, segment)
-        for case in self._entry_cases(threads):
+        for case in self._entry_cases(lanes):
             literals = list(from_branch)
             for term, value in case:
                 is_before, _, part = self._terms.nodes[term].label
@@ -98,7 +98,7 @@ class Thread:
             yield frozenset(literals)
 
     def _branch_condition(self, predecessor: int, segment: int) -> list[Literal]:
-        """An edge that is taken only when $exec is zero says that this thread is inactive."""
+        """An edge that is taken only when $exec is zero says that this lane is inactive."""
         evaluation = self._sides[True][predecessor]
         if len(self._segments[predecessor].successors) == 2:
             target = f"%bb.{self._segments[segment].blocks[0]}"
@@ -113,17 +113,17 @@ class Thread:
                     return [(evaluation.guard, False)]
         return []
 
-    def _entry_cases(self, threads: Threads) -> list[Threads]:
-        if threads not in self._at_entry:
+    def _entry_cases(self, lanes: Lanes) -> list[Lanes]:
+        if lanes not in self._at_entry:
             gates: dict[Term, int] = {}
             circuit: list[Gate] = []
-            required = tuple((self._gate(t, gates, circuit), value) for t, value in sorted(threads))
+            required = tuple((self._gate(t, gates, circuit), value) for t, value in sorted(lanes))
             entries = [term for term in gates if self._terms.nodes[term].kind is Kind.ENTRY]
             cases = _solve(tuple(circuit), required, tuple(gates[term] for term in entries))
-            self._at_entry[threads] = [
+            self._at_entry[lanes] = [
                 frozenset((entries[index], value) for index, value in case) for case in cases
             ]
-        return self._at_entry[threads]
+        return self._at_entry[lanes]
 
     def _gate(self, root: Term, gates: dict[Term, int], circuit: list[Gate]) -> int:
         part, bit = divmod(self.number, self._terms.part_bits)
