@@ -26,7 +26,7 @@ def defs_of(scene: Scene) -> Iterator[Def]:
             for operand in (o for part in instruction.parts for o in part.operands):
                 if operand.is_def and operand.is_virtual:
                     _, before, after = by_unit[operand.unit]
-                    yield Def((index, at), operand, liveness.lanes_of(operand), before, after)
+                    yield Def((index, at), operand, liveness.lane_mask_of(operand), before, after)
 
 
 def with_readers(scene: Scene, reads: list[tuple[Place, str]]) -> Scene | None:

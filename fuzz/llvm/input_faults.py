@@ -4,7 +4,7 @@ import re
 import signal
 
 from ...model import Failed, Function
-from ...model.target import physical_lanes
+from ...model.target import physical_lane_mask
 from ...properties import undefined_reads
 
 
@@ -21,7 +21,7 @@ def input_fault(function: Function, crash: Failed) -> str | None:
         return None
     # The stack pointer and its like are reserved, and need no def.
     reserved = [
-        physical_lanes(name)
+        physical_lane_mask(name)
         for name in re.findall(r"\$\w+", function.section("machineFunctionInfo"))
     ]
     for unit, lanes in undefined_reads(function):

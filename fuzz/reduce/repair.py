@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from ...model import Function, Instruction, Operand
 from ...model.mir import parse_instruction
-from ...model.target import find_opcode, physical_lanes, traits_of
-from ...properties import Definitions, Lanes, effects_of, is_removable, undefined_reads
+from ...model.target import find_opcode, physical_lane_mask, traits_of
+from ...properties import Definitions, LaneMasks, effects_of, is_removable, undefined_reads
 from .components import with_connected_registers
 from .draft import Draft
 
@@ -60,9 +60,9 @@ def is_optional(instruction: Instruction, operand: Operand) -> bool:
 
 
 @lru_cache(maxsize=2)
-def _undefined_lanes(function: Function) -> Lanes:
+def _undefined_lanes(function: Function) -> LaneMasks:
     """Reserved registers look like this too, as nothing writes them."""
-    lanes: Lanes = {}
+    lanes: LaneMasks = {}
     for unit, missing in undefined_reads(function):
         lanes[unit] = lanes.get(unit, 0) | missing
     return lanes
@@ -130,7 +130,7 @@ def _with_undef_flags(instruction: Instruction, definitions: Definitions) -> Ins
 @lru_cache(maxsize=2)
 def _unread_results(function: Function) -> set[Instruction]:
     """Dead code that is already there may be what the failure needs."""
-    read: Lanes = {}
+    read: LaneMasks = {}
     for instruction in function.instructions():
         for unit, lanes in () if instruction.is_debug else _foreign_reads(instruction):
             read[unit] = read.get(unit, 0) | lanes
@@ -175,7 +175,7 @@ def _without_dead_code(function: Function, original: Function) -> Function:
                 reads.subtract(_foreign_reads(instruction))
             else:
                 kept.append(instruction)
-        liveins = [r for r in blocks[index].livein_registers if is_read(*physical_lanes(r))]
+        liveins = [r for r in blocks[index].livein_registers if is_read(*physical_lane_mask(r))]
         blocks[index] = replace(blocks[index], instructions=kept[::-1], liveins=", ".join(liveins))
     written = {o.unit for b in blocks for i in b.instructions for o in i.operands if o.is_def}
     return Function(function.name, function.header, blocks).map_instructions(

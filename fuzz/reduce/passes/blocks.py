@@ -123,7 +123,9 @@ def leave_loops(case: Draft) -> Edits:
         blocks = list(function.blocks)
         for at in chosen:
             carried = live_in[min(successors[at])].items()
-            reader = opaque((), [r for r, lanes in carried if lanes == function.classes[r].lanes])
+            reader = opaque(
+                (), [r for r, lanes in carried if lanes == function.classes[r].lane_mask]
+            )
             code = [i for i in blocks[at].instructions if i.text != _OPAQUE_CONDITION]
             end = next(
                 (n for n, i in enumerate(code) if "terminator" in traits_of(i.opcode)), len(code)
