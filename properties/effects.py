@@ -14,7 +14,7 @@ from ..model.target import traits_of
 SCHEDULING_HINTS = frozenset({"SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT"})
 
 _LABELS = frozenset({"EH_LABEL", "GC_LABEL", "ANNOTATION_LABEL", "CFI_INSTRUCTION", "PHI"})
-_WALLS = frozenset({"call", "terminator"})
+_BOUNDARY_TRAITS = frozenset({"call", "terminator"})
 _CONSTANT_SPACES = (4, 6)
 _CONSTANT_SOURCES = ("constant-pool", "got", "jump-table", "%const.")
 _SYNCHRONIZING = frozenset({"acquire", "release", "acq_rel", "seq_cst"})
@@ -25,11 +25,11 @@ _MASK_OPERATION = re.compile(r"S_\w+_SAVEEXEC_B\d+")
 _ASM_BITS = {"sideeffect": 1, "mayload": 8, "maystore": 16, "isconvergent": 32}
 _ASM_TRAITS = {1: "side-effects", 8: "load", 16: "store", 32: "convergent"}
 _ASM_DESCRIPTOR = re.compile(r"(reguse|regdef|regdef-ec|clobber|imm|mem|func)\b")
-_LICENCES = frozenset({
+_MI_FLAGS = frozenset({
     "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc", "nofpexcept", "nuw", "nsw", "nusw",
     "exact", "disjoint", "nneg", "samesign", "inbounds", "noconvergent",
 })  # fmt: skip
-NO_LICENCES = frozenset[str]()
+NO_MI_FLAGS = frozenset[str]()
 STATUS_SOURCES = {"$src_scc": "$scc", "$src_vccz": "$vcc", "$src_execz": "$exec"}
 
 Read = tuple[str, int]
@@ -57,7 +57,7 @@ class Role(IntEnum):
 
 class Effects:
     __slots__ = (
-        "instruction", "is_wall", "key", "licences", "operands", "ordering", "reads", "role",
+        "instruction", "is_inherent_boundary", "key", "mi_flags", "operands", "ordering", "reads", "role",
         "traits", "writes", "writes_exec",
     )  # fmt: skip
 
@@ -69,8 +69,8 @@ class Effects:
         self.operands: tuple[Operand, ...] = operands
         """Those that carry meaning."""
         nature = _nature_of(opcode, instruction.flags, instruction.memory, asm_bits)
-        self.traits, self.licences, self.ordering, self.role, self.is_wall = nature
-        key: list[object] = [opcode, self.ordering, self.licences]
+        self.traits, self.mi_flags, self.ordering, self.role, self.is_inherent_boundary = nature
+        key: list[object] = [opcode, self.ordering, self.mi_flags]
         self.reads: list[Read] = []
         self.writes: list[Write] = []
         self.writes_exec = False
@@ -81,7 +81,7 @@ class Effects:
             elif write:
                 self.writes.append(write)
                 if write[0] == "$exec":
-                    self.writes_exec = self.is_wall = True
+                    self.writes_exec = self.is_inherent_boundary = True
                     self.role = max(self.role, Role.EXEC)
         if instruction.members:
             self._add_members(key)
@@ -96,7 +96,7 @@ class Effects:
             self.reads += member.reads
             self.writes += member.writes
             self.writes_exec |= member.writes_exec
-            self.is_wall |= member.is_wall
+            self.is_inherent_boundary |= member.is_inherent_boundary
             self.traits |= member.traits
             self.role = max(self.role, member.role)
 
@@ -105,13 +105,13 @@ class _Nature(NamedTuple):
     """The effects that do not depend on the operands."""
 
     traits: frozenset[str]
-    licences: frozenset[str]
-    """The flags that let later passes assume something."""
+    mi_flags: frozenset[str]
+    """The MI flags that let later passes assume something."""
     ordering: frozenset[str] | None
     """The words that make an access volatile or atomic, and its scope."""
     role: Role
-    is_wall: bool
-    """It may affect instructions with which it shares no operand."""
+    is_inherent_boundary: bool
+    """A scheduling boundary by what it does: it may affect code with which it shares no operand."""
 
 
 @lru_cache(maxsize=1 << 14)
@@ -119,10 +119,10 @@ def _nature_of(
     opcode: str, flags: tuple[str, ...], memory: tuple[str, ...], asm_bits: int
 ) -> _Nature:
     traits = traits_of(opcode) | {trait for bit, trait in _ASM_TRAITS.items() if asm_bits & bit}
-    licences = _LICENCES.intersection(flags) or NO_LICENCES
-    role = _role(opcode, traits, licences, memory)
-    is_wall = role is Role.CONTROL or not _WALLS.isdisjoint(traits)
-    return _Nature(traits, licences, _ordering(memory), role, is_wall)
+    mi_flags = _MI_FLAGS.intersection(flags) or NO_MI_FLAGS
+    role = _role(opcode, traits, mi_flags, memory)
+    is_inherent_boundary = role is Role.CONTROL or not _BOUNDARY_TRAITS.isdisjoint(traits)
+    return _Nature(traits, mi_flags, _ordering(memory), role, is_inherent_boundary)
 
 
 @lru_cache(maxsize=1 << 17)
@@ -138,7 +138,7 @@ def _use_of(operand: Operand) -> tuple[str, Read | None, Write | None]:
 
 
 def _role(
-    opcode: str, traits: frozenset[str], licences: frozenset[str], memory: tuple[str, ...]
+    opcode: str, traits: frozenset[str], mi_flags: frozenset[str], memory: tuple[str, ...]
 ) -> Role:
     if "call" in traits or "unknown" in traits:
         return Role.BARRIER
@@ -150,7 +150,7 @@ def _role(
         return Role.STORE
     if "load" in traits or "store" in traits:
         return _memory_role(memory, "store" in traits)
-    return Role.LOAD if "fp-exception" in traits and "nofpexcept" not in licences else Role.PURE
+    return Role.LOAD if "fp-exception" in traits and "nofpexcept" not in mi_flags else Role.PURE
 
 
 def _read_inline_asm(operands: tuple[Operand, ...]) -> tuple[tuple[Operand, ...], int]:

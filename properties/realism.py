@@ -19,7 +19,7 @@ class Realism(NamedTuple):
 
 def is_removable(effects: Effects) -> bool:
     """Whether the instruction is there only for its results."""
-    return effects.role <= Role.LOAD and bool(effects.writes) and not effects.is_wall
+    return effects.role <= Role.LOAD and bool(effects.writes) and not effects.is_inherent_boundary
 
 
 def realism_of(function: Function) -> Realism:

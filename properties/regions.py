@@ -15,14 +15,17 @@ def is_boundary(effects: Effects) -> bool:
     instruction = effects.instruction
     if instruction.opcode == "SCHED_BARRIER":
         return [operand.text for operand in instruction.operands[:1]] == ["0"]
-    return (effects.is_wall and instruction.opcode != "PHI") or instruction.opcode in _BOUNDARIES
+    return (
+        effects.is_inherent_boundary and instruction.opcode != "PHI"
+    ) or instruction.opcode in _BOUNDARIES
 
 
 def boundaries_of(code: Sequence[Effects]) -> list[int]:
     return [
         index
         for index, effects in enumerate(code)
-        if (effects.is_wall or effects.instruction.opcode in _CANDIDATES) and is_boundary(effects)
+        if (effects.is_inherent_boundary or effects.instruction.opcode in _CANDIDATES)
+        and is_boundary(effects)
     ]
 
 

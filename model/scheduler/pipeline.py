@@ -7,11 +7,11 @@ from .code.printing import print_function
 from .code.program import Program
 from .code.validity import find_flag_fault
 from .errors import LlvmAborts
+from .function_info import read_function_info
 from .options import Strategy
 from .policies import Policy, find_policy
 from .stages.rescheduling import reschedule_clustered, schedule_initially
 from .stages.run import Run
-from .subject import read_subject
 
 
 class Model:
@@ -32,11 +32,11 @@ class Model:
         self, module: Module, function: Function, config: Config, trace: bool = False
     ) -> Outcome:
         """For one function of the module. Raises NotModelled."""
-        subject = read_subject(module, function, config)
-        as_parsed = renumber(narrow_vcc(function) if subject.cpu.wave_size == 32 else function)
+        info = read_function_info(module, function, config)
+        as_parsed = renumber(narrow_vcc(function) if info.cpu.wave_size == 32 else function)
         program = Program(as_parsed)
         policy = self._new_policy()
-        run = Run(subject, program, policy.priorities(program), spells_orders=trace)
+        run = Run(info, program, policy.priorities(program), spells_orders=trace)
         run.observer = policy.note_attempt
         events = run.trace if trace else None
         run.trace.initial = [run.spell(ops) for ops in program.blocks]
@@ -52,7 +52,7 @@ class Model:
 
 
 def _run_stages(run: Run, policy: Policy) -> None:
-    options = run.subject.options
+    options = run.info.options
     if options.strategy is Strategy.MAX_OCCUPANCY:
         schedule_initially(run, Stage.INITIAL)
         if options.rewrites_mfma:

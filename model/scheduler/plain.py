@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import networkx as nx
 
 from ..trace import Pick
-from .dag.graph import Graph, Kind, Node, Unit
+from .dag.graph import Kind, ScheduleDAG, SUnit, Unit
 from .options import Direction, Options, Strategy
 from .picking.picker import Picker
 from .picking.tracker import Counts, Limits
@@ -36,8 +36,8 @@ def schedule_dag(
     if not nx.is_directed_acyclic_graph(dag):
         raise ValueError("the graph to schedule has a cycle")
     names, strategy = list(dag), Strategy(strategy)
-    nodes = {name: _node(index, dag.nodes[name]) for index, name in enumerate(names)}
-    graph = Graph(list(nodes.values()))
+    nodes = {name: _sunit(index, dag.nodes[name]) for index, name in enumerate(names)}
+    graph = ScheduleDAG(list(nodes.values()))
     for source, target, attributes in dag.edges(data=True):
         latency = attributes.get("latency", nodes[source].latency)
         graph.connect(nodes[source], nodes[target], Kind.DATA, latency)
@@ -58,11 +58,11 @@ def schedule_dag(
     return DagSchedule([names[index] for index in order], picks, peak)
 
 
-def _node(index: int, attributes: dict) -> Node:
+def _sunit(index: int, attributes: dict) -> SUnit:
     """The matrix unit is busy for a node's whole latency; the others take a node each cycle."""
     latency, unit = attributes.get("latency", 1), attributes.get("unit", Unit.VALU)
     resources = {unit.value: latency if unit is Unit.MATRIX else 1}
-    return Node(
+    return SUnit(
         index, latency, resources=resources, unit=unit, may_load=unit in (Unit.VMEM, Unit.LDS)
     )
 
@@ -70,7 +70,7 @@ def _node(index: int, attributes: dict) -> Node:
 class _ResultTracker:
     """A result is live from its node to its last reader."""
 
-    def __init__(self, graph: Graph, weights: list[Counts]) -> None:
+    def __init__(self, graph: ScheduleDAG, weights: list[Counts]) -> None:
         self._nodes = graph.nodes
         self._weights = weights
         self._placed_readers = {end: [0] * len(weights) for end in (True, False)}

@@ -134,7 +134,7 @@ class Evaluation:
 
     def _mask(self, effects: Effects) -> bool:
         operation = semantics.mask_operation(effects.instruction.opcode)
-        if not operation or effects.licences:
+        if not operation or effects.mi_flags:
             return False
         table, saves_exec = operation
         is_unary = saves_exec or "_NOT_" in effects.instruction.opcode
@@ -179,7 +179,7 @@ class Evaluation:
         if effects.role is Role.LOAD:
             load = Access(effects, access.spans, self.memory_events)
         guard = self.guard if readings and max(readings) >= Reading.ACTIVE else 0
-        node = Node(Kind.OPERATION, shape, inputs, readings, guard, load, effects.licences)
+        node = Node(Kind.OPERATION, shape, inputs, readings, guard, load, effects.mi_flags)
         whole = self.terms.add(node)
         if "load" in effects.traits:
             into = registers[operands[defs[0]]]

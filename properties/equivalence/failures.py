@@ -50,7 +50,7 @@ def refutes(verdict: Finding | Undecided) -> bool:
     return isinstance(verdict, Finding) and verdict.kind != "note"
 
 
-def added_licences(effects: Effects, added: frozenset[str]) -> Finding:
+def added_mi_flags(effects: Effects, added: frozenset[str]) -> Finding:
     message = f"{quote(effects)} is not marked {' '.join(sorted(added))} in the input"
     return wrong_code("added instruction flag", message, effects)
 

@@ -15,7 +15,7 @@ from itertools import pairwise
 from ..effects import Effects, Role, class_of, code_of
 from ..schedule import Schedule
 from ..verdicts import Finding, Undecided
-from .failures import RESPELLED, added_licences, quote, refutes, wrong_code
+from .failures import RESPELLED, added_mi_flags, quote, refutes, wrong_code
 from .lanes import TooManyCases
 from .ordering import Ordering
 from .pair import Pair
@@ -169,8 +169,8 @@ def _check_values(
                 was, now = (" ".join(sorted(e.ordering or ["plain"])) for e in (reader, other))
                 message = f"{quote(reader)} is {was} in the input, but {now} in the output"
             yield wrong_code(f"changed {class_of(reader)}", message, reader, other)
-        elif added := other.licences - reader.licences:
-            yield added_licences(other, added)
+        elif added := other.mi_flags - reader.mi_flags:
+            yield added_mi_flags(other, added)
         elif event.inputs != partner.inputs:
             inputs = event.inputs, partner.inputs
             yield from refinement.check_inputs(reader, segment, event.guard, inputs, event.readings)

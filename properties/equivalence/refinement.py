@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from ..effects import Effects
 from ..verdicts import Finding, Undecided
-from .failures import Failure, Trail, added_licences, different_values, other_result
+from .failures import Failure, Trail, added_mi_flags, different_values, other_result
 from .lanes import Lane
 from .ordering import Ordering
 from .pair import Pair
@@ -183,8 +183,8 @@ class Refinement:
         if lane and Kind.BITWISE in (old.kind, new.kind):
             if lane.has_same_bit(segment, lanes, before, after):
                 return []
-        if old.label == new.label and (added := new.licences - old.licences):
-            raise Failure(added_licences(terms.origins[after], added))
+        if old.label == new.label and (added := new.mi_flags - old.mi_flags):
+            raise Failure(added_mi_flags(terms.origins[after], added))
         if not _is_same_operation(old, new):
             raise Failure(self._mismatch(task, before, after, lane))
         if old.load and new.load and (crossed := old.load.earlier ^ new.load.earlier):

@@ -8,7 +8,7 @@ on entry to the segment.
 from enum import IntEnum, StrEnum
 from typing import Any, NamedTuple
 
-from ..effects import NO_LICENCES, Effects
+from ..effects import NO_MI_FLAGS, Effects
 
 Term = int
 Part = tuple[str, int]
@@ -64,7 +64,7 @@ class Node(NamedTuple):
     readings: tuple[Reading, ...] = ()
     guard: Term = 0
     load: Access | None = None
-    licences: frozenset[str] = NO_LICENCES
+    mi_flags: frozenset[str] = NO_MI_FLAGS
 
 
 UNDEFINED, WIDENED, ZERO = 1, 2, 3

@@ -73,7 +73,7 @@ class Translation:
             earlier=self._pair.sides[True][predecessor].memory_events
         )
         rebuilt = terms.add(
-            Node(node.kind, node.label, (*inputs,), node.readings, guard, load, node.licences)
+            Node(node.kind, node.label, (*inputs,), node.readings, guard, load, node.mi_flags)
         )
         if original in terms.origins:
             terms.origins.setdefault(rebuilt, terms.origins[original])

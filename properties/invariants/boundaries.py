@@ -21,12 +21,12 @@ def region_boundaries(schedule: Schedule) -> Iterator[Verdict]:
         if _stays_in_regions(change):
             continue
         old, new = regions_of(change.before), regions_of(change.after)
-        walls = [
+        opcodes = [
             [code[region.stop].instruction.opcode for region in regions[:-1]]
             for code, regions in ((change.before, old), (change.after, new))
         ]
-        if walls[0] != walls[1]:
-            message = f"the boundaries {walls[0]} in bb.{change.index} became {walls[1]}"
+        if opcodes[0] != opcodes[1]:
+            message = f"the boundaries {opcodes[0]} in bb.{change.index} became {opcodes[1]}"
             yield Finding("invariant", "boundaries changed", message)
             return
         if len(old) == 1:

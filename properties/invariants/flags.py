@@ -17,7 +17,7 @@ _WORDING = {_FALSE_UNDEF: "undef flag on a def whose other subregister lanes are
 """For messages. Known findings store the rules as they are."""
 
 
-class Lie(NamedTuple):
+class FalseFlag(NamedTuple):
     rule: str
     instruction: Instruction
     operand: Operand
@@ -32,11 +32,13 @@ def truthful_flags(schedule: Schedule) -> Iterator[Verdict]:
         # A flag can be false only where something reads the register.
         operands = schedule.after.operands
         suspects &= {o.unit for o in operands if not o.is_def}.union(STATUS_SOURCES.values())
-    lies = list(_lies(schedule.after, suspects)) if suspects else []
-    if lies:
-        units = {operand.unit for _, _, operand in lies}
-        inherited = {(lie.rule, lie.operand.unit) for lie in _lies(schedule.before, units)}
-        for rule, instruction, operand in lies:
+    false_flags = list(_false_flags(schedule.after, suspects)) if suspects else []
+    if false_flags:
+        units = {operand.unit for _, _, operand in false_flags}
+        inherited = {
+            (flag.rule, flag.operand.unit) for flag in _false_flags(schedule.before, units)
+        }
+        for rule, instruction, operand in false_flags:
             if (rule, operand.unit) not in inherited:
                 what = _WORDING.get(rule, rule)
                 message = f"{what}: {operand.plain} in {instruction.quoted}"
@@ -78,7 +80,7 @@ def _flagged(code: list[Instruction], flags: frozenset[str]) -> list[Operand]:
     ]
 
 
-def _lies(function: Function, units: set[str]) -> Iterator[Lie]:
+def _false_flags(function: Function, units: set[str]) -> Iterator[FalseFlag]:
     liveness = Liveness(function, units, trusts_undef=False)
     for block, code in enumerate(liveness.instructions):
         for instruction, steps in zip(code, liveness.steps(block), strict=True):
@@ -86,12 +88,12 @@ def _lies(function: Function, units: set[str]) -> Iterator[Lie]:
                 for part in instruction.parts:
                     for operand in part.operands:
                         if operand.unit == step.touch.unit and (
-                            rule := _lie(operand, liveness.lane_mask_of(operand), step)
+                            rule := _broken_rule(operand, liveness.lane_mask_of(operand), step)
                         ):
-                            yield Lie(rule, part, operand)
+                            yield FalseFlag(rule, part, operand)
 
 
-def _lie(operand: Operand, lane_mask: int, step: Step) -> str | None:
+def _broken_rule(operand: Operand, lane_mask: int, step: Step) -> str | None:
     kept = step.live_after & ~step.touch.written
     if "dead" in operand.flags and step.live_after & lane_mask:
         return "dead flag on a def that is read"

@@ -41,7 +41,7 @@ class _RunWithoutCode(Run):
     """Only what reads or moves instructions is replaced. Every decision is inherited."""
 
     def __init__(self, situation: Situation) -> None:
-        self.subject = _stand_in(
+        self.info = _stand_in(
             budgets=situation.budgets,
             cpu=situation.budgets.cpu,
             options=Options(),

@@ -9,7 +9,7 @@ from gcnfuzz.model.scheduler.dag.builder import _RegisterOrder
 from gcnfuzz.model.scheduler.dag.memory import MemoryOrder
 from gcnfuzz.model.scheduler.ir.pointers import Pointers
 from gcnfuzz.model.scheduler.registers.pressure import RegisterPressure
-from gcnfuzz.model.scheduler.registers.regions import DownwardWalk
+from gcnfuzz.model.scheduler.registers.regions import DownwardTracker
 from gcnfuzz.model.scheduler.registers.targets import PressureTarget
 from gcnfuzz.model.scheduler.stages import remat_scores, rematerialization, rules
 from gcnfuzz.model.scheduler.stages.ordering import RegionScheduler
@@ -253,12 +253,12 @@ IN_THE_BOOKS = (
     Fault("occupancy-ignores-agprs", RegisterPressure.occupancy, {"self.agprs": "0"}),
     Fault(
         "pressure-counts-one-word-of-a-def",
-        DownwardWalk.define,
+        DownwardTracker.define,
         {"operand.lanes & self": "operand.lanes & -operand.lanes & self"},
     ),
     Fault(
         "pressure-peak-misses-defs",
-        DownwardWalk.step,
+        DownwardTracker.step,
         {"self.define(op)\n    self._raise_peak()": "self.define(op)"},
     ),
 )

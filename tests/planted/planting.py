@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 from gcnfuzz.model import Scheduled
 from gcnfuzz.model.scheduler import Model, pipeline
-from gcnfuzz.model.scheduler.registers.regions import DownwardWalk
+from gcnfuzz.model.scheduler.registers.regions import DownwardTracker
 from gcnfuzz.model.scheduler.stages import rewrite
 
 
@@ -52,7 +52,7 @@ class Fault:
 
 _NO_ASSERTION = Fault(
     "as in a release build",
-    DownwardWalk.release,
+    DownwardTracker.release,
     {'raise LlvmAborts("unreachable: register isn\'t live")': "pass"},
 )
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from .components import split_components
 from .moving import MovingLiveness
 from .ops import LaneMasks, Op, physical_words
 from .program import Program
-from .webs import split_webs
 
 Access = Callable[[Op], tuple[LaneMasks, LaneMasks]]
 """The subregister lanes that an instruction writes and reads."""
@@ -54,7 +54,7 @@ class Liveness:
             self.tracked_words.update(physical_words(register))
         self.update()
         self._flag_dead_defs()
-        if split_webs(program):
+        if split_components(program):
             self.update()
 
     def update(self) -> None:

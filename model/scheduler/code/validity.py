@@ -1,11 +1,11 @@
 """The ways in which LLVM's scheduler leaves code that its own verifier rejects."""
 
 from ...target import find_class
+from .components import connected_components
 from .control_flow import Values
 from .liveness import Liveness
 from .ops import Op
 from .program import Program
-from .webs import find_webs
 
 WRONG_CLASS = "Illegal virtual register for instruction"
 _UNIFIED_FILE_MODE = 1
@@ -22,7 +22,7 @@ def find_rewrite_fault(program: Program) -> str | None:
     if any(register[0] == "%" and register not in values.defs for register in read):
         return "Reading virtual register without a def"
     redefined = (r for r, defs in values.defs.items() if r[0] == "%" and len(defs) > 1)
-    if any(len(find_webs(program, values, register)) > 1 for register in redefined):
+    if any(len(connected_components(program, values, register)) > 1 for register in redefined):
         return "Multiple connected components in live interval"
     return None
 

@@ -8,7 +8,7 @@ from ...mir import Operand
 from ...target import RegisterClass
 from ..code.ops import CONSTANT_REGISTERS, Op, is_read, physical_words
 from .aliasing import Aliasing
-from .graph import Graph, Kind, Node, Unit
+from .graph import Kind, ScheduleDAG, SUnit, Unit
 from .latencies import Latencies, is_declared
 from .memory import MemoryOrder
 
@@ -23,7 +23,7 @@ _UNITS = {
 
 @dataclass(slots=True)
 class _Access:
-    node: Node
+    node: SUnit
     operand: int | None
     """None where a register only has to be live below the region."""
     lane_mask: int = 0
@@ -41,9 +41,9 @@ class Surroundings:
 
 def build_graph(
     ops: list[Op], boundary: Op | None, live_ins_below: Iterable[str], around: Surroundings
-) -> Graph:
+) -> ScheduleDAG:
     """`live_ins_below` are the physical registers that the block's successors list."""
-    graph = Graph([_node(index, op, around.latencies) for index, op in enumerate(ops)])
+    graph = ScheduleDAG([_sunit(index, op, around.latencies) for index, op in enumerate(ops)])
     registers = _RegisterOrder(graph, [*ops, boundary] if boundary else ops, around)
     memory = MemoryOrder(graph, ops, around.aliasing)
     registers.add_exit(boundary, live_ins_below)
@@ -56,8 +56,8 @@ def build_graph(
     return graph
 
 
-def _node(index: int, op: Op, latencies: Latencies) -> Node:
-    node = Node(index, latencies.of_instruction(op), may_load="load" in op.traits)
+def _sunit(index: int, op: Op, latencies: Latencies) -> SUnit:
+    node = SUnit(index, latencies.of_instruction(op), may_load="load" in op.traits)
     if timing := latencies.timing(op):
         node.micro_ops, node.resources = timing.micro_ops, timing.resources
     elif "transient" in op.traits:
@@ -79,7 +79,7 @@ def _is_physical(operand: Operand) -> bool:
 class _RegisterOrder:
     """Holds the reads and writes below the walk that still need an edge from above."""
 
-    def __init__(self, graph: Graph, ops: list[Op], around: Surroundings) -> None:
+    def __init__(self, graph: ScheduleDAG, ops: list[Op], around: Surroundings) -> None:
         self._graph = graph
         self._ops = ops
         self._around = around
@@ -100,7 +100,7 @@ class _RegisterOrder:
             for word in (word for register in live_ins_below for word in self._words(register)):
                 self._reads.setdefault(word, [_Access(exit_node, None)])
 
-    def add(self, node: Node, op: Op) -> None:
+    def add(self, node: SUnit, op: Op) -> None:
         operands = [(n, o) for n, o in enumerate(op.instruction.operands) if o.register]
         for index, operand in operands:
             if operand.is_def:
@@ -121,7 +121,7 @@ class _RegisterOrder:
     def _operand(self, access: _Access) -> Operand:
         return self._ops[access.node.index].operands[access.operand or 0]
 
-    def _connect_data(self, node: Node, index: int, read: _Access, register: str) -> None:
+    def _connect_data(self, node: SUnit, index: int, read: _Access, register: str) -> None:
         latencies, writer = self._around.latencies, self._ops[node.index]
         if read.operand is None:
             latency = latencies.of_result(writer, index) if is_declared(writer, index) else 0
@@ -133,7 +133,7 @@ class _RegisterOrder:
         else:
             self._graph.connect(node, read.node, Kind.DATA, latency, register)
 
-    def _read_physical(self, node: Node, index: int, operand: Operand) -> None:
+    def _read_physical(self, node: SUnit, index: int, operand: Operand) -> None:
         for word in self._words(operand.register):
             for write in self._writes.get(word, ()):
                 if write.node is not node:
@@ -142,7 +142,7 @@ class _RegisterOrder:
                     )
             self._reads.setdefault(word, []).append(_Access(node, index))
 
-    def _write_physical(self, node: Node, index: int, operand: Operand) -> None:
+    def _write_physical(self, node: SUnit, index: int, operand: Operand) -> None:
         words, is_dead = self._words(operand.register), index in self._ops[node.index].dead
         for write in (write for word in words for write in self._writes.get(word, ())):
             are_both_dead = is_dead and write.operand in self._ops[write.node.index].dead
@@ -161,14 +161,14 @@ class _RegisterOrder:
     def _lane_mask(self, operand: Operand) -> int:
         return operand.lanes & self._around.classes[operand.register].lane_mask
 
-    def _read_virtual(self, node: Node, index: int, operand: Operand) -> None:
+    def _read_virtual(self, node: SUnit, index: int, operand: Operand) -> None:
         register, lane_mask = operand.register, self._lane_mask(operand)
         self._reads.setdefault(register, []).append(_Access(node, index, lane_mask))
         for write in self._writes.get(register, ()):
             if write.lane_mask & lane_mask and write.node is not node:
                 self._graph.connect(node, write.node, Kind.ANTI, 0, register)
 
-    def _write_virtual(self, node: Node, index: int, operand: Operand) -> None:
+    def _write_virtual(self, node: SUnit, index: int, operand: Operand) -> None:
         op, register, lane_mask = self._ops[node.index], operand.register, self._lane_mask(operand)
         ended = lane_mask
         if not operand.subregister:
@@ -188,7 +188,7 @@ class _RegisterOrder:
         if self._around.def_counts[register] > 1:
             self._order_writes(node, register, lane_mask)
 
-    def _order_writes(self, node: Node, register: str, lane_mask: int) -> None:
+    def _order_writes(self, node: SUnit, register: str, lane_mask: int) -> None:
         writes = self._writes.setdefault(register, [])
         for write in writes:
             if write.lane_mask & lane_mask and write.node is not node:

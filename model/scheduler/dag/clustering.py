@@ -11,7 +11,7 @@ from ..code.ops import Op
 from ..ir.pointers import ir_value
 from .addresses import Address, is_register
 from .aliasing import Aliasing
-from .graph import Edge, Graph, Kind, Node
+from .graph import Kind, ScheduleDAG, SDep, SUnit
 
 _FAST_CLUSTERING_WORK = 1000
 _CARRY_READERS = ("V_ADDC_U32_e64", "V_SUBB_U32_e64", "V_SUBBREV_U32_e64", "V_CNDMASK_B32_e64")
@@ -27,7 +27,7 @@ class MemoryClustering:
     register_numbers: Mapping[str, int]
     most_words: int
 
-    def apply(self, graph: Graph, ops: list[Op], trait: str) -> None:
+    def apply(self, graph: ScheduleDAG, ops: list[Op], trait: str) -> None:
         """For the instructions that `load`, or those that `store`."""
         addresses = {
             node: address
@@ -35,7 +35,7 @@ class MemoryClustering:
             if trait in op.traits and (address := self.aliasing.address(op))
         }
         is_fast = len(addresses) * len(ops) // 1000 > _FAST_CLUSTERING_WORK
-        groups: dict[Node | None, list[Node]] = {}
+        groups: dict[SUnit | None, list[SUnit]] = {}
         for node in sorted(addresses, key=lambda node: self._rank(addresses[node])):
             groups.setdefault(_chain_head(node, ops, trait) if is_fast else None, []).append(node)
         for group in groups.values():
@@ -60,10 +60,15 @@ class MemoryClustering:
         return 0, base.lanes.bit_count() * (file >= 0), file, base.lanes
 
     def _chain(
-        self, graph: Graph, ops: list[Op], addresses: dict[Node, Address], trait: str, is_fast: bool
-    ) -> list[tuple[Node, Node]]:
+        self,
+        graph: ScheduleDAG,
+        ops: list[Op],
+        addresses: dict[SUnit, Address],
+        trait: str,
+        is_fast: bool,
+    ) -> list[tuple[SUnit, SUnit]]:
         nodes = list(addresses)
-        sizes: dict[Node, tuple[int, int]] = {}
+        sizes: dict[SUnit, tuple[int, int]] = {}
         """The length and the bytes of the cluster that ends at a node."""
         pairs = []
         for position, one in enumerate(nodes):
@@ -112,7 +117,7 @@ class MemoryClustering:
         return mine == theirs and mine not in ("undef", "poison")
 
 
-def _chain_head(node: Node, ops: list[Op], trait: str) -> Node | None:
+def _chain_head(node: SUnit, ops: list[Op], trait: str) -> SUnit | None:
     """In a large region, only accesses that wait for the same instruction are clustered."""
     for edge in node.predecessors:
         if edge.kind not in (Kind.DATA, Kind.ARTIFICIAL):
@@ -121,7 +126,7 @@ def _chain_head(node: Node, ops: list[Op], trait: str) -> Node | None:
     return None
 
 
-def fuse_carries(graph: Graph, ops: list[Op]) -> None:
+def fuse_carries(graph: ScheduleDAG, ops: list[Op]) -> None:
     """Macro fusion: the def of a carry or a condition goes next to its reader, to suit VCC."""
     for node, op in zip(graph.nodes, ops, strict=True):
         carry = op.named("src2") if op.name in _CARRY_READERS else None
@@ -137,15 +142,15 @@ def fuse_carries(graph: Graph, ops: list[Op]) -> None:
                 break
 
 
-def _is_clustered(edges: list[Edge]) -> bool:
+def _is_clustered(edges: list[SDep]) -> bool:
     return any(edge.kind is Kind.CLUSTER for edge in edges)
 
 
-def _is_binding(edge: Edge) -> bool:
+def _is_binding(edge: SDep) -> bool:
     return edge.kind not in (Kind.CLUSTER, Kind.ANTI, Kind.OUTPUT)
 
 
-def _fuse(graph: Graph, first: Node, second: Node) -> None:
+def _fuse(graph: ScheduleDAG, first: SUnit, second: SUnit) -> None:
     graph.connect(first, second, Kind.CLUSTER)
     first.cluster = second.cluster = {first, second}
     for edge in graph.between(first, second):
@@ -158,11 +163,11 @@ def _fuse(graph: Graph, first: Node, second: Node) -> None:
             graph.try_connect(edge.source, first, Kind.ARTIFICIAL)
 
 
-def cluster_exports(graph: Graph, ops: list[Op]) -> None:
+def cluster_exports(graph: ScheduleDAG, ops: list[Op]) -> None:
     """Exports leave the chain of barriers and form one of their own, positions first."""
     exports = [node for node, op in zip(graph.nodes, ops, strict=True) if "export" in op.traits]
 
-    def barrier_edges(node: Node, from_export: bool) -> list[Edge]:
+    def barrier_edges(node: SUnit, from_export: bool) -> list[SDep]:
         edges = (edge for edge in node.predecessors if edge.kind is Kind.BARRIER)
         return [edge for edge in edges if (edge.source in exports) == from_export]
 

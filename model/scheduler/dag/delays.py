@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ...target import Cpu, RegisterClass
 from ..code.ops import Op
-from .graph import Graph, Kind, Node
+from .graph import Kind, ScheduleDAG, SUnit
 from .latencies import COUNTER_WAITS
 
 _COUNTED_TRAITS = dict[str, str](zip(COUNTER_WAITS, ("async-count", "tensor-count"), strict=True))
@@ -12,7 +12,7 @@ _MASK_HAZARD_FACTOR = 3
 
 
 def add_barrier_latency(
-    graph: Graph, ops: list[Op], free_scopes: frozenset[int], signal_latency: int
+    graph: ScheduleDAG, ops: list[Op], free_scopes: frozenset[int], signal_latency: int
 ) -> None:
     """A fence waits for the loads before it, and a barrier's wait for its signal."""
     for node, op in zip(graph.nodes, ops, strict=True):
@@ -30,7 +30,7 @@ def add_barrier_latency(
             _skip_outstanding_transfers(node, ops)
 
 
-def _skip_outstanding_transfers(node: Node, ops: list[Op]) -> None:
+def _skip_outstanding_transfers(node: SUnit, ops: list[Op]) -> None:
     """A wait for a count of n lets the last n transfers run on."""
     wait = ops[node.index]
     trait, count = _COUNTED_TRAITS[wait.name], wait.operands[0].immediate or 0
@@ -43,7 +43,7 @@ def _skip_outstanding_transfers(node: Node, ops: list[Op]) -> None:
 
 
 def add_hazard_latency(
-    graph: Graph, ops: list[Op], cpu: Cpu, classes: Mapping[str, RegisterClass]
+    graph: ScheduleDAG, ops: list[Op], cpu: Cpu, classes: Mapping[str, RegisterClass]
 ) -> None:
     """On GFX11 in wave64, a vector instruction is slow to read a mask that another one wrote."""
     if cpu.wave_size != 64 or "gfx11-insts" not in cpu.features or "gfx12-insts" in cpu.features:

@@ -15,7 +15,7 @@ class Kind(Enum):
     MEMORY = auto()
     ARTIFICIAL = auto()
     CLUSTER = auto()
-    """A wish, which a pick may go against. LLVM calls such an edge weak."""
+    """A weak edge, which a pick may go against."""
 
 
 class Unit(Enum):
@@ -33,9 +33,9 @@ class Unit(Enum):
 
 
 @dataclass(slots=True, eq=False)
-class Edge:
-    source: "Node"
-    target: "Node"
+class SDep:
+    source: "SUnit"
+    target: "SUnit"
     kind: Kind
     latency: int
     register: str
@@ -44,7 +44,7 @@ class Edge:
 
 
 @dataclass(slots=True, eq=False)
-class Node:
+class SUnit:
     index: int
     latency: int = 0
     micro_ops: int = 1
@@ -60,22 +60,22 @@ class Node:
     sets_physical: bool = False
     """It moves an immediate into a physical register."""
     cluster: object = None
-    predecessors: list[Edge] = field(default_factory=list, repr=False)
-    successors: list[Edge] = field(default_factory=list, repr=False)
+    predecessors: list[SDep] = field(default_factory=list, repr=False)
+    successors: list[SDep] = field(default_factory=list, repr=False)
     depth: int = 0
     height: int = 0
 
 
-class Graph:
-    def __init__(self, nodes: list[Node]) -> None:
+class ScheduleDAG:
+    def __init__(self, nodes: list[SUnit]) -> None:
         self.nodes = nodes
-        self.exit = Node(len(nodes))
+        self.exit = SUnit(len(nodes))
         """Stands for everything below the region."""
-        self._edges: dict[tuple[int, int], list[Edge]] = {}
+        self._edges: dict[tuple[int, int], list[SDep]] = {}
         self._descendants: list[int] | None = None
 
     def connect(
-        self, source: Node, target: Node, kind: Kind, latency: int = 0, register: str = ""
+        self, source: SUnit, target: SUnit, kind: Kind, latency: int = 0, register: str = ""
     ) -> None:
         """A repeated edge only raises the latency."""
         parallel = self._edges.setdefault((source.index, target.index), [])
@@ -83,7 +83,7 @@ class Graph:
             if edge.kind is kind and edge.register == register:
                 edge.latency = max(edge.latency, latency)
                 return
-        edge = Edge(source, target, kind, latency, register)
+        edge = SDep(source, target, kind, latency, register)
         parallel.append(edge)
         source.successors.append(edge)
         target.predecessors.append(edge)
@@ -94,7 +94,7 @@ class Graph:
                 for index, below in enumerate(self._descendants)
             ]
 
-    def try_connect(self, source: Node, target: Node, kind: Kind) -> bool:
+    def try_connect(self, source: SUnit, target: SUnit, kind: Kind) -> bool:
         """False if the edge would close a cycle. An artificial edge is never a second one."""
         if self.reaches(target, source):
             return False
@@ -102,16 +102,16 @@ class Graph:
             self.connect(source, target, kind)
         return True
 
-    def disconnect(self, edge: Edge) -> None:
+    def disconnect(self, edge: SDep) -> None:
         self.between(edge.source, edge.target).remove(edge)
         edge.source.successors.remove(edge)
         edge.target.predecessors.remove(edge)
         self._descendants = None
 
-    def between(self, source: Node, target: Node) -> list[Edge]:
+    def between(self, source: SUnit, target: SUnit) -> list[SDep]:
         return self._edges.get((source.index, target.index), [])
 
-    def reaches(self, source: Node, target: Node) -> bool:
+    def reaches(self, source: SUnit, target: SUnit) -> bool:
         """Mutations ask this for most pairs between edits, so the answers are kept as bit sets."""
         if self._descendants is None:
             below = self._descendants = [0] * (len(self.nodes) + 1)
@@ -135,7 +135,7 @@ class Graph:
                 deepest = max([0, *data], key=lambda index: edges[index].source.depth)
                 edges[0], edges[deepest] = edges[deepest], edges[0]
 
-    def _in_order(self) -> Iterator[Node]:
+    def _in_order(self) -> Iterator[SUnit]:
         nodes = [*self.nodes, self.exit]
         if all(source < target for source, target in self._edges):
             return iter(nodes)

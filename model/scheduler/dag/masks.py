@@ -6,7 +6,7 @@ from enum import IntFlag
 from ...target import RegisterClass
 from ..code.ops import Op, bank_of, operand_bytes
 from ..errors import NotModelled
-from .graph import Graph, Kind
+from .graph import Kind, ScheduleDAG
 
 GROUPING_OPCODES = ("SCHED_GROUP_BARRIER", "IGLP_OPT")
 
@@ -33,7 +33,9 @@ _FAMILIES = {
 }
 
 
-def apply_barrier_masks(graph: Graph, ops: list[Op], classes: Mapping[str, RegisterClass]) -> None:
+def apply_barrier_masks(
+    graph: ScheduleDAG, ops: list[Op], classes: Mapping[str, RegisterClass]
+) -> None:
     """An edge that would close a cycle is left out, so a cluster can carry an access across."""
     kinds: list[list[Mask]] = []
     for barrier, op in zip(reversed(graph.nodes), reversed(ops), strict=True):

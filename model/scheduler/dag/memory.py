@@ -4,29 +4,29 @@ from collections.abc import Iterable
 
 from ..code.ops import Op
 from .aliasing import Aliasing
-from .graph import Graph, Kind, Node
+from .graph import Kind, ScheduleDAG, SUnit
 
 _HINTS = ("SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT")
 _HUGE_REGION = 500
 _UNKNOWN = ""
 
-_ByObject = dict[str, list[Node]]
+_ByObject = dict[str, list[SUnit]]
 
 
 class MemoryOrder:
     """Takes the nodes from the bottom up."""
 
-    def __init__(self, graph: Graph, ops: list[Op], aliasing: Aliasing) -> None:
+    def __init__(self, graph: ScheduleDAG, ops: list[Op], aliasing: Aliasing) -> None:
         self._graph = graph
         self._ops = ops
         self._aliasing = aliasing
-        self._barrier: Node | None = None
+        self._barrier: SUnit | None = None
         self._stores: _ByObject = {}
         self._loads: _ByObject = {}
-        self._traps: list[Node] = []
+        self._traps: list[SUnit] = []
         self._accesses = 0
 
-    def add(self, node: Node, op: Op) -> None:
+    def add(self, node: SUnit, op: Op) -> None:
         traits = op.traits
         is_invariant = "load" in traits and self._aliasing.is_invariant_load(op)
         is_ordered = "side-effects" in traits or (op.is_ordered and not is_invariant)
@@ -52,23 +52,23 @@ class MemoryOrder:
             else:
                 self._add_access(node, op)
 
-    def _keep_above(self, node: Node, others: Iterable[Node]) -> None:
+    def _keep_above(self, node: SUnit, others: Iterable[SUnit]) -> None:
         stores = "store" in self._ops[node.index].traits
         for other in others:
             self._graph.connect(node, other, Kind.BARRIER, int(stores and other.may_load))
 
-    def _keep_above_barrier(self, node: Node) -> None:
+    def _keep_above_barrier(self, node: SUnit) -> None:
         if self._barrier and self._barrier is not node:
             self._keep_above(node, [self._barrier])
 
-    def _become_barrier(self, node: Node, traps: list[Node]) -> None:
+    def _become_barrier(self, node: SUnit, traps: list[SUnit]) -> None:
         self._barrier = node
         for nodes in (*self._stores.values(), *self._loads.values(), traps):
             self._keep_above(node, nodes)
         for waiting in (self._stores, self._loads, traps):
             waiting.clear()
 
-    def _add_access(self, node: Node, op: Op) -> None:
+    def _add_access(self, node: SUnit, op: Op) -> None:
         is_store = "store" in op.traits
         # A load waits a cycle for a store.
         conflicts = [(self._stores, 0), (self._loads, 1)] if is_store else [(self._stores, 0)]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..dag.graph import Node
+from ..dag.graph import SUnit
 from ..options import Strategy
 from .tracker import Overshoot
 from .zone import Zone
@@ -16,8 +16,8 @@ from .zone import Zone
 _LONG_LATENCY_FACTOR = 10
 
 
-class ZonePolicy(NamedTuple):
-    """What a zone is short of (LLVM's CandPolicy). Zero stands for no resource."""
+class CandPolicy(NamedTuple):
+    """What a zone is short of. Zero stands for no resource."""
 
     reduces_latency: bool = False
     spared_resource: int = 0
@@ -25,20 +25,22 @@ class ZonePolicy(NamedTuple):
 
 
 @dataclass(slots=True)
-class Candidate:
-    node: Node
+class SchedCandidate:
+    node: SUnit
     zone: Zone
-    policy: ZonePolicy
+    policy: CandPolicy
     excess: Overshoot
     critical: Overshoot
     is_pending: bool = False
     reason: str = "first in the queue"
 
 
-Heuristic = Callable[[Candidate, Candidate], int]
+Heuristic = Callable[[SchedCandidate, SchedCandidate], int]
 
 
-def decide(heuristics: Sequence[Heuristic], new: Candidate, best: Candidate) -> Candidate:
+def try_candidate(
+    heuristics: Sequence[Heuristic], new: SchedCandidate, best: SchedCandidate
+) -> SchedCandidate:
     for heuristic in heuristics:
         if verdict := heuristic(new, best):
             winner = new if verdict > 0 else best
@@ -47,38 +49,38 @@ def decide(heuristics: Sequence[Heuristic], new: Candidate, best: Candidate) -> 
     return best
 
 
-def excess_pressure(new: Candidate, best: Candidate) -> int:
+def excess_pressure(new: SchedCandidate, best: SchedCandidate) -> int:
     return 0 if new.excess == best.excess else 1 if new.excess > best.excess else -1
 
 
-def critical_pressure(new: Candidate, best: Candidate) -> int:
+def critical_pressure(new: SchedCandidate, best: SchedCandidate) -> int:
     return 0 if new.critical == best.critical else 1 if new.critical > best.critical else -1
 
 
-def stall(new: Candidate, best: Candidate) -> int:
+def stall(new: SchedCandidate, best: SchedCandidate) -> int:
     return new.zone.stall(best.node) - new.zone.stall(new.node)
 
 
-def cluster(new: Candidate, best: Candidate) -> int:
+def cluster(new: SchedCandidate, best: SchedCandidate) -> int:
     return _continues_cluster(new) - _continues_cluster(best)
 
 
-def _continues_cluster(candidate: Candidate) -> bool:
+def _continues_cluster(candidate: SchedCandidate) -> bool:
     return candidate.node.cluster is not None and candidate.node.cluster is candidate.zone.cluster
 
 
-def weak_edges(new: Candidate, best: Candidate) -> int:
+def weak_edges(new: SchedCandidate, best: SchedCandidate) -> int:
     return new.zone.weak_left[best.node.index] - new.zone.weak_left[new.node.index]
 
 
-def resources(new: Candidate, best: Candidate) -> int:
+def resources(new: SchedCandidate, best: SchedCandidate) -> int:
     _, spared, demanded = new.policy
     mine, theirs = new.node.resources, best.node.resources
     saved = theirs.get(spared, 0) - mine.get(spared, 0)
     return saved or mine.get(demanded, 0) - theirs.get(demanded, 0)
 
 
-def latency(new: Candidate, best: Candidate) -> int:
+def latency(new: SchedCandidate, best: SchedCandidate) -> int:
     """Avoid a node that would lengthen the schedule so far, then take the longer path ahead."""
     zone = new.zone
     mine, theirs = zone.path_behind(new.node), zone.path_behind(best.node)
@@ -87,21 +89,21 @@ def latency(new: Candidate, best: Candidate) -> int:
     return zone.path_ahead(new.node) - zone.path_ahead(best.node)
 
 
-def critical_path(new: Candidate, best: Candidate) -> int:
+def critical_path(new: SchedCandidate, best: SchedCandidate) -> int:
     return latency(new, best) if new.policy.reduces_latency else 0
 
 
-def long_load(new: Candidate, best: Candidate) -> int:
+def long_load(new: SchedCandidate, best: SchedCandidate) -> int:
     """A load goes above anything that takes less than a tenth of its time."""
 
-    def is_long(one: Node, other: Node) -> bool:
+    def is_long(one: SUnit, other: SUnit) -> bool:
         return one.may_load and one.latency > _LONG_LATENCY_FACTOR * other.latency
 
     higher = is_long(new.node, best.node) - is_long(best.node, new.node)
     return higher if new.zone.is_top else -higher
 
 
-def node_order(new: Candidate, best: Candidate) -> int:
+def node_order(new: SchedCandidate, best: SchedCandidate) -> int:
     earlier = best.node.index - new.node.index
     return earlier if new.zone.is_top else -earlier
 
@@ -109,7 +111,7 @@ def node_order(new: Candidate, best: Candidate) -> int:
 def physical_bias(top: Zone, bottom: Zone) -> Heuristic:
     """Keeps copies and constants next to the other end of their physical register."""
 
-    def bias(candidate: Candidate) -> int:
+    def bias(candidate: SchedCandidate) -> int:
         node, is_top = candidate.node, candidate.zone.is_top
         if node.reads_physical if is_top else node.writes_physical:
             return 1
@@ -119,7 +121,7 @@ def physical_bias(top: Zone, bottom: Zone) -> Heuristic:
             return -1 if is_top else 1
         return 0
 
-    def physical_register(new: Candidate, best: Candidate) -> int:
+    def physical_register(new: SchedCandidate, best: SchedCandidate) -> int:
         return bias(new) - bias(best)
 
     return physical_register

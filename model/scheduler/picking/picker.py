@@ -3,22 +3,22 @@
 from collections.abc import Iterator
 
 from ...trace import Pick
-from ..dag.graph import Graph, Node
+from ..dag.graph import ScheduleDAG, SUnit
 from ..errors import LlvmAborts
 from ..options import Direction, Options, Strategy
 from . import heuristics
 from .coexec import HardwareUnits, Priorities
-from .heuristics import Candidate, ZonePolicy, decide
+from .heuristics import CandPolicy, SchedCandidate, try_candidate
 from .tracker import WITHIN_LIMIT, Limits, Tracker
 from .zone import ISSUE_SLOTS, Zone, demand_of
 
-_NO_POLICY = ZonePolicy()
+_NO_POLICY = CandPolicy()
 
 
 class Picker:
     def __init__(
         self,
-        graph: Graph,
+        graph: ScheduleDAG,
         options: Options,
         limits: Limits,
         tracker: Tracker,
@@ -36,8 +36,8 @@ class Picker:
             Zone(graph, end, reserved, options.ready_limit) for end in (True, False)
         )
         self._demand = demand_of(graph.nodes)
-        self._placed: set[Node] = {graph.exit}
-        self._winners: dict[Zone, Candidate] = {}
+        self._placed: set[SUnit] = {graph.exit}
+        self._winners: dict[Zone, SchedCandidate] = {}
         self.has_reached_a_limit = False
 
         for zone, nodes in ((self._top, graph.nodes), (self._bottom, graph.nodes[::-1])):
@@ -83,13 +83,13 @@ class Picker:
             self._placed.add(node)
             yield Pick(node.index, zone.is_top, candidate.reason.replace("_", " "))
 
-    def _release_neighbours(self, node: Node, zone: Zone) -> None:
+    def _release_neighbours(self, node: SUnit, zone: Zone) -> None:
         for free in zone.release_neighbours(node):
             if free not in self._placed:
                 zone.release(free)
                 self._winners.pop(zone, None)
 
-    def _pick(self) -> Candidate:
+    def _pick(self) -> SchedCandidate:
         direction = self._options.direction
         if direction is not Direction.BOTH:
             zone = self._top if direction is Direction.TOP_DOWN else self._bottom
@@ -104,20 +104,22 @@ class Picker:
             # LLVM takes any difference in bias for a win of the pending node, and so waits.
             bottom.is_pending = bool(self._bias(top, bottom))
             return bottom
-        return decide(self._across_zones, top, bottom)
+        return try_candidate(self._across_zones, top, bottom)
 
     def _considers_pending(self, zone: Zone) -> bool:
         queued = len(zone.available) + len(zone.pending)
         return self._units is not None or queued <= self._options.pending_limit
 
-    def _sole_choice(self, zone: Zone) -> Candidate | None:
+    def _sole_choice(self, zone: Zone) -> SchedCandidate | None:
         zone.refresh()
         if len(zone.available) > 1 or (zone.pending and self._considers_pending(zone)):
             return None
         node = zone.available[0]
-        return Candidate(node, zone, _NO_POLICY, WITHIN_LIMIT, WITHIN_LIMIT, reason="only choice")
+        return SchedCandidate(
+            node, zone, _NO_POLICY, WITHIN_LIMIT, WITHIN_LIMIT, reason="only choice"
+        )
 
-    def _policy(self, zone: Zone, other: Zone) -> ZonePolicy:
+    def _policy(self, zone: Zone, other: Zone) -> CandPolicy:
         """Weighs the zone's remaining latency against the resources needed outside it."""
         outside = {
             resource: cycles - zone.used[resource] for resource, cycles in self._demand.items()
@@ -128,11 +130,11 @@ class Picker:
         is_late = zone.cycle > 0 and zone.cycle + remaining > self._critical_path
         reduces_latency = is_late and not is_limited_outside
         if zone.critical_resource == busiest:
-            return ZonePolicy(reduces_latency)
+            return CandPolicy(reduces_latency)
         spared = zone.critical_resource if zone.is_resource_limited else 0
-        return ZonePolicy(reduces_latency, spared, busiest if is_limited_outside else 0)
+        return CandPolicy(reduces_latency, spared, busiest if is_limited_outside else 0)
 
-    def _winner_of(self, zone: Zone, policy: ZonePolicy) -> Candidate:
+    def _winner_of(self, zone: Zone, policy: CandPolicy) -> SchedCandidate:
         """LLVM reuses the last winner if there is no policy now, whatever the policy was then."""
         winner = self._winners.get(zone)
         if winner and winner.node not in self._placed and policy == _NO_POLICY:
@@ -146,22 +148,22 @@ class Picker:
             winner = self._winners[zone] = self._best_of(zone, policy)
         return winner
 
-    def _best_of(self, zone: Zone, policy: ZonePolicy) -> Candidate:
+    def _best_of(self, zone: Zone, policy: CandPolicy) -> SchedCandidate:
         limits, tracker = self._limits, self._tracker
         now = tracker.current(zone.is_top)
         if self._units:
             self._units.note_pressure(now[1], limits.excess_vgprs)
 
-        def candidate(node: Node, is_pending: bool) -> Candidate:
+        def candidate(node: SUnit, is_pending: bool) -> SchedCandidate:
             after = tracker.after(node.index, zone.is_top)
             excess, critical = limits.excess(now, after), limits.critical(after)
             if excess != WITHIN_LIMIT or critical != WITHIN_LIMIT:
                 self.has_reached_a_limit = True
-            return Candidate(node, zone, policy, excess, critical, is_pending)
+            return SchedCandidate(node, zone, policy, excess, critical, is_pending)
 
         best = candidate(zone.available[0], False)
         for node in zone.available[1:]:
-            best = decide(self._within_zone, candidate(node, False), best)
+            best = try_candidate(self._within_zone, candidate(node, False), best)
         for node in zone.pending if self._considers_pending(zone) else ():
-            best = decide(self._for_pending, candidate(node, True), best)
+            best = try_candidate(self._for_pending, candidate(node, True), best)
         return best

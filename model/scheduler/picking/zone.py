@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from operator import attrgetter
 
-from ..dag.graph import Edge, Graph, Kind, Node
+from ..dag.graph import Kind, ScheduleDAG, SDep, SUnit
 
 ISSUE_SLOTS = 0
 """Stands among the resources for the one micro-op that can issue in a cycle."""
 
 
-def demand_of(nodes: Iterable[Node]) -> Counter[int]:
+def demand_of(nodes: Iterable[SUnit]) -> Counter[int]:
     demand: Counter[int] = Counter()
     for node in nodes:
         demand[ISSUE_SLOTS] += node.micro_ops
@@ -18,7 +18,7 @@ def demand_of(nodes: Iterable[Node]) -> Counter[int]:
     return demand
 
 
-def _swap_out(queue: list[Node], position: int) -> None:
+def _swap_out(queue: list[SUnit], position: int) -> None:
     """The last entry takes the free slot, which later ties depend on."""
     queue[position] = queue[-1]
     queue.pop()
@@ -26,15 +26,15 @@ def _swap_out(queue: list[Node], position: int) -> None:
 
 class Zone:
     def __init__(
-        self, graph: Graph, is_top: bool, reserved: frozenset[int], ready_limit: int
+        self, graph: ScheduleDAG, is_top: bool, reserved: frozenset[int], ready_limit: int
     ) -> None:
         self.is_top = is_top
-        self.path_behind: Callable[[Node], int] = attrgetter("depth" if is_top else "height")
-        self.path_ahead: Callable[[Node], int] = attrgetter("height" if is_top else "depth")
+        self.path_behind: Callable[[SUnit], int] = attrgetter("depth" if is_top else "height")
+        self.path_ahead: Callable[[SUnit], int] = attrgetter("height" if is_top else "depth")
         self._reserved = reserved
         self._ready_limit = ready_limit
-        self.available: list[Node] = []
-        self.pending: list[Node] = []
+        self.available: list[SUnit] = []
+        self.pending: list[SUnit] = []
         """Free of dependences, but waiting for a resource or for room in the other queue."""
         self.cycle = 0
         self.cluster: object = None
@@ -50,7 +50,7 @@ class Zone:
         self._booked: dict[int, int] = {}
         self._has_advanced = False
 
-    def _behind(self, node: Node) -> list[Edge]:
+    def _behind(self, node: SUnit) -> list[SDep]:
         return node.predecessors if self.is_top else node.successors
 
     @property
@@ -61,14 +61,14 @@ class Zone:
     def remaining_latency(self) -> int:
         return max([self._dependent_latency, *map(self.path_ahead, self.available + self.pending)])
 
-    def wait_for_operands(self, node: Node) -> int:
+    def wait_for_operands(self, node: SUnit) -> int:
         return max(self.ready_cycle[node.index] - self.cycle, 0)
 
-    def stall(self, node: Node) -> int:
+    def stall(self, node: SUnit) -> int:
         """LLVM sees a stall only for a node that uses some unreserved resource."""
         return 0 if self._reserved.issuperset(node.resources) else self.wait_for_operands(node)
 
-    def wait_for_resources(self, node: Node) -> int:
+    def wait_for_resources(self, node: SUnit) -> int:
         wait = 0
         for resource, booked in self._booked.items():
             if resource in node.resources:
@@ -76,11 +76,11 @@ class Zone:
                 wait = max(wait, free - self.cycle)
         return wait
 
-    def release(self, node: Node) -> None:
+    def release(self, node: SUnit) -> None:
         is_blocked = self.wait_for_resources(node) or len(self.available) >= self._ready_limit
         (self.pending if is_blocked else self.available).append(node)
 
-    def release_neighbours(self, node: Node) -> list[Node]:
+    def release_neighbours(self, node: SUnit) -> list[SUnit]:
         """Counts off the edges of a placed node, and returns the nodes that have none left."""
         free = []
         for edge in node.successors if self.is_top else node.predecessors:
@@ -95,7 +95,7 @@ class Zone:
                 free.append(other)
         return free
 
-    def withdraw(self, node: Node) -> None:
+    def withdraw(self, node: SUnit) -> None:
         if not self.edges_left[node.index]:
             queue = self.available if node in self.available else self.pending
             _swap_out(queue, queue.index(node))
@@ -115,12 +115,12 @@ class Zone:
             self._advance_to(self.cycle + 1)
             self._promote()
 
-    def wait_for(self, node: Node) -> None:
+    def wait_for(self, node: SUnit) -> None:
         if wait := max(self.wait_for_operands(node), self.wait_for_resources(node)):
             self._advance_to(self.cycle + wait)
         self._promote()
 
-    def issue(self, node: Node) -> None:
+    def issue(self, node: SUnit) -> None:
         ready = self.ready_cycle[node.index] = max(self.ready_cycle[node.index], self.cycle)
         start = max(ready, self.cycle + self.wait_for_resources(node))
         self.cluster = node.cluster

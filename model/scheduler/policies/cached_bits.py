@@ -30,7 +30,7 @@ class BitKeeper(Policy):
         super().reschedule_unclustered(run)
 
     def _update(self, run: Run, region: Region) -> None:
-        if region.pressure.occupancy(run.subject.cpu) == run.minimum_occupancy:
+        if region.pressure.occupancy(run.info.cpu) == run.minimum_occupancy:
             self.marked.add(region)
         else:
             self.marked.discard(region)

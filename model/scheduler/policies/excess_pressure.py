@@ -28,7 +28,7 @@ class ExcessPressure(BitKeeper):
             run.decide("skipped: there is only one region, or no marked one has VGPRs to save")
             return
         record_live_outs(run.program, run.liveness)
-        search = SearchInCodeOrder(run.program, run.liveness, run.subject.allocatable_words)
+        search = SearchInCodeOrder(run.program, run.liveness, run.info.allocatable_words)
         classes = run.program.classes
         plan, is_complete = _plan(
             work, (c for c in search.candidates() if classes[c.register].bank == "vgpr")
@@ -42,7 +42,7 @@ class ExcessPressure(BitKeeper):
 
     def _needs(self, run: Run) -> dict[Region, Need]:
         """A region without its bit is passed over, even if it spills."""
-        cpu, minimum = run.subject.cpu, run.minimum_occupancy
+        cpu, minimum = run.info.cpu, run.minimum_occupancy
         needs = {
             region: need_of(
                 cpu, region.pressure.sgprs, region.pressure.vector_registers(cpu), minimum
@@ -93,7 +93,7 @@ def _is_relieved(region: Region, candidate: Candidate) -> bool:
 
 def _carry_out(run: Run, plan: list[Candidate], waves: int, has_spills: bool) -> None:
     """Moves that avoid spills always stay. Others stay if every region then has the waves."""
-    regions, cpu = run.program.regions, run.subject.cpu
+    regions, cpu = run.program.regions, run.info.cpu
     touched = [r for r in regions if any(_is_relieved(r, candidate) for candidate in plan)]
     editor = RematEditor(run)
     for candidate in plan:

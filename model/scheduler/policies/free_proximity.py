@@ -5,7 +5,7 @@ from enum import Enum, auto
 from itertools import count
 
 from ..code.program import Program, hash_bucket
-from ..dag.graph import Kind, Node
+from ..dag.graph import Kind, SUnit
 from ..errors import NotModelled
 from ..picking.coexec import Priorities
 from .proximity_order import Contender, Proximity, is_near_limit, preference, proximity
@@ -40,7 +40,7 @@ class ProximityPriorities(Priorities):
         self._is_near_limit = is_near_limit(vgprs, excess_limit)
         return self._is_near_limit
 
-    def first_among(self, nodes: list[Node], placed: set[Node]) -> list[Node]:
+    def first_among(self, nodes: list[SUnit], placed: set[SUnit]) -> list[SUnit]:
         is_on = self._mode is Mode.ALWAYS or (self._mode is Mode.AUTO and self._is_near_limit)
         if not is_on or len(nodes) < 2:
             return super().first_among(nodes, placed)
@@ -62,12 +62,12 @@ class ProximityPriorities(Priorities):
                 first.append(node)
         return first
 
-    def _readings(self, node: Node, placed: set[Node]) -> list[Contender]:
+    def _readings(self, node: SUnit, placed: set[SUnit]) -> list[Contender]:
         found = proximities(readers_left(node, placed), self._numbers)
         return [Contender(node.is_vector_access, node.depth, each) for each in found]
 
 
-def readers_left(node: Node, placed: set[Node]) -> dict[str, int]:
+def readers_left(node: SUnit, placed: set[SUnit]) -> dict[str, int]:
     """For each input, the open data edges of its producer, whichever register they carry."""
     counts: dict[str, int] = {}
     for edge in node.predecessors:

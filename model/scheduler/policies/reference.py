@@ -19,7 +19,7 @@ class Policy:
         rewrite.rewrite_mfmas(run, rewrite_costs.price)
 
     def reschedule_unclustered(self, run: Run) -> None:
-        cpu = run.subject.cpu
+        cpu = run.info.cpu
         rescheduling.reschedule_unclustered(
             run, lambda region, waves: region.pressure.occupancy(cpu) == waves
         )

@@ -44,7 +44,7 @@ def weighted_cost(estimate: Estimate, agpr_budget: int) -> Cost:
 class WeightedRewrite(Policy):
     def rewrite_mfmas(self, run: Run) -> None:
         def price(estimate: Estimate) -> int:
-            cost = weighted_cost(estimate, run.subject.budgets.agpr_share)
+            cost = weighted_cost(estimate, run.info.budgets.agpr_share)
             run.decide(f"spills cost {cost.spills}, copies {cost.copies} and AGPRs {cost.credit}")
             return cost.total
 

@@ -8,7 +8,7 @@ from ..code.program import Program, Region
 from ..errors import LlvmAborts
 from ..picking.tracker import Counts
 from .pressure import LiveSet
-from .regions import DownwardWalk
+from .regions import DownwardTracker
 
 
 class GcnTracker:
@@ -23,7 +23,7 @@ class GcnTracker:
         self._ops = ops
         self._moving = moving
         self._classes = program.classes
-        self._top = DownwardWalk(program, liveness, region.live_in)
+        self._top = DownwardTracker(program, liveness, region.live_in)
         self._bottom = LiveSet(region.live_out, program.classes)
         self._read_earlier = _read_lane_masks(
             program.blocks[region.block][: program.span(region).start]

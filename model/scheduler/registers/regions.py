@@ -9,7 +9,7 @@ from ..errors import LlvmAborts
 from .pressure import LiveSet, RegisterPressure
 
 
-class DownwardWalk:
+class DownwardTracker:
     """What an instruction kills is removed only when the next one is reached."""
 
     def __init__(self, program: Program, liveness: Liveness, live: LaneMasks) -> None:
@@ -53,7 +53,7 @@ class DownwardWalk:
 
 def measure_region(program: Program, liveness: Liveness, region: Region) -> RegisterPressure:
     """Starts from the recorded live-ins, so a stale one counts throughout."""
-    walk = DownwardWalk(program, liveness, region.live_in)
+    walk = DownwardTracker(program, liveness, region.live_in)
     span = program.span(region)
     ops = program.blocks[region.block][span]
     for op, live_after in zip(ops, liveness.live_after_each(region.block, span), strict=True):
@@ -75,7 +75,7 @@ def record_live_ins(program: Program, liveness: Liveness) -> None:
         live = inherited.get(block)
         if live is None:
             live = virtual_only(liveness.live_before(block, position))
-        walk = DownwardWalk(program, liveness, live)
+        walk = DownwardTracker(program, liveness, live)
         steps = list(zip(ops, liveness.live_after_each(block, slice(0, len(ops))), strict=True))
         for region, span in spans:
             for step in steps[position : span.start]:

@@ -11,15 +11,15 @@ from ..code.program import Program, Region
 from ..dag import clustering, delays, masks
 from ..dag.aliasing import Aliasing
 from ..dag.builder import Surroundings, build_graph
-from ..dag.graph import Graph, Kind
+from ..dag.graph import Kind, ScheduleDAG
 from ..dag.latencies import Latencies
 from ..errors import NotModelled
+from ..function_info import FunctionInfo
 from ..picking.coexec import Priorities
 from ..picking.picker import Picker
 from ..picking.tracker import Counts, Limits, Tracker
 from ..registers.gcn_tracker import GcnTracker
 from ..registers.generic_tracker import GenericTracker
-from ..subject import Subject
 
 
 class Mutations(Flag):
@@ -31,7 +31,7 @@ class Mutations(Flag):
 
 @dataclass(frozen=True, slots=True)
 class Ordering:
-    graph: Graph
+    graph: ScheduleDAG
     picks: list[Pick]
     order: list[int]
     """The indices of the graph's nodes."""
@@ -43,21 +43,21 @@ class RegionScheduler:
 
     def __init__(
         self,
-        subject: Subject,
+        info: FunctionInfo,
         program: Program,
         liveness: Liveness,
         aliasing: Aliasing,
         priorities: Priorities,
     ) -> None:
-        self._subject = subject
+        self._info = info
         self._program = program
         self._liveness = liveness
         self._priorities = priorities
-        latencies = Latencies(subject.machine, program.classes)
+        latencies = Latencies(info.machine, program.classes)
         self._around = Surroundings(program.classes, program.count_defs(), latencies, aliasing)
 
     def schedule(self, region: Region, mutations: Mutations, limits: Limits) -> Ordering:
-        subject, program, liveness = self._subject, self._program, self._liveness
+        info, program, liveness = self._info, self._program, self._liveness
         original = program.ops_of(region)
         ops = [op for op in original if not op.is_debug]
         graph = self._graph(region, ops, mutations)
@@ -68,19 +68,19 @@ class RegionScheduler:
             region.end,
             moving,
             program.classes,
-            subject.allocatable_words,
+            info.allocatable_words,
             liveness.tracked_words,
         )
-        if subject.options.uses_gcn_trackers:
+        if info.options.uses_gcn_trackers:
             tracker = GcnTracker(ops, moving, program, liveness, region)
         mover = _Mover(graph, ops, region.end, liveness, moving, tracker)
         loop_latency = self._loop_latency(region, graph, ops, generic)
         picker = Picker(
             graph,
-            subject.options,
+            info.options,
             limits,
             mover,
-            subject.machine.reserved,
+            info.machine.reserved,
             loop_latency,
             self._priorities,
         )
@@ -100,17 +100,17 @@ class RegionScheduler:
             waiting.remove(op)
         program.reorder(region, order)
 
-    def _graph(self, region: Region, ops: list[Op], mutations: Mutations) -> Graph:
-        subject, function, classes = self._subject, self._program.function, self._program.classes
+    def _graph(self, region: Region, ops: list[Op], mutations: Mutations) -> ScheduleDAG:
+        info, function, classes = self._info, self._program.function, self._program.classes
         successors = (function.blocks[block] for block in function.successors[region.block])
         live_ins = [register for block in successors for register in block.livein_registers]
         graph = build_graph(ops, region.end, live_ins, self._around)
-        if Mutations.CLUSTERS_AND_DELAYS in mutations and subject.options.clusters:
+        if Mutations.CLUSTERS_AND_DELAYS in mutations and info.options.clusters:
             accesses = clustering.MemoryClustering(
-                self._around.aliasing, self._program.numbers, subject.cluster_words
+                self._around.aliasing, self._program.numbers, info.cluster_words
             )
             accesses.apply(graph, ops, "load")
-            if "gfx11-insts" in subject.cpu.features:
+            if "gfx11-insts" in info.cpu.features:
                 accesses.apply(graph, ops, "store")
         if Mutations.MASKS in mutations:
             masks.apply_barrier_masks(graph, ops, classes)
@@ -119,16 +119,16 @@ class RegionScheduler:
         if Mutations.CLUSTERS_AND_DELAYS in mutations:
             clustering.cluster_exports(graph, ops)
             delays.add_barrier_latency(
-                graph, ops, subject.free_fence_scopes, subject.options.signal_latency
+                graph, ops, info.free_fence_scopes, info.options.signal_latency
             )
             delays.add_hazard_latency(
-                graph, [*ops, region.end] if region.end else ops, subject.cpu, classes
+                graph, [*ops, region.end] if region.end else ops, info.cpu, classes
             )
         graph.measure_paths()
         return graph
 
     def _loop_latency(
-        self, region: Region, graph: Graph, ops: list[Op], tracker: GenericTracker
+        self, region: Region, graph: ScheduleDAG, ops: list[Op], tracker: GenericTracker
     ) -> int:
         """In a block that branches to itself, the longest path from a value of the last iteration
         to the def of the next one."""
@@ -156,7 +156,7 @@ class _Mover:
 
     def __init__(
         self,
-        graph: Graph,
+        graph: ScheduleDAG,
         ops: list[Op],
         boundary: Op | None,
         liveness: Liveness,

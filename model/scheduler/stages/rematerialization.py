@@ -29,7 +29,7 @@ class Option:
 
 def rematerialize(run: Run, rounds: type["Rounds"]) -> None:
     run.begin(Stage.REMATERIALIZE)
-    budgets, regions = run.subject.budgets, run.program.regions
+    budgets, regions = run.info.budgets, run.program.regions
     if len(regions) < 2:
         run.decide("skipped: there is only one region")
         return
@@ -66,7 +66,7 @@ def _reschedule_all_or_none(
     run: Run, touched: list[Region], waves: int, editor: RematEditor, record: Rematerialization
 ) -> None:
     """Only the touched regions are checked against the new occupancy."""
-    budgets = run.subject.budgets
+    budgets = run.info.budgets
     reached = min(
         budgets.most_waves, *(r.pressure.occupancy(budgets.cpu) for r in run.program.regions)
     )
@@ -120,7 +120,7 @@ class Rounds:
     def run(self) -> list[Region]:
         """The regions where a moved register was live, with their pressure updated."""
         run, program = self._run, self._run.program
-        candidates = self.search(program, run.liveness, run.subject.allocatable_words).candidates()
+        candidates = self.search(program, run.liveness, run.info.allocatable_words).candidates()
         options = [
             self._option(candidate, position) for position, candidate in enumerate(candidates)
         ]
@@ -191,5 +191,5 @@ class Rounds:
                 self._missing.discard(region)
 
     def _check_saving(self, pressure: RegisterPressure, saving: RegisterPressure) -> None:
-        if is_lower(pressure, saving, self._run.subject.budgets):
+        if is_lower(pressure, saving, self._run.info.budgets):
             raise LlvmAborts("assertion: saving beyond current RP")

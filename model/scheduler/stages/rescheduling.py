@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from ...trace import Stage
 from ...wording import plural
 from ..code.program import Region
-from ..dag.graph import Kind, Node
+from ..dag.graph import Kind, SUnit
 from ..registers.regions import record_live_ins, record_live_outs
 from . import rules
 from .ordering import Ordering
@@ -20,7 +20,7 @@ def schedule_initially(run: Run, stage: Stage) -> None:
     """
     run.begin(stage)
     record_live_ins(run.program, run.liveness)
-    if run.subject.options.uses_gcn_trackers:
+    if run.info.options.uses_gcn_trackers:
         record_live_outs(run.program, run.liveness)
     rule = rules.revert_on_either if stage is Stage.INITIAL else rules.revert_on_spills
     for region in filter(run.can_schedule, run.program.regions):
@@ -33,7 +33,7 @@ def reschedule_unclustered(run: Run, is_limiting: Callable[[Region, int], bool])
     `is_limiting` tells whether a region is one of those that hold the function at an occupancy.
     """
     run.begin(Stage.UNCLUSTERED)
-    budgets, regions = run.subject.budgets, run.program.regions
+    budgets, regions = run.info.budgets, run.program.regions
     if not any(region.is_high or region.is_excess for region in regions):
         run.decide("skipped: no region came near a limit")
         return
@@ -44,7 +44,7 @@ def reschedule_unclustered(run: Run, is_limiting: Callable[[Region, int], bool])
     def judge(change: Change, ordering: Ordering) -> Verdict:
         nodes = ordering.graph.nodes
         metrics = _stall_metric(nodes), _stall_metric(nodes[index] for index in ordering.order)
-        bias = run.subject.options.metric_bias
+        bias = run.info.options.metric_bias
         profit = rules.profit(change.waves_before, change.waves_after, *metrics, bias)
         return rules.revert_unless_profitable(change, profit)
 
@@ -58,9 +58,9 @@ def reschedule_unclustered(run: Run, is_limiting: Callable[[Region, int], bool])
             run.attempt(region, judge, is_aggressive=True)
 
 
-def _stall_metric(order: Iterable[Node]) -> int:
+def _stall_metric(order: Iterable[SUnit]) -> int:
     """One instruction issues per cycle, once the results that it reads are there."""
-    issued: dict[Node, int] = {}
+    issued: dict[SUnit, int] = {}
     cycle = 0
     for node in order:
         inputs = (edge.source for edge in node.predecessors if edge.kind is Kind.DATA)
@@ -73,7 +73,7 @@ def reschedule_clustered(run: Run) -> None:
     """ClusteredLowOccupancyReschedule: regions that were held back for an occupancy that the
     function did not reach get the looser limits of the one that it has."""
     run.begin(Stage.CLUSTERED)
-    if run.minimum_occupancy >= run.subject.occupancy:
+    if run.minimum_occupancy >= run.info.occupancy:
         run.decide("skipped: the occupancy has not dropped")
         return
     run.decide(f"aims at {plural(run.minimum_occupancy, 'wave')}")

@@ -20,7 +20,7 @@ _HASH_BUCKETS = 64
 
 def rewrite_mfmas(run: Run, price: Callable[[Estimate], int]) -> None:
     run.begin(Stage.REWRITE)
-    budgets, program = run.subject.budgets, run.program
+    budgets, program = run.info.budgets, run.program
     crowded = [r for r in program.regions if r.pressure.arch_vgprs > budgets.cpu.arch_vgprs]
     if not budgets.cpu.unified_vgprs or budgets.least_waves > 1 or not crowded:
         run.decide("skipped: no region spills arch VGPRs that AGPRs could take")
@@ -49,7 +49,7 @@ def rewrite_mfmas(run: Run, price: Callable[[Estimate], int]) -> None:
 
 def _estimate(run: Run, chains: MfmaChains, crowded: list[Region]) -> Estimate:
     """The registers are tried as AGPRs and then made VGPRs, whatever bank they had before."""
-    program, budgets, block_of = run.program, run.subject.budgets, chains.values.block_of
+    program, budgets, block_of = run.program, run.info.budgets, chains.values.block_of
     copied_defs = {
         op
         for mfma in chains.members

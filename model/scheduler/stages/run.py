@@ -9,12 +9,12 @@ from ..code.ops import Op
 from ..code.program import Program, Region
 from ..dag.aliasing import Aliasing
 from ..dag.masks import GROUPING_OPCODES
+from ..function_info import FunctionInfo
 from ..options import Strategy
 from ..picking.coexec import Priorities
 from ..registers.pressure import RegisterPressure
 from ..registers.regions import measure_region
 from ..registers.targets import exceeds_budgets
-from ..subject import Subject
 from . import rules
 from .ordering import Mutations, Ordering, RegionScheduler
 from .rules import Change, Verdict
@@ -47,27 +47,27 @@ class Run:
     observer: Observer | None = None
 
     def __init__(
-        self, subject: Subject, program: Program, priorities: Priorities, spells_orders: bool
+        self, info: FunctionInfo, program: Program, priorities: Priorities, spells_orders: bool
     ) -> None:
-        self.subject = subject
+        self.info = info
         self.program = program
         self.trace = Trace()
         self._priorities = priorities
         self._spells_orders = spells_orders
-        self.occupancy = subject.occupancy
+        self.occupancy = info.occupancy
         """The figure in the function's header."""
         self.minimum_occupancy = self._target_occupancy
         """What the stages believe that every region reaches."""
         self.fault: str | None = None
         """What a stage has done that LLVM's verifier will reject."""
         self.liveness = Liveness(program)
-        self._aliasing = Aliasing(subject.module, program, subject.options.analyses_aliases)
+        self._aliasing = Aliasing(info.module, program, info.options.analyses_aliases)
         self.note_edits()
 
     def note_edits(self) -> None:
         """Must follow any change to the code other than a new order."""
         self._scheduler = RegionScheduler(
-            self.subject, self.program, self.liveness, self._aliasing, self._priorities
+            self.info, self.program, self.liveness, self._aliasing, self._priorities
         )
 
     def spell(self, ops: Iterable[Op]) -> Lines:
@@ -84,7 +84,7 @@ class Run:
         return measure_region(self.program, self.liveness, region)
 
     def set_target_occupancy(self, waves: int) -> None:
-        budgets = self.subject.budgets
+        budgets = self.info.budgets
         is_raise = self.occupancy < waves
         self.minimum_occupancy = waves
         self.occupancy = (
@@ -93,14 +93,12 @@ class Run:
 
     @property
     def _least_allowed_occupancy(self) -> int:
-        return rules.least_allowed_occupancy(self.occupancy, self.subject.tolerates_low_occupancy)
+        return rules.least_allowed_occupancy(self.occupancy, self.info.tolerates_low_occupancy)
 
     @property
     def _target_occupancy(self) -> int:
         return (
-            self._least_allowed_occupancy
-            if self.subject.options.relaxes_occupancy
-            else self.occupancy
+            self._least_allowed_occupancy if self.info.options.relaxes_occupancy else self.occupancy
         )
 
     def can_schedule(self, region: Region) -> bool:
@@ -109,20 +107,20 @@ class Run:
 
     def attempt(self, region: Region, judge: Judge, is_aggressive: bool = False) -> Undo:
         """An aggressive attempt forms no clusters, and keeps further from the limits."""
-        subject, cpu = self.subject, self.subject.cpu
+        info, cpu = self.info, self.info.cpu
         original, before = self.program.ops_of(region), region.pressure
         minimum_before = self.minimum_occupancy
-        mutations = _MUTATIONS[subject.options.strategy]
+        mutations = _MUTATIONS[info.options.strategy]
         has_groups = any(op.name in GROUPING_OPCODES for op in original)
         if is_aggressive or (has_groups and Mutations.MASKS in mutations):
             mutations = Mutations.MASKS
         margin = rules.HIGH_PRESSURE_MARGIN if is_aggressive else rules.ERROR_MARGIN
         limits = rules.pick_limits(
-            subject.budgets,
+            info.budgets,
             min(self._target_occupancy, cpu.max_waves),
             margin,
             region.is_excess,
-            subject.options.vgpr_threshold_percent,
+            info.options.vgpr_threshold_percent,
         )
         ordering = self._scheduler.schedule(region, mutations, limits)
         region.is_high |= ordering.has_reached_a_limit
@@ -164,7 +162,7 @@ class Run:
 
     def _account_for(self, region: Region, after: RegisterPressure) -> Change:
         """Lowers the occupancy and flags the region, whether or not the new order is kept."""
-        budgets, cpu = self.subject.budgets, self.subject.cpu
+        budgets, cpu = self.info.budgets, self.info.cpu
         cap = min(self._target_occupancy, budgets.workgroup_waves)
         waves = min(cap, region.pressure.occupancy(cpu)), min(cap, after.occupancy(cpu))
         minimum = rules.lowered_occupancy(

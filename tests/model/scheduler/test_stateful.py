@@ -23,12 +23,12 @@ from gcnfuzz.model.scheduler import NotModelled
 from gcnfuzz.model.scheduler.code.liveness import virtual_only
 from gcnfuzz.model.scheduler.code.printing import print_function
 from gcnfuzz.model.scheduler.code.program import Program
+from gcnfuzz.model.scheduler.function_info import read_function_info
 from gcnfuzz.model.scheduler.policies import Policy
 from gcnfuzz.model.scheduler.stages.remat_candidates import CandidateSearch
 from gcnfuzz.model.scheduler.stages.remat_edits import RematEditor
 from gcnfuzz.model.scheduler.stages.rules import Verdict
 from gcnfuzz.model.scheduler.stages.run import Run, Undo
-from gcnfuzz.model.scheduler.subject import read_subject
 from gcnfuzz.properties import MEANING, Schedule, check_schedule, region_pressures
 
 # The model copies LLVM's bugs with exec masks, subregisters and wide scalar loads.
@@ -71,13 +71,13 @@ class Stages(RuleBasedStateMachine):
     def start(self, example):
         self.example = example
         try:
-            subject = read_subject(example.module, example.function, example.config)
-            is_wave32 = subject.cpu.wave_size == 32
+            info = read_function_info(example.module, example.function, example.config)
+            is_wave32 = info.cpu.wave_size == 32
             self.input = narrow_vcc(example.function) if is_wave32 else example.function
             self.program = Program(self.input)
         except NotModelled:
             assume(False)
-        self.run = Run(subject, self.program, Policy().priorities(self.program), True)
+        self.run = Run(info, self.program, Policy().priorities(self.program), True)
         self.record_live_ins()
         self.note_edits()
 
@@ -134,7 +134,7 @@ class Stages(RuleBasedStateMachine):
     @rule(index=indices, joins_last=st.booleans())
     def rematerialize(self, index, joins_last):
         run = self.run
-        search = CandidateSearch(self.program, run.liveness, run.subject.allocatable_words)
+        search = CandidateSearch(self.program, run.liveness, run.info.allocatable_words)
         candidates = [c for c in search.candidates() if c.def_region is not c.use_region]
         if not candidates:
             return

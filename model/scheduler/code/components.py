@@ -1,4 +1,4 @@
-"""A web is a set of defs that share readers. LLVM wants each register to be a single web."""
+"""A connected component is a set of defs that share readers. LLVM wants one for each register."""
 
 import networkx as nx
 
@@ -7,8 +7,8 @@ from .ops import Op
 from .program import Program
 
 
-def find_webs(program: Program, values: Values, register: str) -> list[set[Op]]:
-    """Each with its defs and readers, and the web of the last def first."""
+def connected_components(program: Program, values: Values, register: str) -> list[set[Op]]:
+    """Each with its defs and readers, and that of the last def first."""
     defs = values.defs[register]
     graph: nx.Graph = nx.Graph()
     graph.add_nodes_from(reversed(defs))
@@ -18,8 +18,8 @@ def find_webs(program: Program, values: Values, register: str) -> list[set[Op]]:
     return list(nx.connected_components(graph))
 
 
-def split_webs(program: Program) -> bool:
-    """LLVM gives each web a register of its own, but looks only where a def is dead."""
+def split_components(program: Program) -> bool:
+    """LLVM gives each component its own register, but looks only where a def is dead."""
     counts = program.count_defs()
     dead = {op.operands[index].register for op in program.ops() for index in op.dead}
     suspects = [r for r in program.numbers if r in dead and counts[r] > 1]
@@ -27,11 +27,13 @@ def split_webs(program: Program) -> bool:
         return False
     values, count = Values(program), len(program.numbers)
     for register in suspects:
-        for web in find_webs(program, values, register)[1:]:
+        for component in connected_components(program, values, register)[1:]:
             new = program.new_register(program.classes[register])
             for op in program.ops():
                 named = [n for n, operand in enumerate(op.operands) if operand.register == register]
-                if named and (op in web or (op.is_debug and values.before(op, register) in web)):
+                if named and (
+                    op in component or (op.is_debug and values.before(op, register) in component)
+                ):
                     for index in named:
                         op.rename(index, new, program.classes)
     return len(program.numbers) > count

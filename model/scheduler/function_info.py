@@ -31,7 +31,7 @@ _UNBOUNDED = 1 << 32
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class FunctionInfo:
     module: Module
     options: Options
     machine: MachineModel
@@ -50,7 +50,7 @@ class Subject:
         return self.budgets.cpu
 
 
-def read_subject(module: Module, function: Function, config: Config) -> Subject:
+def read_function_info(module: Module, function: Function, config: Config) -> FunctionInfo:
     attributes = module.attributes(function)
     options = read_options(config, attributes)
     fields = dict(_FIELD.findall(function.section("machineFunctionInfo")))
@@ -98,7 +98,7 @@ def read_subject(module: Module, function: Function, config: Config) -> Subject:
         )
 
     allocatable = count("$sgpr", "$vcc"), count("$vgpr")
-    return Subject(
+    return FunctionInfo(
         module,
         options,
         machine,
