@@ -58,9 +58,13 @@ def _definition(b: Builder, name: str, convention: str) -> str:
         least = 1 if b.options.spills else choices.pick((1, 1, 2, 4))
         attributes += f' "amdgpu-waves-per-eu"="{least},{choices.between(least, b.cpu.max_waves)}"'
     for attribute, values in _LIMITS.items() if Feature.REGISTER_LIMITS in b.features else ():
-        attributes += f' "{attribute}"="{choices.pick(values)}"' * choices.percent(50)
+        value = choices.pick(values)
+        if choices.percent(50):
+            attributes += f' "{attribute}"="{value}"'
     pointers = accesses.IR_POINTERS if Feature.IR_POINTERS in b.features else ()
-    parameters = [f"ptr addrspace(1) {'noalias ' * choices.percent(40)}%{p}" for p in pointers]
+    parameters = [
+        f"ptr addrspace(1) {'noalias ' if choices.percent(40) else ''}%{p}" for p in pointers
+    ]
     return f"define {convention}void @{name}({', '.join(parameters)}) {attributes} {{ ret void }}\n"
 
 
@@ -68,10 +72,13 @@ def _header(b: Builder, name: str, is_entry: bool) -> str:
     choices = b.choices
     information = f"isEntryFunction: {str(is_entry).lower()}"
     for field in ("memoryBound", "waveLimiter"):
-        information += f", {field}: true" * choices.percent(10)
+        if choices.percent(10):
+            information += f", {field}: true"
     if is_entry and choices.percent(8):
         information += f", ldsSize: {choices.pick((4096, 16384, 32768))}"
-    stack = "stack:\n  - { id: 0, size: 64, alignment: 16 }\n" * (Feature.STACK in b.features)
+    stack = (
+        "stack:\n  - { id: 0, size: 64, alignment: 16 }\n" if Feature.STACK in b.features else ""
+    )
     return (
         f"name: {name}\ntracksRegLiveness: true\n{stack}machineFunctionInfo: {{ {information} }}\n"
     )

@@ -53,11 +53,14 @@ def form_of(name: str, cpu: Cpu, constants: dict[str | int, str], memory: str = 
             fields.append("{old}")
         else:
             slot = Slot(operand.name, "sgpr" if plain[1] == "sreg" else "vgpr", int(plain[2]) // 32)
-            fields += [f"{{{len(inputs)}}}"] * (position >= opcode.defs)
-            (results if position < opcode.defs else inputs).append(slot)
+            if position < opcode.defs:
+                results.append(slot)
+            else:
+                fields.append(f"{{{len(inputs)}}}")
+                inputs.append(slot)
     fields += [f"implicit-def dead {register}" for register in opcode.implicit_defs]
     fields += [f"implicit {register}" for register in opcode.implicit_uses]
-    flag = "nofpexcept " * ("fp-exception" in opcode.traits)
+    flag = "nofpexcept " if "fp-exception" in opcode.traits else ""
     code = f"{flag}{name} {', '.join(fields)}{memory and ' :: ' + memory}"
     is_early_clobber = any(operand.early_clobber for operand in opcode.operands)
     return Form(name, tuple(results), tuple(inputs), code, is_early_clobber)

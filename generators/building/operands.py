@@ -69,12 +69,13 @@ def gather(b: Builder, words: int, sources: list[Value], bank: str = "vgpr") -> 
 def constants(b: Builder, words: int, bank: str = "vgpr") -> Value:
     """A wide register that is filled by one kind of move, of one word or of two."""
     moves = [("V_MOV_B32_e32" if bank == "vgpr" else "V_ACCVGPR_WRITE_B32_e64", 1)]
-    moves += [("V_MOV_B64_PSEUDO", 2)] * (bank == "vgpr")
+    if bank == "vgpr":
+        moves.append(("V_MOV_B64_PSEUDO", 2))
     moves += [(form.opcode, form.results[0].words) for form in b.vocabulary[Family.CONSTANT]]
     (opcode, step), result = b.choices.pick(moves), b.new(bank, words)
     for first in range(0, words, step):
         code = f"{opcode} {b.choices.below(64)}, implicit $exec"
-        b.write(result, first, step, code, "undef " * (first == 0 and step < words))
+        b.write(result, first, step, code, "undef " if first == 0 and step < words else "")
     b.visible.append(result)
     return result
 

@@ -15,7 +15,7 @@ def class_name(bank: str, words: int, is_aligned: bool) -> str:
     if words <= 1:
         return f"{bank}_{32 * words or 16}"
     prefix = "av" if bank == "av" else f"{bank[0]}reg"
-    return f"{prefix}_{32 * words}" + "_align2" * is_aligned
+    return f"{prefix}_{32 * words}" + ("_align2" if is_aligned else "")
 
 
 @cache

@@ -142,7 +142,8 @@ def _bytes(data: str) -> int:
 def _memory_operand(name: str, family: Family, size: int) -> str:
     is_load = "LOAD" in name or "READ" in name
     action = "load store monotonic" if family is Family.ATOMIC else "load" if is_load else "store"
-    place = f" {'from' if is_load else 'into'} %stack.0 + {{offset}}" * (family is Family.STACK)
+    direction = "from" if is_load else "into"
+    place = f" {direction} %stack.0 + {{offset}}" if family is Family.STACK else ""
     space = _SPACES.get(name.partition("_")[0])
     return f"({action} (s{8 * size}){place}{f', addrspace {space}' if space else ''})"
 

@@ -32,13 +32,13 @@ def _access(b: Builder, space: Feature, words: int, data: str, index: Value | No
         code = f"{opcode} {operands.vector(b, lane_index)}, {stored}{offset}, 0"
     elif space is Feature.BUFFERS:
         is_gfx12, address_space = "gfx12-insts" in b.cpu.features, 8
-        opcode = f"BUFFER_{action}_{size}{'_VBUFFER' * is_gfx12}_OFFEN"
+        opcode = f"BUFFER_{action}_{size}{'_VBUFFER' if is_gfx12 else ''}_OFFEN"
         address = f"{operands.vector(b, lane_index)}, {b.read(b.argument('buffer'))}"
         code = f"{opcode} {stored}{address}, {'$sgpr_null' if is_gfx12 else 0}, {offset}, 0, 0"
     elif index is None and b.sometimes(Feature.IR_POINTERS, 80):
         name = b.choices.pick(IR_POINTERS)
         code = f"GLOBAL_{action}_{size} {b.read(b.argument(name))}, {stored}{offset}, 0"
-        place = f" {'into' if data else 'from'} %ir.{name}" + f" + {offset}" * (offset > 0)
+        place = f" {'into' if data else 'from'} %ir.{name}" + (f" + {offset}" if offset > 0 else "")
     elif index is None:
         is_flat = b.choices.percent(15)
         opcode = f"{'FLAT' if is_flat else 'GLOBAL'}_{action}_{size}"
@@ -78,7 +78,8 @@ def scalar_load_code(b: Builder, words: int, is_constant: bool = True) -> str:
     address = (
         f"{b.read(b.argument('base'))}, {_NEVER_STORED * is_constant + 4 * b.choices.below(32)}, 0"
     )
-    where = f"align 4, addrspace {4 if is_constant else 1}".removeprefix("align 4, " * (words == 1))
+    alignment = "" if words == 1 else "align 4, "
+    where = f"{alignment}addrspace {4 if is_constant else 1}"
     return f"S_LOAD_{_DWORDS[words]}_IMM {address} :: ({access} (s{32 * words}), {where})"
 
 

@@ -115,7 +115,7 @@ def multiply(b: Builder, x: Value, y: Value, total: Value | None = None) -> Valu
         b.write(total, 0, total.words, code, "" if b.cpu.has_agprs else "early-clobber ")
         return total
     result = b.new(bank, form.sum_words)
-    b.write(result, 0, result.words, code, "early-clobber " * form.is_early_clobber)
+    b.write(result, 0, result.words, code, "early-clobber " if form.is_early_clobber else "")
     b.visible.append(result)
     result.is_accumulator = True
     return result
@@ -125,7 +125,9 @@ def overwrite(b: Builder, total: Value) -> None:
     """Gives a sum a new value that does not depend on the old one: a product, a copy or zero."""
     if b.choices.percent(30):
         for word in range(total.words):
-            b.write(total, word, 1, "V_MOV_B32_e32 0, implicit $exec", "undef " * (word == 0))
+            b.write(
+                total, word, 1, "V_MOV_B32_e32 0, implicit $exec", "undef " if word == 0 else ""
+            )
         return
     if b.choices.percent(60):
         x, y = (operands.vector(b, operands.any_value(b)) for _ in range(2))

@@ -9,7 +9,8 @@ def _readers(b: Builder, bank: str, register: str, codes: list[str]) -> Value:
     *earlier, last = codes[: b.choices.between(1, 2)]
     for code in earlier:
         b.define(bank, 1, code.format(register))
-    return b.define(bank, 1, last.format("killed " * b.choices.percent(50) + register))
+    operand = f"killed {register}" if b.choices.percent(50) else register
+    return b.define(bank, 1, last.format(operand))
 
 
 def through_vcc(b: Builder, x: Value, y: Value) -> Value:
@@ -47,7 +48,7 @@ def inline_asm(b: Builder, x: Value, _: Value) -> Value:
     vary."""
     operand, result = vector(b, x), b.new("vgpr")
     code = f'INLINEASM &"v_not_b32 $0, $1", {b.choices.pick((0, 1, 0, 1, 8, 24))}'
-    clobber = ", 12, implicit-def dead early-clobber $vgpr7" * b.choices.percent(25)
+    clobber = ", 12, implicit-def dead early-clobber $vgpr7" if b.choices.percent(25) else ""
     b.emit(f"{code}, 10, def {result.name}:vgpr_32, 9, {operand}{clobber}")
     b.visible.append(result)
     return result
@@ -62,6 +63,6 @@ def call(b: Builder, x: Value, _: Value) -> Value:
     b.emit(f"dead $sgpr30_sgpr31 = SI_CALL {callee}, 0, csr_amdgpu, implicit $vgpr0{results}")
     result = b.new("vgpr", words)
     for word in range(words):
-        b.write(result, word, 1, f"COPY $vgpr{word}", "undef " * (word < words - 1))
+        b.write(result, word, 1, f"COPY $vgpr{word}", "undef " if word < words - 1 else "")
     b.visible.append(result)
     return result

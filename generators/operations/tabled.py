@@ -25,7 +25,7 @@ def apply(b: Builder, form: Form, x: Value, y: Value, is_private: bool = False) 
         b.emit(form.code.format(*inputs, offset=offset))
         return x
     first, *others = form.results
-    flag = "early-clobber " * form.is_early_clobber
+    flag = "early-clobber " if form.is_early_clobber else ""
     if form.is_tied:
         result = b.define(first.bank, first.words, f"COPY {_operand(b, first, y)}", is_private)
         code = form.code.format(*inputs, old=b.read(result), offset=offset)

@@ -34,10 +34,15 @@ class ControlFlow:
         if depth < _MOST_DEPTH:
             is_divergent = Feature.DIVERGENCE in b.features
             if Feature.LOOPS in b.features:
-                shapes += [self._uniform_loop] * 2 + [self._divergent_loop] * is_divergent
+                shapes += [self._uniform_loop] * 2
+                if is_divergent:
+                    shapes.append(self._divergent_loop)
             if Feature.BRANCHES in b.features:
-                shapes += [self._uniform_branch] + [self._divergent_branch] * is_divergent * 2
-            shapes += [self._masked] * is_divergent
+                shapes.append(self._uniform_branch)
+                if is_divergent:
+                    shapes += [self._divergent_branch] * 2
+            if is_divergent:
+                shapes.append(self._masked)
             if self._is_matrix_bound and depth == 0:
                 shapes += [self._uniform_loop] * 8
         while nodes > 0:

@@ -72,7 +72,8 @@ class RegionWriter:
         self._has_memory = bool(accesses.spaces(b))
         if self._has_memory:
             self._sources += [accesses.load] * 5
-            self._sources += [accesses.bundled_load] * 2 * (Feature.BUNDLES in b.features)
+            if Feature.BUNDLES in b.features:
+                self._sources += [accesses.bundled_load] * 2
             self._inner += [accesses.store] * 4 + [accesses.dependent_load] * 2
         self.has_matrices = Feature.MATRICES in b.features and matrices.has_matrices(b)
         if self.has_matrices:

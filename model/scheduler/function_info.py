@@ -172,6 +172,6 @@ def _free_fence_scopes(module: Module, is_workgroup_free: bool) -> frozenset[int
     """A fence names its scope by a number, and scopes are numbered as the module mentions them."""
     accesses = (m for f in module.functions for i in f.instructions() for m in i.memory)
     mentioned = sync_scopes((module.ir or "") + "".join(accesses))
-    free = (*_SCOPES_WITHIN_A_WAVE, *["workgroup"] * is_workgroup_free)
+    free = (*_SCOPES_WITHIN_A_WAVE, "workgroup") if is_workgroup_free else _SCOPES_WITHIN_A_WAVE
     scopes = dict.fromkeys(["singlethread", "", *mentioned, *free])
     return frozenset(number for number, scope in enumerate(scopes) if scope in free)

@@ -45,7 +45,9 @@ class Translation:
             sources = [
                 (source, is_own and reading is Reading.OWN, is_before)
                 for source, reading in zip(node.inputs, node.readings, strict=False)
-            ] + [(node.guard, False, True)] * bool(node.guard)
+            ]
+            if node.guard:
+                sources.append((node.guard, False, True))
             if missing := [source for source in sources if source not in done]:
                 pending += missing
             else:

@@ -28,7 +28,9 @@ class Kernel:
     debug: bool = False
 
     def __str__(self):
-        return f"{type(self).__name__.lower()}-{self.name}-{self.cpu}" + "-g" * self.debug
+        return f"{type(self).__name__.lower()}-{self.name}-{self.cpu}" + (
+            "-g" if self.debug else ""
+        )
 
     @property
     def config(self):
@@ -100,7 +102,7 @@ def _clang(kernel, form):
     command = [
         need_tool("clang-22"), "--target=amdgcn-amd-amdhsa", f"-mcpu={kernel.cpu}", "-nogpulib",
         "-cl-std=CL2.0", "-cl-no-stdinc", "-include", "prelude.h", "-O3", "-emit-llvm", form,
-        *["-g"] * kernel.debug, *(f"-D{define}" for define in kernel.defines),
+        *(["-g"] if kernel.debug else []), *(f"-D{define}" for define in kernel.defines),
         f"{kernel.name}.cl", "-o", "-",
     ]  # fmt: skip
     return subprocess.run(command, cwd=OPENCL_FOLDER, stdout=subprocess.PIPE, check=True).stdout
@@ -122,7 +124,8 @@ def _triton(kernel):
     }
     # What a launch on ordinary tensors finds out. It allows wide loads and buffer instructions.
     hints = {
-        (index,): [["tt.divisibility", 16]] + [["tt.pointer_range", 32]] * kind.startswith("*")
+        (index,): [["tt.divisibility", 16]]
+        + ([["tt.pointer_range", 32]] if kind.startswith("*") else [])
         for index, kind in enumerate(signature.values())
         if kind != "constexpr"
     }

@@ -107,7 +107,7 @@ def test_budgets_at_every_occupancy(embedded):
             "names": [b"f%d" % n for n in waves],
             "scopes": [],
             "triple": triple,
-            "flags": flags + [f"-mcpu={cpu.name}"] * (not cpu.name.startswith("generic")),
+            "flags": flags if cpu.name.startswith("generic") else [*flags, f"-mcpu={cpu.name}"],
             "seconds": [10] * len(waves),
             "memory": 0,
         }
