@@ -57,8 +57,8 @@ class Role(IntEnum):
 
 class Effects:
     __slots__ = (
-        "instruction", "is_inherent_boundary", "key", "mi_flags", "operands", "ordering", "reads", "role",
-        "traits", "writes", "writes_exec",
+        "instruction", "is_inherent_boundary", "key", "mi_flags", "operands", "ordering", "reads",
+        "role", "traits", "writes", "writes_exec",
     )  # fmt: skip
 
     def __init__(self, instruction: Instruction) -> None:

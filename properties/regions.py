@@ -1,4 +1,4 @@
-"""Scheduling regions: the stretches of a block between boundaries."""
+"""Scheduling regions: the stretches of a block between scheduling boundaries."""
 
 from collections.abc import Sequence
 
@@ -15,9 +15,9 @@ def is_boundary(effects: Effects) -> bool:
     instruction = effects.instruction
     if instruction.opcode == "SCHED_BARRIER":
         return [operand.text for operand in instruction.operands[:1]] == ["0"]
-    return (
-        effects.is_inherent_boundary and instruction.opcode != "PHI"
-    ) or instruction.opcode in _BOUNDARIES
+    if effects.is_inherent_boundary and instruction.opcode != "PHI":
+        return True
+    return instruction.opcode in _BOUNDARIES
 
 
 def boundaries_of(code: Sequence[Effects]) -> list[int]:

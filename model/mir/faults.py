@@ -1,4 +1,7 @@
-"""The faults of a function that show without LLVM's verifier."""
+"""The faults of a function that show without LLVM's verifier.
+
+Follows a few checks of `MachineVerifier.cpp`.
+"""
 
 from ..target import find_opcode
 from .function import Function

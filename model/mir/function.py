@@ -1,4 +1,7 @@
-"""Machine functions and their blocks."""
+"""Machine functions and their blocks.
+
+Follows `MachineFunction` and `MachineBasicBlock`.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence

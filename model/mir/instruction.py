@@ -1,4 +1,7 @@
-"""Machine instructions and bundles."""
+"""Machine instructions and bundles.
+
+Follows `MachineInstr`, in the syntax of `MIParser.cpp`.
+"""
 
 import re
 from collections.abc import Callable, Sequence

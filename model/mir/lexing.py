@@ -1,4 +1,7 @@
-"""Splitting that respects MIR's quotes, brackets and comments."""
+"""Splitting that respects MIR's quotes, brackets and comments.
+
+Follows `MILexer.cpp`.
+"""
 
 import re
 

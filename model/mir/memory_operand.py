@@ -1,4 +1,7 @@
-"""Memory operands: what an instruction's `:: (load (s32) from %ir.p, addrspace 1)` says."""
+"""Memory operands: what an instruction's `:: (load (s32) from %ir.p, addrspace 1)` says.
+
+Follows `MachineMemOperand`, in the syntax of `MIParser.cpp`.
+"""
 
 import re
 from dataclasses import dataclass

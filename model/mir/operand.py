@@ -1,4 +1,7 @@
-"""Machine operands. Registers are taken apart; every other operand stays text."""
+"""Machine operands. Registers are taken apart; every other operand stays text.
+
+Follows `MachineOperand`, in the syntax of `MIParser.cpp`.
+"""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,7 @@
-"""The order in which analyses visit blocks."""
+"""The order in which analyses visit blocks.
+
+Follows `ReversePostOrderTraversal` in `PostOrderIterator.h`.
+"""
 
 from .function import Function
 

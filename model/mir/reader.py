@@ -1,4 +1,7 @@
-"""Reads MIR as LLVM 19 to 24 print it and as people type it, keeping what it does not know."""
+"""Reads MIR as LLVM 19 to 24 print it and as people type it, keeping what it does not know.
+
+Follows `MIRParser.cpp` and `MIParser.cpp`.
+"""
 
 import copyreg
 import re

@@ -1,4 +1,7 @@
-"""Numbers registers and blocks the way LLVM's parser does, so that names match its output."""
+"""Numbers registers and blocks the way LLVM's parser does, so that names match its output.
+
+Follows `PerFunctionMIParsingState::getVRegInfo` in `MIParser.cpp`.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""LLVM does not print everything the way it reads it."""
+"""LLVM does not print everything the way it reads it.
+
+Follows `SIInstrInfo::fixImplicitOperands` in `SIInstrInfo.cpp`.
+"""
 
 from functools import lru_cache
 

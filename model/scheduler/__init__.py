@@ -1,4 +1,7 @@
-"""The modelled scheduler. docs/model.md describes its parts and its limits."""
+"""The modelled scheduler. docs/model.md describes its parts and its limits.
+
+Follows `GCNScheduleDAGMILive` in `GCNSchedStrategy.cpp`, and what that uses.
+"""
 
 from .dag.graph import Unit
 from .errors import NotModelled

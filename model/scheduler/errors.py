@@ -1,4 +1,7 @@
-"""The two ways in which the model stops without a schedule."""
+"""The two ways in which the model stops without a schedule.
+
+`LlvmAborts` stands for an `assert` or an `llvm_unreachable` in the C++ that its raiser follows.
+"""
 
 NO_VALUE = "a register has no value where its defs are looked for"
 

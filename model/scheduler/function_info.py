@@ -1,4 +1,7 @@
-"""Reads what the scheduler must know about a function from its IR, its header and the flags."""
+"""Reads what the scheduler must know about a function from its IR, its header and the flags.
+
+Follows `SIMachineFunctionInfo` and `GCNSubtarget`.
+"""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""The flags and attributes that steer the scheduler."""
+"""The flags and attributes that steer the scheduler.
+
+Follows the `cl::opt`s of `GCNSchedStrategy.cpp` and `MachineScheduler.cpp`, and the choice of a
+strategy in `AMDGPUTargetMachine.cpp`.
+"""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -1,4 +1,7 @@
-"""The model as a scheduler: each strategy's stages, run on one function."""
+"""The model as a scheduler: each strategy's stages, run on one function.
+
+Follows `GCNScheduleDAGMILive::runSchedStages` in `GCNSchedStrategy.cpp`.
+"""
 
 from ..interface import Config, Failed, Outcome, Scheduled
 from ..mir import Function, Module, narrow_vcc, renumber

@@ -1,4 +1,7 @@
-"""Schedules a plain networkx DAG with the same picker as a region of MIR."""
+"""Schedules a plain networkx DAG with the same picker as a region of MIR.
+
+Follows the loop of `ScheduleDAGMILive::schedule`, with weights in place of registers.
+"""
 
 from collections.abc import Hashable
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""Occupancy steps and register budgets of every GCN CPU that the embedded LLVM knows."""
+"""Occupancy steps and register budgets of every GCN CPU that the embedded LLVM knows.
+
+Follows `GCNSubtarget`, and the `IsaInfo` functions of `AMDGPUBaseInfo.cpp`.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""How long instructions take on each CPU, and which of its resources they hold."""
+"""How long instructions take on each CPU, and which of its resources they hold.
+
+Follows `MCSchedModel`, as `SISchedule.td` fills it.
+"""
 
 import json
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""What LLVM declares about each opcode."""
+"""What LLVM declares about each opcode.
+
+Follows `MCInstrDesc`, with the `SIInstrFlags` of `SIDefines.h`.
+"""
 
 import json
 from collections.abc import Iterable

@@ -2,6 +2,8 @@
 
 Like LLVM's `LaneBitmask`, a lane mask has a bit for each subregister lane, which is 16 bits of a
 register. So a 32-bit word has two. They have nothing to do with the lanes of a wave.
+
+Follows `TargetRegisterClass` and the subregister indices of `SIRegisterInfo.td`.
 """
 
 import re

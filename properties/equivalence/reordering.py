@@ -15,9 +15,8 @@ def keeps_dependences(change: BlockChange, schedule: Schedule) -> bool:
     code, positions = change.before, change.positions
     if positions is None:
         return False
-    if not all_stay(
-        [at for at, effects in enumerate(code) if effects.is_inherent_boundary], positions
-    ):
+    boundaries = [at for at, effects in enumerate(code) if effects.is_inherent_boundary]
+    if not all_stay(boundaries, positions):
         return False
     if positions == sorted(positions):
         return True

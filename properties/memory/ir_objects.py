@@ -53,7 +53,7 @@ class IrObjects:
         return loaded == "ptr" and source.startswith("ptr addrspace(4) ")
 
     def is_smaller_than(self, value: str, access_size: int | None) -> bool:
-        """An access false_flags within one object, so it cannot touch a smaller one."""
+        """An access lies within one object, so it cannot touch a smaller one."""
         size = self._size(value)
         return bool(size and access_size and size < access_size)
 

@@ -1,1 +1,4 @@
-"""The function while it is being scheduled, and the analyses of it."""
+"""The function while it is being scheduled, and the analyses of it.
+
+Follows `MachineFunction` and `LiveIntervals`.
+"""

@@ -1,4 +1,8 @@
-"""A connected component is a set of defs that share readers. LLVM wants one for each register."""
+"""A connected component is a set of defs that share readers. LLVM wants one for each register.
+
+Follows `ConnectedVNInfoEqClasses` in `LiveInterval.cpp`, and
+`LiveIntervals::splitSeparateComponents`.
+"""
 
 import networkx as nx
 
@@ -31,9 +35,9 @@ def split_components(program: Program) -> bool:
             new = program.new_register(program.classes[register])
             for op in program.ops():
                 named = [n for n, operand in enumerate(op.operands) if operand.register == register]
-                if named and (
-                    op in component or (op.is_debug and values.before(op, register) in component)
-                ):
+                if not named:
+                    continue
+                if op in component or (op.is_debug and values.before(op, register) in component):
                     for index in named:
                         op.rename(index, new, program.classes)
     return len(program.numbers) > count

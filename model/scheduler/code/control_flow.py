@@ -1,4 +1,7 @@
-"""Which def of a register reaches a point, by LLVM's numbering of values."""
+"""Which def of a register reaches a point, by LLVM's numbering of values.
+
+Follows the `VNInfo`s of `LiveRangeCalc.cpp`, and `RewriteMFMAFormStage::findReachingDefs`.
+"""
 
 from functools import cached_property
 

@@ -2,6 +2,8 @@
 
 A unit of mass flows from each loop header through the loop, innermost loops first. What does not
 come back to the header gives the trip count, and the loop then acts as one block in its parent.
+
+Follows `BlockFrequencyInfoImpl.cpp`.
 """
 
 import re

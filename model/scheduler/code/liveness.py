@@ -1,4 +1,8 @@
-"""LLVM's live intervals, for each subregister lane."""
+"""LLVM's live intervals, for each subregister lane.
+
+Follows `LiveIntervals.cpp`, and for a move `LiveIntervals::handleMove` and
+`RegisterOperands::adjustLaneLiveness`.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 

@@ -1,4 +1,7 @@
-"""Liveness within a region while its instructions are moved to the top and to the bottom."""
+"""Liveness within a region while its instructions are moved to the top and to the bottom.
+
+Follows the queries of `LiveIntervals` in `RegisterPressure.cpp`, such as `getLiveLanesAt`.
+"""
 
 from typing import NamedTuple
 

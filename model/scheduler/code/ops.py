@@ -1,4 +1,7 @@
-"""An instruction or bundle with an identity, and with the flags that scheduling changes."""
+"""An instruction or bundle with an identity, and with the flags that scheduling changes.
+
+Follows `MachineInstr` in `MachineInstr.cpp`, and the predicates of `SIInstrInfo.h`.
+"""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,7 @@
-"""Turns the scheduled program back into a function."""
+"""Turns the scheduled program back into a function.
+
+Follows `MIRPrinter.cpp`.
+"""
 
 import re
 

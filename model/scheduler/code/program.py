@@ -1,4 +1,7 @@
-"""The blocks of a function as lists that stages edit, and the regions in them."""
+"""The blocks of a function as lists that stages edit, and the regions in them.
+
+Follows `getSchedRegions` in `MachineScheduler.cpp`, and `SIInstrInfo::isSchedulingBoundary`.
+"""
 
 import re
 from collections import Counter

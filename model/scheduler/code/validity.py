@@ -1,4 +1,7 @@
-"""The ways in which LLVM's scheduler leaves code that its own verifier rejects."""
+"""The ways in which LLVM's scheduler leaves code that its own verifier rejects.
+
+Follows the checks of operands and live intervals in `MachineVerifier.cpp`.
+"""
 
 from ...target import find_class
 from .components import connected_components

@@ -1,1 +1,4 @@
-"""The dependence graph of a region, and the mutations that adjust it."""
+"""The dependence graph of a region, and the mutations that adjust it.
+
+Follows `ScheduleDAGInstrs` and the subclasses of `ScheduleDAGMutation`.
+"""

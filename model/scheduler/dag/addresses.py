@@ -1,4 +1,7 @@
-"""The base operands, offset and width of a memory instruction."""
+"""The base operands, offset and width of a memory instruction.
+
+Follows `SIInstrInfo::getMemOperandsWithOffsetWidth` in `SIInstrInfo.cpp`.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple

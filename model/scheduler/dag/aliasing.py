@@ -1,4 +1,8 @@
-"""Whether two memory instructions may touch the same bytes, as far as the scheduler can tell."""
+"""Whether two memory instructions may touch the same bytes, as far as the scheduler can tell.
+
+Follows `MachineInstr::mayAlias`, `SIInstrInfo::areMemAccessesTriviallyDisjoint`, and
+`getUnderlyingObjectsForInstr` in `ScheduleDAGInstrs.cpp`.
+"""
 
 import re
 from functools import cached_property

@@ -1,4 +1,7 @@
-"""Builds a region's graph in one walk from the bottom up (LLVM's buildSchedGraph)."""
+"""Builds a region's graph in one walk from the bottom up.
+
+Follows `ScheduleDAGInstrs::buildSchedGraph` in `ScheduleDAGInstrs.cpp`.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,8 @@
-"""Mutations that ask for instructions to stay together."""
+"""Mutations that ask for instructions to stay together.
+
+Follows `BaseMemOpClusterMutation` in `MachineScheduler.cpp`, `AMDGPUMacroFusion.cpp` and
+`AMDGPUExportClustering.cpp`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""Mutations that change latencies, so that other work fills a wait."""
+"""Mutations that change latencies, so that other work fills a wait.
+
+Follows `AMDGPUBarrierLatency.cpp` and `AMDGPUHazardLatency.cpp`.
+"""
 
 from collections.abc import Mapping
 

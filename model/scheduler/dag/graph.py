@@ -1,4 +1,7 @@
-"""The graph itself. The order of a node's edges decides the order of the ready queues."""
+"""The graph itself. The order of a node's edges decides the order of the ready queues.
+
+Follows `ScheduleDAG`, `SUnit` and `SDep` in `ScheduleDAG.h`.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

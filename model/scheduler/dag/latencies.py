@@ -1,4 +1,7 @@
-"""How long an instruction takes, and how long a reader waits for one of its results."""
+"""How long an instruction takes, and how long a reader waits for one of its results.
+
+Follows `TargetSchedModel` in `TargetSchedule.cpp`, and `GCNSubtarget::adjustSchedDependency`.
+"""
 
 from collections.abc import Mapping
 

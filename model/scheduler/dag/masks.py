@@ -1,4 +1,7 @@
-"""SCHED_BARRIER with a mask: the part of the IGroupLP mutation that needs no solver."""
+"""SCHED_BARRIER with a mask: the part of the IGroupLP mutation that needs no solver.
+
+Follows `IGroupLPDAGMutation::addSchedBarrierEdges` in `AMDGPUIGroupLP.cpp`.
+"""
 
 from collections.abc import Mapping
 from enum import IntFlag

@@ -1,4 +1,7 @@
-"""The edges that keep memory accesses, side effects and floating-point traps in order."""
+"""The edges that keep memory accesses, side effects and floating-point traps in order.
+
+Follows the chain dependences of `ScheduleDAGInstrs::buildSchedGraph` in `ScheduleDAGInstrs.cpp`.
+"""
 
 from collections.abc import Iterable
 

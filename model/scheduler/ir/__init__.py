@@ -1,1 +1,4 @@
-"""What the IR behind the memory operands tells the scheduler."""
+"""What the IR behind the memory operands tells the scheduler.
+
+Follows `BasicAliasAnalysis.cpp` and `ValueTracking.cpp`.
+"""

@@ -1,4 +1,8 @@
-"""Splits a pointer into a base, a constant and scaled variables, and compares two such sums."""
+"""Splits a pointer into a base, a constant and scaled variables, and compares two such sums.
+
+Follows `BasicAAResult::DecomposeGEPExpression` and `BasicAAResult::aliasGEP` in
+`BasicAliasAnalysis.cpp`.
+"""
 
 import math
 import re

@@ -1,4 +1,7 @@
-"""LLVM's basic alias analysis, which is the only one that a run of the scheduler alone has."""
+"""LLVM's basic alias analysis, which is the only one that a run of the scheduler alone has.
+
+Follows `BasicAAResult::aliasCheck` in `BasicAliasAnalysis.cpp`.
+"""
 
 import re
 from functools import cache, cached_property, partial

@@ -1,4 +1,7 @@
-"""Looks up how an IR value is computed, and how large an IR type is."""
+"""Looks up how an IR value is computed, and how large an IR type is.
+
+Follows `DataLayout` and `StructLayout` in `DataLayout.cpp` for the sizes.
+"""
 
 import re
 from typing import NamedTuple

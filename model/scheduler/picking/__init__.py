@@ -1,1 +1,4 @@
-"""Puts the nodes of a dependence graph in order."""
+"""Puts the nodes of a dependence graph in order.
+
+Follows `GCNSchedStrategy` and its base, `GenericScheduler`.
+"""

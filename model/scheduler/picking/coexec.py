@@ -1,4 +1,7 @@
-"""How coexec sees a region: hardware units, and the nodes that each should run next."""
+"""How coexec sees a region: hardware units, and the nodes that each should run next.
+
+Follows `HardwareUnitInfo` and `CandidateHeuristics` in `AMDGPUCoExecSchedStrategy.cpp`.
+"""
 
 from collections.abc import Callable
 

@@ -2,6 +2,9 @@
 tells them apart decides.
 
 A heuristic is positive if the challenger is better, and negative if the best so far is.
+
+Follows `GenericScheduler::tryCandidate`, `GCNMaxILPSchedStrategy::tryCandidate` and
+`GCNMaxMemoryClauseSchedStrategy::tryCandidate`.
 """
 
 from collections.abc import Callable, Sequence

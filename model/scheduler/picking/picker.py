@@ -1,4 +1,8 @@
-"""The list scheduler: takes nodes from both ends of a graph until the ends meet."""
+"""The list scheduler: takes nodes from both ends of a graph until the ends meet.
+
+Follows `GCNSchedStrategy::pickNode` in `GCNSchedStrategy.cpp`, and
+`AMDGPUCoExecSchedStrategy::pickNode`.
+"""
 
 from collections.abc import Iterator
 

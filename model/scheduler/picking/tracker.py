@@ -1,4 +1,7 @@
-"""What the picker knows of registers."""
+"""What the picker knows of registers.
+
+Follows `GCNSchedStrategy::initCandidate` in `GCNSchedStrategy.cpp`.
+"""
 
 from dataclasses import dataclass
 from typing import Protocol

@@ -1,4 +1,7 @@
-"""One end of the schedule, with its clock and its queues (LLVM's SchedBoundary)."""
+"""One end of the schedule, with its clock and its queues.
+
+Follows `SchedBoundary` in `MachineScheduler.cpp`.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable

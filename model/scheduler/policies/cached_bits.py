@@ -1,4 +1,7 @@
-"""142361: the bits that marked the regions at the minimum occupancy (RegionsWithMinOcc)."""
+"""142361: the bits that marked the regions at the minimum occupancy (RegionsWithMinOcc).
+
+Follows `GCNScheduleDAGMILive` in `GCNSchedStrategy.cpp`, as it was before that pull request.
+"""
 
 from ...trace import Stage
 from ..code.program import Region

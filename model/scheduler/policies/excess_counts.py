@@ -1,4 +1,7 @@
-"""How the draft of 118722 counts the VGPRs that a region must save. All of it is arithmetic."""
+"""How the draft of 118722 counts the VGPRs that a region must save. All of it is arithmetic.
+
+Follows that pull request's change to `PreRARematStage` in `GCNSchedStrategy.cpp`.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,7 @@
-"""118722: a draft of rematerialization that plans for spills and occupancy in one pass."""
+"""118722: a draft of rematerialization that plans for spills and occupancy in one pass.
+
+Follows that pull request's change to `PreRARematStage` in `GCNSchedStrategy.cpp`.
+"""
 
 from collections.abc import Iterable
 

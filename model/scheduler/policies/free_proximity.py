@@ -1,4 +1,7 @@
-"""225334: each of coexec's units prefers the nodes that are closest to freeing a register."""
+"""225334: each of coexec's units prefers the nodes that are closest to freeing a register.
+
+Follows that pull request's change to `HardwareUnitInfo` in `AMDGPUCoExecSchedStrategy.cpp`.
+"""
 
 from collections.abc import Iterable, Mapping
 from enum import Enum, auto

@@ -1,4 +1,7 @@
-"""How 225334 compares two nodes of one unit. All of it is plain arithmetic."""
+"""How 225334 compares two nodes of one unit. All of it is plain arithmetic.
+
+Follows that pull request's change to `HardwareUnitInfo` in `AMDGPUCoExecSchedStrategy.cpp`.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,4 +1,7 @@
-"""The points at which a policy may depart from the embedded LLVM."""
+"""The points at which a policy may depart from the embedded LLVM.
+
+Follows the subclasses of `GCNSchedStage` in `GCNSchedStrategy.cpp`.
+"""
 
 from ..code.program import Program, Region
 from ..picking.coexec import Priorities

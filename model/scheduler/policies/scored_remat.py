@@ -1,4 +1,7 @@
-"""177206: scored rematerialization, before it moved to LLVM's generic Rematerializer."""
+"""177206: scored rematerialization, before it moved to LLVM's generic Rematerializer.
+
+Follows `PreRARematStage` in `GCNSchedStrategy.cpp`, as that pull request left it.
+"""
 
 from collections.abc import Iterator
 

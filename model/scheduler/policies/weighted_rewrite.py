@@ -1,4 +1,7 @@
-"""225372: the MFMA rewrite weighs spills above copies, and earns a credit for AGPRs."""
+"""225372: the MFMA rewrite weighs spills above copies, and earns a credit for AGPRs.
+
+Follows that pull request's change to `RewriteMFMAFormStage::getRewriteCost`.
+"""
 
 from typing import NamedTuple
 

@@ -1,1 +1,4 @@
-"""Register budgets, pressure, and the trackers that follow it."""
+"""Register budgets, pressure, and the trackers that follow it.
+
+Follows `GCNRegPressure.cpp` and `RegisterPressure.cpp`.
+"""

@@ -1,4 +1,8 @@
-"""What a function may use, from its CPU and its attributes."""
+"""What a function may use, from its CPU and its attributes.
+
+Follows `GCNSubtarget::getMaxNumVGPRs`, `GCNSubtarget::getMaxNumSGPRs`,
+`AMDGPUSubtarget::getWavesPerEU` and `AMDGPUSubtarget::getOccupancyWithWorkGroupSizes`.
+"""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""The pressure that picks go by with the GCN trackers: live words of all virtual registers."""
+"""The pressure that picks go by with the GCN trackers: live words of all virtual registers.
+
+Follows `GCNDownwardRPTracker` and `GCNUpwardRPTracker` in `GCNRegPressure.cpp`.
+"""
 
 from ...target import count_words
 from ..code.liveness import Liveness

@@ -1,7 +1,9 @@
-"""The pressure that picks go by, unless the GCN trackers are on (LLVM's RegPressureTracker).
+"""The pressure that picks go by, unless the GCN trackers are on.
 
 It is coarse. A register with any live subregister lane counts in full; one that the region does not
 name does not count; physical registers do.
+
+Follows `RegPressureTracker` and `PressureDiff` in `RegisterPressure.cpp`.
 """
 
 from collections.abc import Iterable, Mapping

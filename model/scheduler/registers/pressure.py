@@ -1,4 +1,7 @@
-"""Register pressure as the stages count it (LLVM's GCNRegPressure)."""
+"""Register pressure as the stages count it.
+
+Follows `GCNRegPressure` in `GCNRegPressure.h`.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""The peak pressure of regions, measured top-down as LLVM's GCNDownwardRPTracker does."""
+"""The peak pressure of regions, measured top-down.
+
+Follows `GCNDownwardRPTracker` in `GCNRegPressure.cpp`, and
+`GCNScheduleDAGMILive::computeBlockPressure`.
+"""
 
 from itertools import groupby
 

@@ -1,4 +1,7 @@
-"""Judges a pressure against limits, and against another pressure. All of it is plain arithmetic."""
+"""Judges a pressure against limits, and against another pressure. All of it is plain arithmetic.
+
+Follows `GCNRPTarget` and `GCNRegPressure::less` in `GCNRegPressure.cpp`.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,4 +1,7 @@
-"""The MFMAs that can move to AGPRs, and the instructions around them that need copies."""
+"""The MFMAs that can move to AGPRs, and the instructions around them that need copies.
+
+Follows `RewriteMFMAFormStage::initHeuristics` in `GCNSchedStrategy.cpp`.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,8 @@
-"""Schedules one region once: builds its graph, mutates it, picks, and moves the instructions."""
+"""Schedules one region once: builds its graph, mutates it, picks, and moves the instructions.
+
+Follows `ScheduleDAGMILive::schedule` in `MachineScheduler.cpp`, with the mutations that
+`AMDGPUTargetMachine.cpp` adds.
+"""
 
 from dataclasses import dataclass
 from enum import Flag, auto

@@ -1,4 +1,7 @@
-"""Finds the registers whose def may be repeated in front of their only reader."""
+"""Finds the registers whose def may be repeated in front of their only reader.
+
+Follows `Rematerializer::analyze` in `Rematerializer.cpp`, and `PreRARematStage::initGCNSchedStage`.
+"""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -1,4 +1,7 @@
-"""Moves a def to its reader under a new register, and takes such moves back."""
+"""Moves a def to its reader under a new register, and takes such moves back.
+
+Follows `Rematerializer` in `Rematerializer.cpp`, and `SIInstrInfo::reMaterialize`.
+"""
 
 from ...mir import Instruction, parse_operand
 from ...target import count_words, find_class

@@ -1,4 +1,8 @@
-"""The objective of rematerialization and the worth of a candidate, as plain arithmetic."""
+"""The objective of rematerialization and the worth of a candidate, as plain arithmetic.
+
+Follows `PreRARematStage::setObjective` and `PreRARematStage::ScoredRemat` in
+`GCNSchedStrategy.cpp`.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

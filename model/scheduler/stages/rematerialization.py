@@ -1,4 +1,7 @@
-"""PreRARematerialize: sinks cheap defs to their readers, to gain a wave or to spill less."""
+"""PreRARematerialize: sinks cheap defs to their readers, to gain a wave or to spill less.
+
+Follows `PreRARematStage` in `GCNSchedStrategy.cpp`.
+"""
 
 from dataclasses import dataclass
 

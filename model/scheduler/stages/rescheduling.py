@@ -1,4 +1,8 @@
-"""The stages that only reorder."""
+"""The stages that only reorder.
+
+Follows `OccInitialScheduleStage`, `ILPInitialScheduleStage`, `MemoryClauseInitialScheduleStage`,
+`UnclusteredHighRPStage` and `ClusteredLowOccStage` in `GCNSchedStrategy.cpp`.
+"""
 
 from collections.abc import Callable, Iterable
 

@@ -1,4 +1,7 @@
-"""RewriteMFMAForm: moves the accumulators of all MFMAs to AGPRs, if arch VGPRs would spill."""
+"""RewriteMFMAForm: moves the accumulators of all MFMAs to AGPRs, if arch VGPRs would spill.
+
+Follows `RewriteMFMAFormStage::rewrite` in `GCNSchedStrategy.cpp`.
+"""
 
 from collections.abc import Callable
 

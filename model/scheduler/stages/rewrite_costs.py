@@ -1,4 +1,7 @@
-"""What moving MFMAs to AGPRs saves in spills and costs in copies. All of it is plain arithmetic."""
+"""What moving MFMAs to AGPRs saves in spills and costs in copies. All of it is plain arithmetic.
+
+Follows `RewriteMFMAFormStage::getRewriteCost` in `GCNSchedStrategy.cpp`.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

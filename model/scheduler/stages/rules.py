@@ -1,4 +1,7 @@
-"""What a stage decides after it has scheduled a region. All of it is plain arithmetic."""
+"""What a stage decides after it has scheduled a region. All of it is plain arithmetic.
+
+Follows each stage's `shouldRevertScheduling`, and for the limits `GCNSchedStrategy::initialize`.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple

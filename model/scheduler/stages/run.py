@@ -1,4 +1,7 @@
-"""The state that the stages share, and the step that they all take: try a region, then judge it."""
+"""The state that the stages share, and the step that they all take: try a region, then judge it.
+
+Follows `GCNScheduleDAGMILive` and `GCNSchedStage::checkScheduling` in `GCNSchedStrategy.cpp`.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
