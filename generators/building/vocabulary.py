@@ -16,7 +16,7 @@ class Family(Enum):
     VECTOR = auto()
     SCALAR = auto()
     HALF = auto()
-    ACROSS_THREADS = auto()
+    CROSS_LANE = auto()
     CONSTANT = auto()
     GLOBAL = auto()
     LDS = auto()
@@ -103,7 +103,7 @@ def _arithmetic(cpu: Cpu, names: list[str]) -> Iterator[tuple[Family, Form]]:
             continue
         elif "dpp" in opcode.traits:
             if all(slot.words == 1 for slot in (*form.results, *form.inputs)):
-                yield Family.ACROSS_THREADS, form
+                yield Family.CROSS_LANE, form
         else:
             yield Family.VECTOR if form.results[0].words else Family.HALF, form
 
@@ -142,7 +142,8 @@ def _bytes(data: str) -> int:
 def _memory_operand(name: str, family: Family, size: int) -> str:
     is_load = "LOAD" in name or "READ" in name
     action = "load store monotonic" if family is Family.ATOMIC else "load" if is_load else "store"
-    place = f" {'from' if is_load else 'into'} %stack.0 + {{offset}}" * (family is Family.STACK)
+    direction = "from" if is_load else "into"
+    place = f" {direction} %stack.0 + {{offset}}" if family is Family.STACK else ""
     space = _SPACES.get(name.partition("_")[0])
     return f"({action} (s{8 * size}){place}{f', addrspace {space}' if space else ''})"
 

@@ -25,20 +25,20 @@ def _access(b: Builder, space: Feature, words: int, data: str, index: Value | No
     if not data and not quality and space is Feature.GLOBAL_MEMORY and b.choices.percent(30):
         quality, offset = "dereferenceable invariant ", _NEVER_STORED + offset
     action, stored = ("STORE", f"{data}, ") if data else ("LOAD", "")
-    lane = b.argument(b.choices.pick(("thread", "offset"))) if index is None else index
+    lane_index = b.argument(b.choices.pick(("workitem_id", "offset"))) if index is None else index
     address_space, implicit, place = 1, "implicit $exec", ""
     if space is Feature.LDS:
         opcode, address_space = f"DS_{'WRITE' if data else 'READ'}_B{32 * words}_gfx9", 3
-        code = f"{opcode} {operands.vector(b, lane)}, {stored}{offset}, 0"
+        code = f"{opcode} {operands.vector(b, lane_index)}, {stored}{offset}, 0"
     elif space is Feature.BUFFERS:
         is_gfx12, address_space = "gfx12-insts" in b.cpu.features, 8
-        opcode = f"BUFFER_{action}_{size}{'_VBUFFER' * is_gfx12}_OFFEN"
-        address = f"{operands.vector(b, lane)}, {b.read(b.argument('buffer'))}"
+        opcode = f"BUFFER_{action}_{size}{'_VBUFFER' if is_gfx12 else ''}_OFFEN"
+        address = f"{operands.vector(b, lane_index)}, {b.read(b.argument('buffer'))}"
         code = f"{opcode} {stored}{address}, {'$sgpr_null' if is_gfx12 else 0}, {offset}, 0, 0"
     elif index is None and b.sometimes(Feature.IR_POINTERS, 80):
         name = b.choices.pick(IR_POINTERS)
         code = f"GLOBAL_{action}_{size} {b.read(b.argument(name))}, {stored}{offset}, 0"
-        place = f" {'into' if data else 'from'} %ir.{name}" + f" + {offset}" * (offset > 0)
+        place = f" {'into' if data else 'from'} %ir.{name}" + (f" + {offset}" if offset > 0 else "")
     elif index is None:
         is_flat = b.choices.percent(15)
         opcode = f"{'FLAT' if is_flat else 'GLOBAL'}_{action}_{size}"
@@ -78,7 +78,8 @@ def scalar_load_code(b: Builder, words: int, is_constant: bool = True) -> str:
     address = (
         f"{b.read(b.argument('base'))}, {_NEVER_STORED * is_constant + 4 * b.choices.below(32)}, 0"
     )
-    where = f"align 4, addrspace {4 if is_constant else 1}".removeprefix("align 4, " * (words == 1))
+    alignment = "" if words == 1 else "align 4, "
+    where = f"{alignment}addrspace {4 if is_constant else 1}"
     return f"S_LOAD_{_DWORDS[words]}_IMM {address} :: ({access} (s{32 * words}), {where})"
 
 

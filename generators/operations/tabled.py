@@ -25,7 +25,7 @@ def apply(b: Builder, form: Form, x: Value, y: Value, is_private: bool = False) 
         b.emit(form.code.format(*inputs, offset=offset))
         return x
     first, *others = form.results
-    flag = "early-clobber " * form.is_early_clobber
+    flag = "early-clobber " if form.is_early_clobber else ""
     if form.is_tied:
         result = b.define(first.bank, first.words, f"COPY {_operand(b, first, y)}", is_private)
         code = form.code.format(*inputs, old=b.read(result), offset=offset)
@@ -64,7 +64,7 @@ def _inputs(b: Builder, form: Form, x: Value, y: Value) -> list[str]:
         elif slot.name == "vaddr" and slot.words == 2:
             inputs.append(b.read(b.argument("pointer")))
         elif slot.name in ("addr", "vaddr") and b.choices.percent(60):
-            inputs.append(b.read(b.argument("thread")))
+            inputs.append(b.read(b.argument("workitem_id")))
         else:
             inputs.append(_operand(b, slot, y if index % 2 else x))
     return inputs

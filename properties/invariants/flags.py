@@ -12,30 +12,36 @@ from ..verdicts import Evidence, Finding, Verdict
 _UNDEF = frozenset({"undef"})
 _RESERVED = ("$exec", "$mode", "$m0", "$flat_scr")
 """LLVM tracks no liveness of these, so their flags mean nothing."""
+_FALSE_UNDEF = "undef flag on a def whose other lanes are read"
+_WORDING = {_FALSE_UNDEF: "undef flag on a def whose other subregister lanes are read"}
+"""For messages. Known findings store the rules as they are."""
 
 
-class Lie(NamedTuple):
+class FalseFlag(NamedTuple):
     rule: str
     instruction: Instruction
     operand: Operand
 
 
 def truthful_flags(schedule: Schedule) -> Iterator[Verdict]:
-    """Nothing reads a def marked `dead`, a register after a use marked `killed`, or the lanes that
-    an `undef` def throws away. A flag that was already false in the input is not held against
-    the scheduler."""
+    """Nothing reads a def marked `dead`, a register after a use marked `killed`, or the subregister
+    lanes that an `undef` def throws away. A flag that was already false in the input is not held
+    against the scheduler."""
     suspects = _suspects(schedule).difference(_RESERVED)
     if suspects:
         # A flag can be false only where something reads the register.
         operands = schedule.after.operands
         suspects &= {o.unit for o in operands if not o.is_def}.union(STATUS_SOURCES.values())
-    lies = list(_lies(schedule.after, suspects)) if suspects else []
-    if lies:
-        units = {operand.unit for _, _, operand in lies}
-        inherited = {(lie.rule, lie.operand.unit) for lie in _lies(schedule.before, units)}
-        for rule, instruction, operand in lies:
+    false_flags = list(_false_flags(schedule.after, suspects)) if suspects else []
+    if false_flags:
+        units = {operand.unit for _, _, operand in false_flags}
+        inherited = {
+            (flag.rule, flag.operand.unit) for flag in _false_flags(schedule.before, units)
+        }
+        for rule, instruction, operand in false_flags:
             if (rule, operand.unit) not in inherited:
-                message = f"{rule}: {operand.plain} in {instruction.quoted}"
+                what = _WORDING.get(rule, rule)
+                message = f"{what}: {operand.plain} in {instruction.quoted}"
                 evidence = Evidence.of(instruction, registers=(operand.register,))
                 yield Finding("wrong-code", rule, message, evidence=evidence)
                 return
@@ -74,7 +80,7 @@ def _flagged(code: list[Instruction], flags: frozenset[str]) -> list[Operand]:
     ]
 
 
-def _lies(function: Function, units: set[str]) -> Iterator[Lie]:
+def _false_flags(function: Function, units: set[str]) -> Iterator[FalseFlag]:
     liveness = Liveness(function, units, trusts_undef=False)
     for block, code in enumerate(liveness.instructions):
         for instruction, steps in zip(code, liveness.steps(block), strict=True):
@@ -82,19 +88,19 @@ def _lies(function: Function, units: set[str]) -> Iterator[Lie]:
                 for part in instruction.parts:
                     for operand in part.operands:
                         if operand.unit == step.touch.unit and (
-                            rule := _lie(operand, liveness.lanes_of(operand), step)
+                            rule := _broken_rule(operand, liveness.lane_mask_of(operand), step)
                         ):
-                            yield Lie(rule, part, operand)
+                            yield FalseFlag(rule, part, operand)
 
 
-def _lie(operand: Operand, lanes: int, step: Step) -> str | None:
+def _broken_rule(operand: Operand, lane_mask: int, step: Step) -> str | None:
     kept = step.live_after & ~step.touch.written
-    if "dead" in operand.flags and step.live_after & lanes:
+    if "dead" in operand.flags and step.live_after & lane_mask:
         return "dead flag on a def that is read"
-    if "killed" in operand.flags and kept & (step.defined_before if operand.is_virtual else lanes):
+    if "killed" in operand.flags and kept & (
+        step.defined_before if operand.is_virtual else lane_mask
+    ):
         return "killed flag on a register that is read again"
     if operand.is_def and operand.subregister and "undef" in operand.flags:
-        return (
-            "undef flag on a def whose other lanes are read" if kept & step.defined_before else None
-        )
+        return _FALSE_UNDEF if kept & step.defined_before else None
     return None

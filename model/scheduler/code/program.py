@@ -1,4 +1,7 @@
-"""The blocks of a function as lists that stages edit, and the regions in them."""
+"""The blocks of a function as lists that stages edit, and the regions in them.
+
+Follows `getSchedRegions` in `MachineScheduler.cpp`, and `SIInstrInfo::isSchedulingBoundary`.
+"""
 
 import re
 from collections import Counter
@@ -9,7 +12,7 @@ from ...mir import Function, Instruction
 from ...target import RegisterClass
 from ..errors import NotModelled
 from ..registers.pressure import RegisterPressure
-from .ops import Lanes, Op
+from .ops import LaneMasks, Op
 
 _BOUNDARY_OPCODES = frozenset(
     {
@@ -31,8 +34,8 @@ class Region:
     first: Op | None
     end: Op | None
     """The boundary below it. None is the end of the block."""
-    live_in: Lanes = field(default_factory=dict)
-    live_out: Lanes = field(default_factory=dict)
+    live_in: LaneMasks = field(default_factory=dict)
+    live_out: LaneMasks = field(default_factory=dict)
     pressure: RegisterPressure = field(default_factory=RegisterPressure)
     is_high: bool = False
     """Its pressure came near a limit."""

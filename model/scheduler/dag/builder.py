@@ -1,4 +1,7 @@
-"""Builds a region's graph in one walk from the bottom up (LLVM's buildSchedGraph)."""
+"""Builds a region's graph in one walk from the bottom up.
+
+Follows `ScheduleDAGInstrs::buildSchedGraph` in `ScheduleDAGInstrs.cpp`.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -8,7 +11,7 @@ from ...mir import Operand
 from ...target import RegisterClass
 from ..code.ops import CONSTANT_REGISTERS, Op, is_read, physical_words
 from .aliasing import Aliasing
-from .graph import Graph, Kind, Node, Unit
+from .graph import Kind, ScheduleDAG, SUnit, Unit
 from .latencies import Latencies, is_declared
 from .memory import MemoryOrder
 
@@ -23,10 +26,10 @@ _UNITS = {
 
 @dataclass(slots=True)
 class _Access:
-    node: Node
+    node: SUnit
     operand: int | None
     """None where a register only has to be live below the region."""
-    lanes: int = 0
+    lane_mask: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +44,9 @@ class Surroundings:
 
 def build_graph(
     ops: list[Op], boundary: Op | None, live_ins_below: Iterable[str], around: Surroundings
-) -> Graph:
+) -> ScheduleDAG:
     """`live_ins_below` are the physical registers that the block's successors list."""
-    graph = Graph([_node(index, op, around.latencies) for index, op in enumerate(ops)])
+    graph = ScheduleDAG([_sunit(index, op, around.latencies) for index, op in enumerate(ops)])
     registers = _RegisterOrder(graph, [*ops, boundary] if boundary else ops, around)
     memory = MemoryOrder(graph, ops, around.aliasing)
     registers.add_exit(boundary, live_ins_below)
@@ -56,8 +59,8 @@ def build_graph(
     return graph
 
 
-def _node(index: int, op: Op, latencies: Latencies) -> Node:
-    node = Node(index, latencies.of_instruction(op), may_load="load" in op.traits)
+def _sunit(index: int, op: Op, latencies: Latencies) -> SUnit:
+    node = SUnit(index, latencies.of_instruction(op), may_load="load" in op.traits)
     if timing := latencies.timing(op):
         node.micro_ops, node.resources = timing.micro_ops, timing.resources
     elif "transient" in op.traits:
@@ -79,7 +82,7 @@ def _is_physical(operand: Operand) -> bool:
 class _RegisterOrder:
     """Holds the reads and writes below the walk that still need an edge from above."""
 
-    def __init__(self, graph: Graph, ops: list[Op], around: Surroundings) -> None:
+    def __init__(self, graph: ScheduleDAG, ops: list[Op], around: Surroundings) -> None:
         self._graph = graph
         self._ops = ops
         self._around = around
@@ -100,7 +103,7 @@ class _RegisterOrder:
             for word in (word for register in live_ins_below for word in self._words(register)):
                 self._reads.setdefault(word, [_Access(exit_node, None)])
 
-    def add(self, node: Node, op: Op) -> None:
+    def add(self, node: SUnit, op: Op) -> None:
         operands = [(n, o) for n, o in enumerate(op.instruction.operands) if o.register]
         for index, operand in operands:
             if operand.is_def:
@@ -121,7 +124,7 @@ class _RegisterOrder:
     def _operand(self, access: _Access) -> Operand:
         return self._ops[access.node.index].operands[access.operand or 0]
 
-    def _connect_data(self, node: Node, index: int, read: _Access, register: str) -> None:
+    def _connect_data(self, node: SUnit, index: int, read: _Access, register: str) -> None:
         latencies, writer = self._around.latencies, self._ops[node.index]
         if read.operand is None:
             latency = latencies.of_result(writer, index) if is_declared(writer, index) else 0
@@ -133,7 +136,7 @@ class _RegisterOrder:
         else:
             self._graph.connect(node, read.node, Kind.DATA, latency, register)
 
-    def _read_physical(self, node: Node, index: int, operand: Operand) -> None:
+    def _read_physical(self, node: SUnit, index: int, operand: Operand) -> None:
         for word in self._words(operand.register):
             for write in self._writes.get(word, ()):
                 if write.node is not node:
@@ -142,7 +145,7 @@ class _RegisterOrder:
                     )
             self._reads.setdefault(word, []).append(_Access(node, index))
 
-    def _write_physical(self, node: Node, index: int, operand: Operand) -> None:
+    def _write_physical(self, node: SUnit, index: int, operand: Operand) -> None:
         words, is_dead = self._words(operand.register), index in self._ops[node.index].dead
         for write in (write for word in words for write in self._writes.get(word, ())):
             are_both_dead = is_dead and write.operand in self._ops[write.node.index].dead
@@ -158,42 +161,42 @@ class _RegisterOrder:
                 self._writes.pop(word, None)
             self._writes.setdefault(word, []).append(_Access(node, index))
 
-    def _lanes(self, operand: Operand) -> int:
-        return operand.lanes & self._around.classes[operand.register].lanes
+    def _lane_mask(self, operand: Operand) -> int:
+        return operand.lanes & self._around.classes[operand.register].lane_mask
 
-    def _read_virtual(self, node: Node, index: int, operand: Operand) -> None:
-        register, lanes = operand.register, self._lanes(operand)
-        self._reads.setdefault(register, []).append(_Access(node, index, lanes))
+    def _read_virtual(self, node: SUnit, index: int, operand: Operand) -> None:
+        register, lane_mask = operand.register, self._lane_mask(operand)
+        self._reads.setdefault(register, []).append(_Access(node, index, lane_mask))
         for write in self._writes.get(register, ()):
-            if write.lanes & lanes and write.node is not node:
+            if write.lane_mask & lane_mask and write.node is not node:
                 self._graph.connect(node, write.node, Kind.ANTI, 0, register)
 
-    def _write_virtual(self, node: Node, index: int, operand: Operand) -> None:
-        op, register, lanes = self._ops[node.index], operand.register, self._lanes(operand)
-        ended = lanes
+    def _write_virtual(self, node: SUnit, index: int, operand: Operand) -> None:
+        op, register, lane_mask = self._ops[node.index], operand.register, self._lane_mask(operand)
+        ended = lane_mask
         if not operand.subregister:
             ended = -1
         elif index in op.undef:
             ended = -1
             for later, other in op.virtual_defs():
                 if later > index and other.register == register:
-                    ended &= ~self._lanes(other)
+                    ended &= ~self._lane_mask(other)
         if index not in op.dead:
             reads = self._reads.get(register, [])
             for read in reads:
-                if read.lanes & ended & lanes:
+                if read.lane_mask & ended & lane_mask:
                     self._connect_data(node, index, read, register)
-                read.lanes &= ~ended
-            self._reads[register] = [read for read in reads if read.lanes]
+                read.lane_mask &= ~ended
+            self._reads[register] = [read for read in reads if read.lane_mask]
         if self._around.def_counts[register] > 1:
-            self._order_writes(node, register, lanes)
+            self._order_writes(node, register, lane_mask)
 
-    def _order_writes(self, node: Node, register: str, lanes: int) -> None:
+    def _order_writes(self, node: SUnit, register: str, lane_mask: int) -> None:
         writes = self._writes.setdefault(register, [])
         for write in writes:
-            if write.lanes & lanes and write.node is not node:
+            if write.lane_mask & lane_mask and write.node is not node:
                 self._graph.connect(node, write.node, Kind.OUTPUT, 1, register)
-                if rest := write.lanes & ~lanes:
+                if rest := write.lane_mask & ~lane_mask:
                     writes.append(_Access(write.node, None, rest))
-                write.node, write.lanes = node, write.lanes & lanes
-        writes.append(_Access(node, None, lanes))
+                write.node, write.lane_mask = node, write.lane_mask & lane_mask
+        writes.append(_Access(node, None, lane_mask))

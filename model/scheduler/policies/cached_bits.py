@@ -1,4 +1,7 @@
-"""142361: the bits that marked the regions at the minimum occupancy (RegionsWithMinOcc)."""
+"""142361: the bits that marked the regions at the minimum occupancy (RegionsWithMinOcc).
+
+Follows `GCNScheduleDAGMILive` in `GCNSchedStrategy.cpp`, as it was before that pull request.
+"""
 
 from ...trace import Stage
 from ..code.program import Region
@@ -30,7 +33,7 @@ class BitKeeper(Policy):
         super().reschedule_unclustered(run)
 
     def _update(self, run: Run, region: Region) -> None:
-        if region.pressure.occupancy(run.subject.cpu) == run.minimum_occupancy:
+        if region.pressure.occupancy(run.info.cpu) == run.minimum_occupancy:
             self.marked.add(region)
         else:
             self.marked.discard(region)

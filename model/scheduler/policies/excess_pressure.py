@@ -1,4 +1,7 @@
-"""118722: a draft of rematerialization that plans for spills and occupancy in one pass."""
+"""118722: a draft of rematerialization that plans for spills and occupancy in one pass.
+
+Follows that pull request's change to `PreRARematStage` in `GCNSchedStrategy.cpp`.
+"""
 
 from collections.abc import Iterable
 
@@ -28,7 +31,7 @@ class ExcessPressure(BitKeeper):
             run.decide("skipped: there is only one region, or no marked one has VGPRs to save")
             return
         record_live_outs(run.program, run.liveness)
-        search = SearchInCodeOrder(run.program, run.liveness, run.subject.allocatable_words)
+        search = SearchInCodeOrder(run.program, run.liveness, run.info.allocatable_words)
         classes = run.program.classes
         plan, is_complete = _plan(
             work, (c for c in search.candidates() if classes[c.register].bank == "vgpr")
@@ -42,7 +45,7 @@ class ExcessPressure(BitKeeper):
 
     def _needs(self, run: Run) -> dict[Region, Need]:
         """A region without its bit is passed over, even if it spills."""
-        cpu, minimum = run.subject.cpu, run.minimum_occupancy
+        cpu, minimum = run.info.cpu, run.minimum_occupancy
         needs = {
             region: need_of(
                 cpu, region.pressure.sgprs, region.pressure.vector_registers(cpu), minimum
@@ -76,7 +79,7 @@ def _plan(
         plan += [candidate] if helped else []
         for region in helped:
             old = needs.pop(region)
-            new = old.after_saving(count_words(candidate.lanes))
+            new = old.after_saving(count_words(candidate.lane_mask))
             # The draft has this test the wrong way round: it meant that no other region spills.
             if old.spills and not new.spills and any(need.spills for need in needs.values()):
                 spill_cutoff = len(plan)
@@ -93,7 +96,7 @@ def _is_relieved(region: Region, candidate: Candidate) -> bool:
 
 def _carry_out(run: Run, plan: list[Candidate], waves: int, has_spills: bool) -> None:
     """Moves that avoid spills always stay. Others stay if every region then has the waves."""
-    regions, cpu = run.program.regions, run.subject.cpu
+    regions, cpu = run.program.regions, run.info.cpu
     touched = [r for r in regions if any(_is_relieved(r, candidate) for candidate in plan)]
     editor = RematEditor(run)
     for candidate in plan:

@@ -1,4 +1,7 @@
-"""The points at which a policy may depart from the embedded LLVM."""
+"""The points at which a policy may depart from the embedded LLVM.
+
+Follows the subclasses of `GCNSchedStage` in `GCNSchedStrategy.cpp`.
+"""
 
 from ..code.program import Program, Region
 from ..picking.coexec import Priorities
@@ -19,7 +22,7 @@ class Policy:
         rewrite.rewrite_mfmas(run, rewrite_costs.price)
 
     def reschedule_unclustered(self, run: Run) -> None:
-        cpu = run.subject.cpu
+        cpu = run.info.cpu
         rescheduling.reschedule_unclustered(
             run, lambda region, waves: region.pressure.occupancy(cpu) == waves
         )

@@ -1,4 +1,7 @@
-"""PreRARematerialize: sinks cheap defs to their readers, to gain a wave or to spill less."""
+"""PreRARematerialize: sinks cheap defs to their readers, to gain a wave or to spill less.
+
+Follows `PreRARematStage` in `GCNSchedStrategy.cpp`.
+"""
 
 from dataclasses import dataclass
 
@@ -29,7 +32,7 @@ class Option:
 
 def rematerialize(run: Run, rounds: type["Rounds"]) -> None:
     run.begin(Stage.REMATERIALIZE)
-    budgets, regions = run.subject.budgets, run.program.regions
+    budgets, regions = run.info.budgets, run.program.regions
     if len(regions) < 2:
         run.decide("skipped: there is only one region")
         return
@@ -66,7 +69,7 @@ def _reschedule_all_or_none(
     run: Run, touched: list[Region], waves: int, editor: RematEditor, record: Rematerialization
 ) -> None:
     """Only the touched regions are checked against the new occupancy."""
-    budgets = run.subject.budgets
+    budgets = run.info.budgets
     reached = min(
         budgets.most_waves, *(r.pressure.occupancy(budgets.cpu) for r in run.program.regions)
     )
@@ -120,7 +123,7 @@ class Rounds:
     def run(self) -> list[Region]:
         """The regions where a moved register was live, with their pressure updated."""
         run, program = self._run, self._run.program
-        candidates = self.search(program, run.liveness, run.subject.allocatable_words).candidates()
+        candidates = self.search(program, run.liveness, run.info.allocatable_words).candidates()
         options = [
             self._option(candidate, position) for position, candidate in enumerate(candidates)
         ]
@@ -154,7 +157,7 @@ class Rounds:
             for region in program.regions
             if register in region.live_in or register in region.live_out
         }
-        saving = LiveSet({register: candidate.lanes}, program.classes).pressure
+        saving = LiveSet({register: candidate.lane_mask}, program.classes).pressure
         return Option(candidate, position, saving, regions)
 
     def _uncertain_regions(self, option: Option) -> list[Region]:
@@ -191,5 +194,5 @@ class Rounds:
                 self._missing.discard(region)
 
     def _check_saving(self, pressure: RegisterPressure, saving: RegisterPressure) -> None:
-        if is_lower(pressure, saving, self._run.subject.budgets):
+        if is_lower(pressure, saving, self._run.info.budgets):
             raise LlvmAborts("assertion: saving beyond current RP")

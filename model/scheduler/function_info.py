@@ -1,4 +1,7 @@
-"""Reads what the scheduler must know about a function from its IR, its header and the flags."""
+"""Reads what the scheduler must know about a function from its IR, its header and the flags.
+
+Follows `SIMachineFunctionInfo` and `GCNSubtarget`.
+"""
 
 import re
 from dataclasses import dataclass
@@ -31,7 +34,7 @@ _UNBOUNDED = 1 << 32
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class FunctionInfo:
     module: Module
     options: Options
     machine: MachineModel
@@ -50,7 +53,7 @@ class Subject:
         return self.budgets.cpu
 
 
-def read_subject(module: Module, function: Function, config: Config) -> Subject:
+def read_function_info(module: Module, function: Function, config: Config) -> FunctionInfo:
     attributes = module.attributes(function)
     options = read_options(config, attributes)
     fields = dict(_FIELD.findall(function.section("machineFunctionInfo")))
@@ -98,7 +101,7 @@ def read_subject(module: Module, function: Function, config: Config) -> Subject:
         )
 
     allocatable = count("$sgpr", "$vcc"), count("$vgpr")
-    return Subject(
+    return FunctionInfo(
         module,
         options,
         machine,
@@ -172,6 +175,6 @@ def _free_fence_scopes(module: Module, is_workgroup_free: bool) -> frozenset[int
     """A fence names its scope by a number, and scopes are numbered as the module mentions them."""
     accesses = (m for f in module.functions for i in f.instructions() for m in i.memory)
     mentioned = sync_scopes((module.ir or "") + "".join(accesses))
-    free = (*_SCOPES_WITHIN_A_WAVE, *["workgroup"] * is_workgroup_free)
+    free = (*_SCOPES_WITHIN_A_WAVE, "workgroup") if is_workgroup_free else _SCOPES_WITHIN_A_WAVE
     scopes = dict.fromkeys(["singlethread", "", *mentioned, *free])
     return frozenset(number for number, scope in enumerate(scopes) if scope in free)
