@@ -201,6 +201,10 @@
   llvm: [24]
   fails: *wrong-sum
   trigger: [mfma-rewrite, mfma-sum-read-around-change]
+- name: mfma-read-above-def-in-loop
+  llvm: [24]
+  fails: *wrong-sum
+  trigger: [mfma-rewrite, mfma-sum-read-above-def]
 - name: mfma-rewrite-splits-interval
   llvm: [24]
   fails: [{kind: invalid-mir, rules: [Multiple connected components in live interval]}]

@@ -55,7 +55,7 @@ def _def_that_ends_other_lanes(scene: Scene) -> Scene | None:
         region = next((region for region in scene.regions if d.place in region), {})
         later = [i for p, i in region.items() if p > d.place and not i.is_debug]
         reads = (o for i in later for o in i.operands if o.unit == d.operand.unit and not o.is_def)
-        if not d.live_after & ~reduce(or_, map(liveness.lanes_of, reads), d.written):
+        if not d.live_after & ~reduce(or_, map(liveness.lane_mask_of, reads), d.written):
             loose.append((d.place, d.operand.register))
     return with_readers(scene, loose)
 

@@ -1,5 +1,6 @@
 """What becomes of the results and accumulators of MFMAs outside their chain."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,7 +19,7 @@ class _Sum:
     defs: list[tuple[Instruction, Operand]] = field(default_factory=list)
     reads: list[tuple[Instruction, Operand]] = field(default_factory=list)
     stories: dict[int, str] = field(default_factory=dict)
-    """For each block in order: `d` for a def of it or of exec, `r` for a read outside the chain."""
+    """Of each block: `d` for a def, `r` for a read outside the chain, `x` for a write of exec."""
 
 
 def _sum_positions(instruction: Instruction) -> list[int]:
@@ -36,7 +37,7 @@ def _sums(scene: Scene) -> dict[str, _Sum]:
     code = {place: i for place, i in scene.code.items() if not i.is_debug}
     for (block, _), instruction in code.items():
         for own in mentions.values() if effects_of(instruction).writes_exec else ():
-            own.stories[block] = own.stories.get(block, "") + "d"
+            own.stories[block] = own.stories.get(block, "") + "x"
         for operand in (o for o in reversed(instruction.operands) if o.register):
             own = mentions[operand.register]
             (own.defs if operand.is_def else own.reads).append((instruction, operand))
@@ -110,8 +111,8 @@ def _is_written_by_unrewritten(one: _Sum, sums: dict[str, _Sum]) -> bool:
     return len(one.defs) > 1 and any(_stays_in_vgprs(i, sums) for i, _ in one.defs)
 
 
-def _is_read_around_change(one: _Sum, _: object) -> bool:
-    return any("d" in story.strip("d") for story in one.stories.values())
+def _has_story(pattern: str) -> Callable[[_Sum, object], bool]:
+    return lambda one, _: any(re.search(pattern, story) for story in one.stories.values())
 
 
 TRIGGERS: dict[str, Trigger] = {
@@ -120,7 +121,8 @@ TRIGGERS: dict[str, Trigger] = {
     "mfma-sum-redefined": _isolating(lambda one, _: len(one.defs) > 1),
     "mfma-sum-read-by-unrewritten": _isolating(_is_read_by_unrewritten),
     "mfma-sum-written-by-unrewritten": _isolating(_is_written_by_unrewritten),
-    "mfma-sum-read-around-change": _isolating(_is_read_around_change),
+    "mfma-sum-read-around-change": _isolating(_has_story("r[dx]+r")),
+    "mfma-sum-read-above-def": _isolating(_has_story("rx*d")),
     "mfma-sum-physical": _isolating(lambda one, _: any(not o.is_virtual for _, o in one.reads)),
     "mfma-sum-undef": _isolating(lambda one, _: any("undef" in o.flags for _, o in one.reads)),
     "mfma-sum-defined-by-later-operand": _isolating(

@@ -26,8 +26,8 @@ def _candidates(scene: Scene) -> dict[Place, Instruction]:
 
 def _remat(scene: Scene) -> Scene | None:
     """With no trace, only the run without candidates shows that one took part."""
-    is_seen = not scene.trace or scene.trace.rematerialization
-    return scene.made_opaque(_candidates(scene)) if is_seen and scene.remat_candidates else None
+    is_seen = scene.trace.rematerialization if scene.trace else scene.remat_candidates
+    return scene.made_opaque(_candidates(scene)) if is_seen else None
 
 
 def _kept_remat(scene: Scene) -> Scene | None:

@@ -103,7 +103,8 @@ def _explorer(
     folder: Path, cases: object, settings: Settings, budget: Budget, jobs: int, state: State
 ) -> Explorer:
     # Atheris makes no two runs alike, which a number of cases promises.
-    share = settings.atheris_share * (budget.cases is None or settings.engine is Engine.ATHERIS)
+    is_repeatable = budget.cases is not None and settings.engine is not Engine.ATHERIS
+    share = 0 if is_repeatable else settings.atheris_share
     shard, shards = settings.shard
     is_generated = isinstance(cases, CaseSource)
     source = replace(cases, seed=cases.seed * shards + shard - 1) if is_generated else None

@@ -150,8 +150,15 @@ class Ledger:
     def _keep(self, state: State, example: Example, sighting: Sighting) -> None:
         found = example.reported
         index = _place(state, example.cause, found.known_as, found.property)
+        row, seen = Row(example.cause, _needs(example), found.known_as), sighting.diagnosis.hit
+        for at, old in enumerate(state.rows) if index is None else ():
+            # With its file lost, only a hit can tell which cause a migrated finding has.
+            is_lost = old.is_migrated and state.findings[at].path in self._lost
+            if is_lost and old.cause.matches(seen):
+                index, state.rows[at] = at, row
+                break
         if index is None:
-            index, row = len(state.rows), Row(example.cause, _needs(example), found.known_as)
+            index = len(state.rows)
             stem = file_stem(found.signature, index)
             state.findings.append(
                 structs.replace(found, hits=0, first_case=state.cases, path=f"findings/{stem}.mir")

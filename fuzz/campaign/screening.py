@@ -105,7 +105,9 @@ def _check(
         if hit.finding.property not in COMPARISONS:
             cost = judge.llvm.cost_of_a_death if hit.finding.kind in DEATHS else _COST_OF_A_DOUBT
             cost = _COST_OF_A_HANG if hit.finding.rule in (logs.STUCK, logs.OUT_OF_MEMORY) else cost
-            shape = f"{diagnosis.cause.name}, {'realistic' if is_realistic else 'wild'}"
+            shape = diagnosis.cause.name + (
+                "" if is_realistic else ", with dead code or undef reads"
+            )
             result.experience.note_hit(shape, cost, group, hit.case.function)
 
 

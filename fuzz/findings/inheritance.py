@@ -3,7 +3,7 @@
 from ...model import Failed, Scheduled
 from ...properties import Finding, LeftOut, Undecided, Verdict
 from ...properties.comparing import refusal
-from ...properties.comparing.differences import difference
+from ...properties.comparing.differences import find_difference
 from .records import Judgement
 
 
@@ -19,7 +19,7 @@ def introduced(verdict: Verdict, untraced: Judgement, old: Judgement, build: str
     name, ours = verdict.property, untraced.outcome
     earlier = [v for v in old.verdicts if v.property == name]
     if not isinstance(verdict, Finding):
-        is_same = verdict in earlier and not difference(ours, old.outcome)
+        is_same = verdict in earlier and not find_difference(ours, old.outcome)
         return Inherited(f"undecided on {build} too", name) if is_same else verdict
     gone = LeftOut if verdict.kind == "note" else Inherited
     inherited = gone(f"{verdict.kind} on {build} too", name)

@@ -110,7 +110,7 @@ class Reducer:
             candidate = edits.apply(edits.items) if edits.items else None
             if candidate and candidate.is_simpler_than(case):
                 case = candidate
-                chain += [Candidate(case, Cursor(0))] * (_key(case) not in self._missed)
+                chain += [] if _key(case) in self._missed else [Candidate(case, Cursor(0))]
         if hit := self._first_hit(reversed(chain)):
             self._accept(hit.case)
         return self._case is not start

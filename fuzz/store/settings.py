@@ -15,7 +15,7 @@ MAY_CHANGE = ("limits", "corpus")
 _DEEP_COST = 4
 _DEEP_COST_OF_THE_MODEL = 2
 _ATHERIS_PART = 0.1
-"""Of the deep share. docs/search.md says why it is small."""
+"""Of the time for the costly checks. docs/search.md says why it is small."""
 
 
 class Engine(StrEnum):

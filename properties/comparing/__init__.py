@@ -11,7 +11,7 @@ from ..costs import Costs, compared_costs
 from ..reading import as_read
 from ..schedule import Run, Schedule
 from ..verdicts import Finding, LeftOut, Undecided, Verdict
-from .differences import Names, difference, has_same_code
+from .differences import Names, find_difference, has_same_code
 from .regressions import deciding_measure, loss, regression
 
 AGREEMENT, NO_REGRESSION = COMPARISONS = ("agreement", "no_regression")
@@ -61,13 +61,13 @@ def _agrees(names: Names, model: str, is_asked: bool, schedule: Schedule) -> Ite
     ours, theirs = Scheduled(schedule.after, schedule.trace), schedule.run(Run.OLD)
     if reason := refusal(theirs, names[1]):
         yield (Undecided if is_asked else LeftOut)(reason)
-    elif not theirs or not (found := difference(ours, theirs, names)):
+    elif not theirs or not (found := find_difference(ours, theirs, names)):
         return
     elif not model and has_same_code(ours, theirs) and _start_apart(schedule):
         yield LeftOut("the recorded occupancy, which differs before either build schedules")
     else:
         if ours.trace and (traced := schedule.run(Run.OLD_TRACED)):
-            found = difference(ours, traced, names) or found
+            found = find_difference(ours, traced, names) or found
         rule = f"differs from {model if model == names[1] else 'the other build'}"
         yield Finding("divergence" if is_asked else "note", rule, found.text, stage=found.stage)
 

@@ -23,7 +23,7 @@ _PRINTED_WITH_NAMES = ("INLINEASM", "S_WAITCNT", "S_DELAY_ALU", "S_WAIT_LOADCNT_
 
 
 Names = tuple[str, str]
-_MODEL_AND_LLVM = ("the model", "LLVM")
+MODEL_AND_LLVM = ("the model", "LLVM")
 
 
 class Difference(NamedTuple):
@@ -41,14 +41,16 @@ class _Event(NamedTuple):
         return f"{self.what} ({self.why})" if self.why else self.what
 
 
-def difference(ours: Outcome, theirs: Outcome, names: Names = _MODEL_AND_LLVM) -> Difference | None:
+def find_difference(
+    ours: Outcome, theirs: Outcome, names: Names = MODEL_AND_LLVM
+) -> Difference | None:
     """None if both fail in the same way, or give the same code and occupancy up to register names.
 
     If both have a trace, the text starts with the first pick or decision that differs.
     """
     if not (found := _outcome_difference(ours, theirs, names)):
         return None
-    if ours.trace and theirs.trace and (parting := first_parting(ours.trace, theirs.trace, names)):
+    if ours.trace and theirs.trace and (parting := find_parting(ours.trace, theirs.trace, names)):
         return Difference(f"{parting.text}; in the end, {found}", parting.stage)
     return Difference(found)
 
@@ -58,10 +60,10 @@ def has_same_code(ours: Outcome, theirs: Outcome) -> bool:
     if isinstance(ours, Failed) or isinstance(theirs, Failed):
         return False
     one, other = ours.function, theirs.function
-    return one.blocks == other.blocks or not _code_difference(one, other, _MODEL_AND_LLVM)
+    return one.blocks == other.blocks or not _code_difference(one, other, MODEL_AND_LLVM)
 
 
-def first_parting(ours: Trace, theirs: Trace, names: Names = _MODEL_AND_LLVM) -> Difference | None:
+def find_parting(ours: Trace, theirs: Trace, names: Names = MODEL_AND_LLVM) -> Difference | None:
     """The first pick or decision that differs, even if the outputs are the same."""
     end = _Event("", "at last", "ends")
     for mine, other in zip_longest(_events(ours), _events(theirs), fillvalue=end):

@@ -18,12 +18,12 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from kernels.compile import OPENCL_NAMES, TRITON_NAMES, OpenCl, Triton
 
 from gcnfuzz.fuzz.cases.files import Overrides, Source, find_files
+from gcnfuzz.fuzz.divergence import difference
 from gcnfuzz.fuzz.llvm import open_llvm
 from gcnfuzz.generators import BATCH_SIZE, CaseSource
 from gcnfuzz.model import Config, Failed, InputError
 from gcnfuzz.model.scheduler import Model, NotModelled, Strategy
 from gcnfuzz.model.trace import Stage
-from gcnfuzz.properties.comparing.differences import difference
 from support import SHARED
 
 CPUS = ("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1250")
@@ -48,7 +48,7 @@ def compare(llvm, module, config):
             continue
         if found := difference(ours, theirs):
             counts["outcome", "miss"] += 1
-            counts["miss", f"{function.name} on {config}: {found.text[:160]}"] += 1
+            counts["miss", f"{function.name} on {config}: {found[:160]}"] += 1
             continue
         counts["outcome", "match"] += 1
         counts["outcome", "of the matches, both fail"] += isinstance(ours, Failed)

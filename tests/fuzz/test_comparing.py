@@ -6,9 +6,9 @@ import shlex
 import pytest
 
 from gcnfuzz.fuzz.cases.files import Overrides
+from gcnfuzz.fuzz.divergence import difference
 from gcnfuzz.fuzz.jobs import predict_file
 from gcnfuzz.model import Config, InputError, Scheduled, read_module
-from gcnfuzz.properties.comparing.differences import difference
 from support import CORPUS, function_text, gcnfuzz, need_shared, need_tool
 
 RUN = "# RUN: llc -mcpu=gfx942\n"

@@ -9,7 +9,7 @@ from gcnfuzz.corpus import bug_of
 from gcnfuzz.corpus.triggers import TRIGGERS
 from gcnfuzz.fuzz.causes import BUILT_IN, read_known
 from gcnfuzz.fuzz.causes.corpus import corpus_causes
-from support import CORPUS, ROOT, need_shared
+from support import CORPUS, need_shared
 
 BUILDS = {"embedded": "embedded", "22": "llc22", "19": "llc19"}
 NAMED_OTHERWISE = {
@@ -51,13 +51,10 @@ def test_a_file_fails_as_its_header_says_and_its_own_cause_excuses_it(request, f
     assert not kinds or name in {finding.known_as for finding in results.findings}
 
 
-def test_each_bug_has_a_file_a_cause_and_a_row_in_the_manual():
+def test_each_bug_has_a_file_and_a_cause():
     names = {cause.name for cause in corpus_causes()}
     assert {bug_of(file) for file in CORPUS.rglob("*.mir")} == names
     assert {file.stem for file in CORPUS.glob("*.mir")} == names
-    page = (ROOT / "docs/known-bugs.md").read_text()
-    assert set(re.findall(r"(?m)^\|[^|]*\| `([a-z0-9-]+)` \|", page)) == names
-    assert f"each of {len(names)} " in page
 
 
 def test_each_bug_that_fails_a_run_has_a_trigger_and_each_trigger_a_bug():

@@ -8,6 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from gcnfuzz.fuzz.cases.files.run_lines import read_run_lines
+from gcnfuzz.fuzz.divergence import difference
 from gcnfuzz.generators import Feature
 from gcnfuzz.generators.strategies import functions
 from gcnfuzz.model import Config, InputError, Scheduled, read_module
@@ -22,7 +23,6 @@ from gcnfuzz.model.scheduler.policies.excess_counts import Need
 from gcnfuzz.model.scheduler.stages.remat_edits import RematEditor
 from gcnfuzz.model.trace import Rematerialization, Stage, Trace
 from gcnfuzz.properties import Finding, LeftOut, Property, Schedule, check_schedule
-from gcnfuzz.properties.comparing.differences import difference
 from gcnfuzz.properties.equivalence import same_meaning
 from gcnfuzz.properties.invariants.remat_conditions import remat_conditions
 from gcnfuzz.properties.invariants.rollback import rollback

@@ -78,7 +78,7 @@ class Explorer:
         if (
             not self._source
             or not has_earned
-            or now - self._looked < _SECONDS_BETWEEN_LOOKS * bool(self._processes)
+            or (self._processes and now - self._looked < _SECONDS_BETWEEN_LOOKS)
         ):
             return None
         self._start(self._source)

@@ -28,8 +28,8 @@ def drop_keys(case: Draft) -> Edits:
     text = "".join(instruction.text for instruction in case.function.instructions())
     needed = (
         _NEEDED_KEYS
-        + ("stack:",) * ("%stack." in text)
-        + ("fixedStack:",) * ("%fixed-stack." in text)
+        + (("stack:",) if "%stack." in text else ())
+        + (("fixedStack:",) if "%fixed-stack." in text else ())
     )
     keys = [m for m in _TOP_LEVEL.finditer(case.function.header) if not m[0].startswith(needed)]
     keys.sort(key=lambda match: not match[0].startswith(("machineFunctionInfo", "registers")))

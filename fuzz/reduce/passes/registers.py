@@ -49,7 +49,8 @@ def _class_like(old: RegisterClass, words: int) -> RegisterClass | None:
         return find_class("sgpr_32" if bank == "sgpr" else f"{bank}_32")
     prefix = {"vgpr": "vreg", "agpr": "areg"}.get(bank, bank)
     # The aligned classes are valid on every CPU.
-    return register_classes().get(f"{prefix}_{32 * words}" + "_align2" * (bank != "sgpr"))
+    suffix = "" if bank == "sgpr" else "_align2"
+    return register_classes().get(f"{prefix}_{32 * words}{suffix}")
 
 
 def _split(old: RegisterClass, words: int) -> list[RegisterClass]:

@@ -6,11 +6,11 @@ import pytest
 from kernels.compile import OpenCl
 
 from gcnfuzz.fuzz.cases.files import Overrides, Source
+from gcnfuzz.fuzz.divergence import difference, first_parting
 from gcnfuzz.generators import CaseSource
 from gcnfuzz.model import Config, Failed, Module, Scheduled, read_function, read_module
 from gcnfuzz.model.scheduler import Model, NotModelled
 from gcnfuzz.model.trace import Stage
-from gcnfuzz.properties.comparing.differences import difference, first_parting
 from support import CORPUS, module_of, need_shared
 
 REWRITE = "-amdgpu-disable-rewrite-mfma-form-sched-stage=false"

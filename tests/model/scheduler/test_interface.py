@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from gcnfuzz.fuzz.divergence import difference
 from gcnfuzz.model import Config, Failed, Module, Scheduled, read_function
 from gcnfuzz.model.scheduler import Model, NotModelled
 from gcnfuzz.model.trace import Stage
-from gcnfuzz.properties.comparing.differences import difference
 from support import function_text, module_of
 
 GFX942 = Config("gfx942")
@@ -67,7 +67,7 @@ def test_a_difference_names_the_first_pick_that_differs(embedded):
     assert difference(same, theirs) is None
     reordered = replace(GFX942, flags=("-enable-misched=false",))
     (unscheduled,) = Model().schedule(module, reordered, trace=True)
-    message = difference(unscheduled, theirs).text
+    message = difference(unscheduled, theirs)
     assert "but LLVM schedules region 0 in OccInitialSchedule" in message
 
     top_down = replace(GFX942, flags=("-misched-prera-direction=topdown",))
@@ -91,18 +91,18 @@ def outcome_of(body, occupancy=8):
 def test_only_register_names_may_differ(old, new):
     assert difference(outcome_of(LOADS.replace("%3", "%9")), outcome_of(LOADS)) is None
     found = difference(outcome_of(LOADS.replace(old, new)), outcome_of(LOADS))
-    assert found.text.startswith("in bb.0")
+    assert found.startswith("in bb.0")
 
 
 def test_occupancy_and_failures_are_compared():
     assert (
-        difference(outcome_of(LOADS, 7), outcome_of(LOADS)).text
+        difference(outcome_of(LOADS, 7), outcome_of(LOADS))
         == "the model records 7 waves, but LLVM 8"
     )
-    assert "records 1 wave, but" in difference(outcome_of(LOADS, 1), outcome_of(LOADS)).text
+    assert "records 1 wave, but" in difference(outcome_of(LOADS, 1), outcome_of(LOADS))
     crash = Failed("crash", "null", "")
     assert difference(crash, crash) is None
     assert (
-        difference(outcome_of(LOADS), crash).text
+        difference(outcome_of(LOADS), crash)
         == "the model gives valid code, but LLVM ends with crash (null)"
     )

@@ -139,7 +139,7 @@ def _rows(
 
 
 def _pieces(line: Line, registers: Collection[str]) -> list[tuple[str, str]]:
-    text = line.text[:_LONGEST_LINE] + " ⋯" * (len(line.text) > _LONGEST_LINE)
+    text = f"{line.text[:_LONGEST_LINE]} ⋯" if len(line.text) > _LONGEST_LINE else line.text
     roles = dict.fromkeys(registers, "faulty")
     roles |= {line.instruction.opcode: "opcode"} if line.instruction else {}
     words = re.split(r"(%?\w+)", text)
