@@ -14,7 +14,7 @@ import pytest
 
 from gcnfuzz.fuzz.campaign.pools import local_pool
 from gcnfuzz.fuzz.llvm import logs
-from gcnfuzz.model import InputError
+from gcnfuzz.model import Config, InputError
 from support import COMMAND
 
 
@@ -136,12 +136,12 @@ def test_a_limit_on_file_size_is_no_finding(campaign, undisturbed, monkeypatch):
 )
 def test_a_failed_write_is_no_crash(status, log):
     with pytest.raises(InputError, match="LLVM cannot write its output"):
-        logs.read_failure(status, log, None)
+        logs.read_failure(status, log, Config())
 
 
 def test_a_crash_that_quotes_a_failed_write_is_a_crash():
     log = "  S_NOP 0 ; open: No space left on device\n"
-    assert logs.read_failure(-signal.SIGSEGV, log, None).kind == "crash"
+    assert logs.read_failure(-signal.SIGSEGV, log, Config()).kind == "crash"
 
 
 def test_a_timed_run_that_is_stopped_keeps_a_finding_that_it_was_shrinking(campaign):

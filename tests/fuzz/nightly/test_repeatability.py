@@ -70,6 +70,7 @@ def test_shards_divide_the_cases_of_atheris():
 def test_messages_that_always_differ_do_not_grow_the_folder(campaign, tmp_path, monkeypatch):
     monkeypatch.setattr(ledger, "_MOST_ROWS", 3)
     monkeypatch.setattr(ledger, "_MOST_REASONS", 5)
+    monkeypatch.setattr(feedback, "_MOST_SHAPES", 3)
     settings = with_property(tmp_path, 'return [Finding("note", name, name), LeftOut(name)]')
     for cases in (20, 40):
         state = run(settings, tmp_path / "out", cases)
