@@ -169,7 +169,13 @@
   trigger: [mfma-rewrite, mfma-sum-physical]
 - name: mfma-undef-src2
   llvm: [24]
-  fails: [{kind: crash, rules: [SIGSEGV, a register has no value where its defs are looked for], stages: [RewriteMFMAForm]}]
+  fails:
+  - kind: crash
+    rules:
+    - SIGSEGV
+    - "assertion: Attempt to compare reserved index."
+    - a register has no value where its defs are looked for
+    stages: [RewriteMFMAForm]
   trigger: [mfma-rewrite, mfma-sum-undef]
 - name: mfma-rewrite-reads-immediate
   llvm: [24]

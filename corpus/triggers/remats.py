@@ -10,7 +10,7 @@ from ...model.target import traits_of
 from ...model.trace import Stage
 from ...properties import effects_of
 from .lanes import defs_of, with_readers
-from .scene import Place, Scene, Trigger
+from .scene import Place, Scene, Trigger, opaque
 
 _ALWAYS_THERE = ("$exec", "$mode")
 
@@ -58,7 +58,13 @@ def _scalar_of_divergent_loop(scene: Scene) -> Scene | None:
             unit in written and function.classes[unit].bank == "sgpr" for unit in reads
         ):
             exits += [place for place, effects in code.items() if effects.writes_exec]
-    return scene.without(exits)
+    return scene.edited({place: _without_exec(scene.code[place]) for place in exits})
+
+
+def _without_exec(instruction: Instruction) -> list[Instruction]:
+    """What it saves must still have a def."""
+    operands = [operand for operand in instruction.operands if operand.is_virtual]
+    return [opaque(operands)] if any(operand.is_def for operand in operands) else []
 
 
 def _is_original(instruction: Instruction, copy: Instruction, scene: Scene) -> bool:
