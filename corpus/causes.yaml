@@ -170,11 +170,9 @@
 - name: mfma-undef-src2
   llvm: [24]
   fails:
+  - {kind: crash, rules: [SIGSEGV], frames: *scheduler}
   - kind: crash
-    rules:
-    - SIGSEGV
-    - "assertion: Attempt to compare reserved index."
-    - a register has no value where its defs are looked for
+    rules: ["assertion: Attempt to compare reserved index.", a register has no value where its defs are looked for]
     stages: [RewriteMFMAForm]
   trigger: [mfma-rewrite, mfma-sum-undef]
 - name: mfma-rewrite-reads-immediate

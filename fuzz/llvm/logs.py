@@ -137,8 +137,10 @@ def invalid_output(failure: Failed) -> Failed:
     """From a log in which the verifier objects to a schedule."""
     rule = next(iter(_VERIFIER_MESSAGE.findall(failure.log)), failure.message)
     report = next(iter(_FIRST_REPORT.findall(failure.log)), "")
-    named = _REPORTED_REGISTER.search(report)
-    registers = [named[1] or named[2]] if named else dict.fromkeys(re.findall(r"%\d+\b", report))
+    # One wrong live interval can spoil the flags of another register that is reported first.
+    named = map("".join, _REPORTED_REGISTER.findall(failure.log))
+    mentioned = () if _REPORTED_REGISTER.search(report) else re.findall(r"%\d+\b", report)
+    registers = dict.fromkeys([*mentioned, *named])
     return Failed("invalid-mir", rule, failure.log, failure.trace, rule, registers=(*registers,))
 
 

@@ -94,6 +94,8 @@ class Reducer:
             everything = (*PREPARING, *CUTTING, *POLISHING)
             while self._sweep(everything) or self._tidy() or not self._confirm():
                 pass
+            # A batch that was started ahead still holds an LLVM, which the caller wants back.
+            self._pool.shutdown(cancel_futures=True)
         finally:
             self._pool.shutdown(wait=False, cancel_futures=True)
 
@@ -191,12 +193,12 @@ class Reducer:
     def _first_hit(self, candidates: Iterator[Candidate]) -> Candidate | None:
         running: deque[tuple[list[Candidate], Future[int | None]]] = deque()
         batches, width = _batches(candidates), 1
-        while True:
+        while not self._is_spent():
             for batch in islice(batches, width - len(running)):
                 cases = [candidate.case for candidate in batch]
                 running.append((batch, self._pool.submit(self._oracle.first_interesting, cases)))
-            if not running or self._is_spent():
-                return None
+            if not running:
+                break
             batch, future = running.popleft()
             hit = future.result()
             self._missed.update(_key(candidate.case) for candidate in batch[:hit])
@@ -205,6 +207,7 @@ class Reducer:
                 self._spent += self._budget.cost_of_a_hit
                 return batch[hit]
             width = min(2 * width, self._oracle.width)
+        return None
 
     def _is_spent(self) -> bool:
         return self._spent >= self._budget.work or time.time() > self._budget.deadline

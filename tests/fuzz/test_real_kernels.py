@@ -122,12 +122,12 @@ def test_triton_ir(embedded, saved):
 def test_ir_that_names_no_target(llvm, saved):
     path = saved(PLAIN_IR, "plain.ll")
     assert_clean(check(llvm, path, CDNA))
-    assert NO_CPU in check(llvm, path).errors[0]
+    assert NO_CPU in str(check(llvm, path).errors[0])
 
 
 def test_an_error_in_ir_keeps_its_line_number(llvm, saved):
     (error,) = check(llvm, saved(PLAIN_IR.replace("store", "stir"), "plain.ll"), CDNA).errors
-    assert ":3:" in error
+    assert ":3:" in str(error)
 
 
 def test_ir_functions_without_names(llvm, saved):
@@ -153,7 +153,7 @@ def test_a_caller_is_scheduled_without_the_code_of_its_callee(llvm, head):
 
 def test_bitcode_is_not_checked_as_another_cpu(llvm, saved):
     (error,) = check(llvm, saved(OpenCl("stencil", CDNA).bitcode(), "kernel.bc"), RDNA).errors
-    assert f"this bitcode is for {CDNA}" in error
+    assert f"this bitcode is for {CDNA}" in str(error)
 
 
 def test_library_bitcode(llvm, tmp_path):
@@ -164,7 +164,7 @@ def test_library_bitcode(llvm, tmp_path):
     results = check(llvm, part, "gfx90a")
     assert_clean(results)
     assert results.cases >= 12
-    assert NO_CPU in check(llvm, part).errors[0]
+    assert NO_CPU in str(check(llvm, part).errors[0])
 
 
 @pytest.mark.parametrize(

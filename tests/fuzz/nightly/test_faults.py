@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from gcnfuzz.fuzz.campaign.pools import local_pool
-from gcnfuzz.fuzz.llvm import logs
+from gcnfuzz.fuzz.llvm import logs, processes
 from gcnfuzz.model import Config, InputError
 from support import COMMAND
 
@@ -128,7 +128,6 @@ def test_a_limit_on_file_size_is_no_finding(campaign, undisturbed, monkeypatch):
     ("status", "log"),
     [
         (-signal.SIGXFSZ, ""),
-        (128 + signal.SIGXFSZ, ""),
         (1, "LLVM ERROR: IO failure on output stream: No space left on device\n"),
         (1, "OSError: [Errno 27] File too large\n"),
         (1, "tee: llc.log: Input/output error\n"),
@@ -137,6 +136,11 @@ def test_a_limit_on_file_size_is_no_finding(campaign, undisturbed, monkeypatch):
 def test_a_failed_write_is_no_crash(status, log):
     with pytest.raises(InputError, match="LLVM cannot write its output"):
         logs.read_failure(status, log, Config())
+
+
+def test_a_wrappers_status_for_a_signal_is_that_signal():
+    status, _, _ = processes.run(["sh", "-c", f"exit {128 + signal.SIGXFSZ}"], b"", 0, 5)
+    assert status == -signal.SIGXFSZ
 
 
 def test_a_crash_that_quotes_a_failed_write_is_a_crash():

@@ -8,6 +8,7 @@ from gcnfuzz.fuzz.divergence import difference
 from gcnfuzz.model import Config, Failed, Module, Scheduled, read_function
 from gcnfuzz.model.scheduler import Model, NotModelled
 from gcnfuzz.model.trace import Stage
+from gcnfuzz.properties.comparing.differences import find_difference
 from support import function_text, module_of
 
 GFX942 = Config("gfx942")
@@ -72,7 +73,7 @@ def test_a_difference_names_the_first_pick_that_differs(embedded):
 
     top_down = replace(GFX942, flags=("-misched-prera-direction=topdown",))
     (other,) = Model().schedule(module, top_down, trace=True)
-    message, stage = difference(replace(unscheduled, trace=other.trace), theirs)
+    message, stage = find_difference(replace(unscheduled, trace=other.trace), theirs)
     assert stage == Stage.INITIAL
     assert message.startswith(
         "in OccInitialSchedule, region 0, pick 2, the model puts SU 1 at the top"
