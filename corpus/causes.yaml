@@ -190,7 +190,7 @@
 - name: mfma-stale-copy-in-loop
   llvm: [24]
   fails: &wrong-sum
-  - {kind: wrong-code, rules: [matrix result, register value, def moved, memory order]}
+  - {kind: wrong-code, rules: [matrix result, register value, def moved, def moved across a change of exec, memory order]}
   - {kind: invalid-mir, rules: [Virtual register defs don't dominate all uses., Reading virtual register without a def]}
   trigger: [mfma-rewrite, mfma-sum-written-by-unrewritten]
 - name: mfma-copy-overwrites-result

@@ -9,6 +9,7 @@ _IMAGE = frozenset({"mimg", "vimage", "vsample"})
 _NOT_IMAGE_TO_LLVM = frozenset({"mubuf", "mtbuf", "smem"})
 _HINTS = ("SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT")
 _VMEM_BITS = 0x70
+_NO_CLUSTERS = "-misched-cluster=false"
 _FIRST_STAGES = (Stage.INITIAL, Stage.ILP, Stage.MEMORY_CLAUSE)
 
 
@@ -54,10 +55,10 @@ def _cluster_across_barrier(scene: Scene) -> Scene | None:
             if operand.register or operand.text.startswith("%stack")
         }
 
-    for region, _, barrier in scene.swapped_pairs():
+    for region, _, barrier in () if _NO_CLUSTERS in scene.config.flags else scene.swapped_pairs():
         above = {place: i for place, i in region.items() if place < barrier}
         if bases(above) & bases({place: i for place, i in region.items() if place > barrier}):
-            return scene.with_flag("-misched-cluster=false")
+            return scene.with_flag(_NO_CLUSTERS)
     return None
 
 

@@ -56,19 +56,21 @@ class Triage:
         The cures of functions from one whole case share a run.
         """
         latest, excuses, pending = {hit: hit for hit in hits}, dict[Hit, _Excuse](), list(hits)
+        tried = defaultdict[Hit, list[_Excuse]](list)
         for _ in range(_MOST_CURES):
             cures: dict[Hit, Case] = {}
             for hit in pending:
-                if excuse := self._excuse(latest[hit]):
+                # A cure that did not help must not keep the other bugs from their turn.
+                untried = (e for e in self._excuses(latest[hit]) if e not in tried[hit])
+                if excuse := next(untried, None) or next(self._excuses(latest[hit]), None):
                     excuses[hit] = excuse
                     if not self._needs_no_cure(latest[hit], excuse[0]):
                         cures.update({hit: case} if (case := excuse[1].cured(latest[hit])) else {})
             pending = []
             for hit, back in self._relapses(cures, excuses, whole):
-                del excuses[hit]
-                if back:
-                    latest[hit] = back
-                    pending.append(hit)
+                pending += [hit] if back or excuses[hit] not in tried[hit] else []
+                tried[hit].append(excuses.pop(hit))
+                latest[hit] = back or latest[hit]
         shown = (hit if hit in excuses else latest[hit] for hit in hits)
         return [Diagnosis.of(hit, self._judge.llvm.release, excuses.get(hit)) for hit in shown]
 
@@ -77,14 +79,13 @@ class Triage:
         reasons = ((entry.name, self._replays[0].why_gone(entry)) for entry in self.known.own)
         return [f"known finding {name} {reason}" for name, reason in reasons if reason]
 
-    def _excuse(self, hit: Hit) -> _Excuse | None:
+    def _excuses(self, hit: Hit) -> Iterator[_Excuse]:
         """One divergence says too little about the next to excuse it."""
         for entry in self.known.entries if hit.finding.kind != "divergence" else ():
             for cause in self._causes(entry, hit.finding):
                 if cause.fails_like(hit.finding) and self._covers(entry, cause, hit):
                     if all(replays.has_bug(entry, cause, hit) for replays in self._replays):
-                        return entry, cause
-        return None
+                        yield entry, cause
 
     def _causes(self, entry: Entry, finding: Finding) -> Sequence[Cause]:
         """An entry that declares none has only the evidence of its own reproducer."""

@@ -11,7 +11,7 @@ from gcnfuzz.fuzz.causes import BUILT_IN, Cause, Failure, Triage, accept, read_k
 from gcnfuzz.fuzz.findings import Judge
 from gcnfuzz.fuzz.llvm import open_llvm
 from gcnfuzz.properties import QUICK, Evidence, Finding, Property
-from support import CORPUS, need_tool
+from support import CORPUS, DATA, need_tool
 
 CORPUS_LIST = read_known([BUILT_IN])
 
@@ -161,3 +161,8 @@ def test_the_signature_of_an_unknown_bug_has_its_rule_and_flags_and_no_path(embe
 def test_a_finding_says_whether_its_input_is_realistic(embedded):
     assert not only_finding(embedded, bug("dead-lane-def-sunk")).realistic
     assert only_finding(embedded, bug("barrier-mask-ignored")).realistic
+
+
+def test_a_cure_that_does_not_help_leaves_the_next_bug_its_turn(llc22):
+    findings = checked(llc22, DATA / "two-bugs-at-one-barrier.mir", CORPUS_LIST).findings
+    assert [finding.known_as for finding in findings] == ["remat-rollback-misplaces-def"]
