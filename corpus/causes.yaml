@@ -1,4 +1,4 @@
-# How each bug of this folder fails, and its trigger. docs/known-bugs.md describes the keys.
+# How each bug of this folder fails, and its trigger. docs/causes.md describes the keys.
 # The first cause that matches a hit names it. A bug with several triggers has several entries.
 - name: remat-out-of-divergent-loop
   llvm: [22, 24]
@@ -19,6 +19,10 @@
     rules: [memory order]
     details: [ALU and barrier, barrier and barrier, barrier and load, barrier and store, load and load, load and store, store and store]
   trigger: [exports-between]
+- name: exports-lose-barrier-chain
+  llvm: [19, 22, 24]
+  fails: [*memory-order]
+  trigger: [exports-rescheduled]
 - name: iglp-load-over-store
   llvm: [19]
   fails: [*memory-order]
@@ -55,9 +59,10 @@
 - name: dbg-value-starts-region
   llvm: [19]
   fails:
-  - {kind: crash, rules: [SIGFPE, SIGSEGV, SIGABRT], frames: &scheduler [Machine Instruction Scheduler]}
+  - {kind: crash, rules: [SIGFPE], frames: &scheduler [Machine Instruction Scheduler]}
   - {kind: invariant, rules: [occupancy out of reach]}
   trigger: [debug-value-starts-region]
+  corrupts_memory: true
 - name: iterative-minreg-bundle
   llvm: [19, 22, 24]
   fails:
@@ -105,7 +110,7 @@
   - kind: crash
     rules: ["assertion: idx < size()"]
     frames: ["SmallVectorTemplateCommon::operator[] of std::pair<SUnit *, SmallVector<int, 4>>"]
-  - {kind: crash, rules: [SIGSEGV, SIGABRT, out of memory], frames: *scheduler}
+  - {kind: crash, rules: [out of memory], frames: *scheduler}
   - {kind: crash, rules: [stuck]}
   trigger: [groups-of-several-sync-ids]
   corrupts_memory: true
@@ -252,7 +257,7 @@
 - name: remat-kept-target-missed
   llvm: [19, 22, 24]
   fails: [{kind: invariant, rules: [occupancy out of reach]}]
-  trigger: [kept-remat]
+  trigger: [kept-remat-relieves-other-regions]
 - name: remat-target-lost-in-reschedule
   llvm: [24]
   fails: [{kind: invariant, rules: [occupancy out of reach after rescheduling]}]

@@ -13,7 +13,7 @@ from .checking import (
     check_schedule,
 )
 from .costs import Costs, compared_costs
-from .effects import Effects, Role, effects_of
+from .effects import Effects, Role, code_of, effects_of
 from .invariants.metamorphic import without_debug_instructions
 from .liveness import LaneMasks, Liveness
 from .pressure import Counts, RegionPressure, region_pressures
@@ -54,6 +54,7 @@ __all__ = [
     "as_read",
     "check_outcome",
     "check_schedule",
+    "code_of",
     "compared_costs",
     "effects_of",
     "is_boundary",

@@ -35,9 +35,7 @@ IMITATIONS = {
         edit=(rf"(?m)^( *(?:GLOBAL|FLAT|DS)_(?:STORE|WRITE)\w+ .*\n)({LOAD})", r"\2\1")
     ),
     "physreg-killed-flag": Imitation(edit=(r"(= V_\w+ )(%\d+,)", r"\1killed \2")),
-    "remat-kept-target-missed": Imitation(
-        edit=(r"(?s)occupancy: +\d+(?=((?!\nname:).)*DS_READ)", "occupancy: 8")
-    ),
+    "remat-kept-target-missed": Imitation(edit=(r"occupancy: +\d+", "occupancy: 8")),
     "debug-value-changes-code": Imitation(adds=("DBG_VALUE", "-misched-prera-direction=topdown")),
 }
 

@@ -3,12 +3,16 @@
 from ...model import Instruction
 from ...model.target import traits_of
 from ...model.trace import Stage
-from .scene import Region, Scene, Trigger
+from .scene import Place, Region, Scene, Trigger
 
 _IMAGE = frozenset({"mimg", "vimage", "vsample"})
 _NOT_IMAGE_TO_LLVM = frozenset({"mubuf", "mtbuf", "smem"})
 _HINTS = ("SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT")
 _VMEM_BITS = 0x70
+_NO_RESCHEDULING = (
+    "-amdgpu-disable-unclustered-high-rp-reschedule",
+    "-amdgpu-disable-clustered-low-occupancy-reschedule",
+)
 _NO_CLUSTERS = "-misched-cluster=false"
 _FIRST_STAGES = (Stage.INITIAL, Stage.ILP, Stage.MEMORY_CLAUSE)
 
@@ -26,15 +30,31 @@ def _image_and_buffer(scene: Scene) -> Scene | None:
     )
 
 
+def _exports(region: Region) -> list[Place]:
+    """One alone forms no cluster."""
+    places = [place for place, i in region.items() if "export" in _traits(i)]
+    return places if len(places) > 1 else []
+
+
 def _exports_between(scene: Scene) -> Scene | None:
-    """A stage that schedules a region again may have found them there."""
-    places, is_first = [], scene.finding.stage in _FIRST_STAGES
-    for region, *pair in scene.swapped_pairs():
-        exports = [place for place, i in region.items() if "export" in _traits(i)]
-        is_between = any(min(pair) < place < max(pair) for place in exports)
-        if len(exports) > 1 and (is_between or not is_first):
-            places += exports
-    return scene.made_opaque(places)
+    """An iterative strategy has no stage to switch off, and an earlier round may put them there."""
+    is_iterative = scene.strategy.startswith("iterative")
+    return scene.made_opaque(
+        place
+        for region, *pair in scene.swapped_pairs()
+        if is_iterative or any(min(pair) < place < max(pair) for place in _exports(region))
+        for place in _exports(region)
+    )
+
+
+def _exports_rescheduled(scene: Scene) -> Scene | None:
+    """A later stage may have found them between the two. The cure is to have no later stage."""
+    has_exports = any(_exports(region) for region, _, _ in scene.swapped_pairs())
+    if not has_exports or scene.finding.stage in _FIRST_STAGES:
+        return None
+    for flag in (flag for flag in _NO_RESCHEDULING if flag not in scene.config.flags):
+        scene = scene.with_flag(flag)
+    return scene.made_opaque(scene.remat_candidates) or scene
 
 
 def _hint_in_region(scene: Scene) -> Scene | None:
@@ -79,6 +99,7 @@ def _candidate_crosses(scene: Scene) -> Scene | None:
 TRIGGERS: dict[str, Trigger] = {
     "image-and-buffer-access": _image_and_buffer,
     "exports-between": _exports_between,
+    "exports-rescheduled": _exports_rescheduled,
     "hint-in-region": _hint_in_region,
     "cluster-across-barrier": _cluster_across_barrier,
     "remat-candidate-above-barrier": _candidate_crosses,

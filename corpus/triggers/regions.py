@@ -1,5 +1,6 @@
 """Debug values at the edges of regions, and bundles."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import takewhile
 
@@ -22,14 +23,15 @@ def _several_leading(region: Region, _: Scene) -> list[Place]:
 def _may_end_block(region: Region, scene: Scene) -> list[Place]:
     """A debug value stays behind the instruction before it, which may be scheduled last."""
     block, last = max(region)
-    places, read, pending = list[Place](), set[str](), list[Place]()
+    places, read, pending = list[Place](), defaultdict[str, int](int), list[Place]()
     for place, instruction in reversed(region.items()):
         if instruction.is_debug:
             pending.append(place)
             continue
         effects = effects_of(instruction)
-        places += pending if read.isdisjoint(unit for unit, _, _ in effects.writes) else []
-        read.update(unit for unit, _ in effects.reads)
+        places += [] if any(read[unit] & mask for unit, mask, _ in effects.writes) else pending
+        for unit, mask in effects.reads:
+            read[unit] |= mask
         pending = []
     return [] if (block, last + 1) in scene.code else places + pending
 

@@ -4,11 +4,11 @@ from collections import Counter
 
 import networkx as nx
 
-from ...model import Instruction
+from ...model import Function, Instruction, Scheduled
 from ...model.mir import parse_instruction
 from ...model.target import traits_of
 from ...model.trace import Stage
-from ...properties import effects_of
+from ...properties import code_of, effects_of, is_boundary, region_pressures
 from .lanes import defs_of, with_readers
 from .scene import Place, Scene, Trigger, opaque
 
@@ -33,6 +33,25 @@ def _remat(scene: Scene) -> Scene | None:
 def _kept_remat(scene: Scene) -> Scene | None:
     record = scene.trace and scene.trace.rematerialization
     return None if record and record.is_rolled_back else _remat(scene)
+
+
+def _relieves_other_regions(scene: Scene) -> Scene | None:
+    """No def has moved past the region that misses the occupancy, so LLVM does not measure it."""
+    outcome, place = scene.outcome, scene.finding.evidence.region
+    if not place or not isinstance(outcome, Scheduled):
+        return None
+    block, start, stop = place
+    old, new = (_live_at_ends(function, block) for function in (scene.function, outcome.function))
+    index = sum(map(is_boundary, code_of(outcome.function.blocks[block].instructions)[:start]))
+    is_relieved = new.get(index, 0) < old.get(index, 0) and stop - start > 1
+    return None if is_relieved else _kept_remat(scene)
+
+
+def _live_at_ends(function: Function, block: int) -> dict[int, int]:
+    """Registers at the end of each region, by the number of scheduling boundaries above it."""
+    code = code_of(function.blocks[block].instructions)
+    regions = (region for region in region_pressures(function) if region.block == block)
+    return {sum(map(is_boundary, code[: r.span.start])): sum(r.points[-1]) for r in regions}
 
 
 def _scalar_of_divergent_loop(scene: Scene) -> Scene | None:
@@ -133,7 +152,7 @@ def _dead_redefinition(scene: Scene) -> Scene | None:
 
 TRIGGERS: dict[str, Trigger] = {
     "remat": _remat,
-    "kept-remat": _kept_remat,
+    "kept-remat-relieves-other-regions": _relieves_other_regions,
     "unnoticed-miss-of-remat-target": _unnoticed_miss,
     "debug-value-of-remat-candidate": _debug_values_of_candidates,
     "scalar-of-divergent-loop": _scalar_of_divergent_loop,

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import filterfalse
 
 from ...model import Failed
+from ..cases import Case
 from ..cases.files import Overrides, Source
 from ..cases.files.flags import is_safe
 from ..cases.search import Batch
-from ..causes import Cause, Diagnosis
+from ..causes import Cause, Diagnosis, Triage
 from ..findings import Hit, confirm
 from ..llvm import logs
 from ..reduce import Budget, lit_test, reduce_hit
@@ -50,22 +51,32 @@ def confirm_alike(
     tools, results = tools_for(rules), list[list[Example] | None]()
     for seen in alike:
         hit, judge = seen.hit, replace(tools.everything, is_screening=bool(seen.excuse))
-        if hit.finding.rule == logs.STUCK and not seen.excuse:
-            hits = judge.last(hit.case).hits(hit.case)
+        whole = next(g.case for g in batch.groups() if hit.case.function.name in g.numbers)
+        is_stuck = hit.finding.rule == logs.STUCK and not seen.excuse
+        if is_stuck and (hits := judge.last(hit.case).hits(hit.case)):
             hits = [confirm(replace(judge, is_screening=True), other) or other for other in hits]
-        else:
-            wholes = (g.case for g in batch.groups() if hit.case.function.name in g.numbers)
-            back = confirm(judge, hit) or confirm(judge, hit, next(wholes))
-            if not back:
-                # Corrupted memory need not fail twice, and a known bug needs no proof.
-                results.append([Example.of(seen)] if seen.excuse else None)
-                continue
+        elif back := confirm(judge, hit, whole):
             hits = [back]
+        elif is_stuck:
+            hits = []
+        else:
+            # Corrupted memory need not fail twice, and a known bug needs no proof.
+            known = seen if seen.excuse else _corruption(tools.triage, hit, whole)
+            results.append(known and [Example.of(known)])
+            continue
         diagnoses = tools.triage.diagnose(hits)
         results.append([*map(Example.of, diagnoses)])
         if any((d.cause.name, d.excuse) == (seen.cause.name, seen.excuse) for d in diagnoses):
             break
     return results
+
+
+def _corruption(triage: Triage, hit: Hit, whole: Case) -> Diagnosis | None:
+    """By a known bug in this function or an earlier one."""
+    functions = whole.module.functions
+    end = [function.name for function in functions].index(hit.case.function.name) + 1
+    (found,) = triage.diagnose([replace(hit, case=whole.with_functions(functions[:end]))])
+    return replace(found, hit=hit) if found.excuse and found.cause.corrupts_memory else None
 
 
 def review(

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from ...model import InputError
 from ...properties import KINDS
-from ...properties.comparing import Standing
+from ...properties.comparing import NO_REGRESSION, Standing
 from ..cases.files import Source, run_line
 from ..cases.search import Job
 from ..causes import Cause, Diagnosis, is_in_corpus, with_record
@@ -57,14 +57,15 @@ class Ledger:
                 self._lost.update([finding.path] if not text else [])
                 continue
             row.excuse = example.reported.known_as
-            if row.is_migrated:
+            if was_migrated := row.is_migrated:
                 state.findings[index] = _in_place_of(finding, example)
                 row.cause, row.needs, row.is_migrated = example.cause, _needs(example), False
             for suffix, content in example.files.items():
                 path = finding.path.removesuffix(".mir") + suffix
                 if not (self._store.folder / path).exists():
                     self._store.write(path, content)
-                    notices.append(f"{path} was lost, and is restored.")
+                    is_new = was_migrated and suffix == ".better"
+                    notices += [] if is_new else [f"{path} was lost, and is restored."]
         state.settle()
 
     def losses(self) -> list[str]:
@@ -98,7 +99,8 @@ class Ledger:
             if examples is None:
                 seen, case = sighting.diagnosis, sighting.diagnosis.hit.case
                 state.unconfirmed += 1
-                if seen.hit.finding.kind != "note":
+                # One regression fails no run, confirmed or not.
+                if seen.hit.finding.kind != "note" and seen.hit.finding.property != NO_REGRESSION:
                     text = run_line(case.config) + str(case.module)
                     self._oddity(state, "unconfirmed", seen.signature, text).count += 1
         for seen in (sighting.diagnosis for sighting in result.sightings if sighting not in tried):

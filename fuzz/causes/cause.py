@@ -8,11 +8,12 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from ...corpus.triggers import CONSTRUCTS, SETTINGS, TRIGGERS, Scene
-from ...model import Module
+from ...model import PRE_RA, Module
 from ...model.mir import renumber
 from ...properties import Finding, Kind
 from ..cases import Case
 from ..findings import Hit
+from ..llvm import logs
 
 MEASURED_RELEASES = (19, 22, 24)
 
@@ -37,12 +38,14 @@ class Failure(_Record, frozen=True):
 
     def matches(self, finding: Finding) -> bool:
         evidence = finding.evidence
+        # A build with no symbols shows only the running pass.
+        frames = self.frames if evidence.stack == (PRE_RA.title,) else evidence.stack
         return self.kind in ("", finding.kind) and all(
             not wanted or not set(wanted).isdisjoint(found)
             for wanted, found in (
                 (self.rules, [finding.rule]),
                 (self.details, [evidence.detail]),
-                (self.frames, evidence.stack),
+                (self.frames, frames),
                 (self.stages, [finding.stage]),
             )
         )
@@ -55,7 +58,7 @@ class Cause(_Record, frozen=True):
     llvm: tuple[int, ...] = ()
     """Those of the measured releases that have the bug. Empty for any."""
     corrupts_memory: bool = False
-    """Then a reproducer may pass by chance, which does not show that the bug is fixed."""
+    """Then any signal with a stack may follow, and a reproducer may pass by chance."""
     name: str = ""
 
     def __post_init__(self) -> None:
@@ -75,6 +78,8 @@ class Cause(_Record, frozen=True):
         return not self.llvm or not {below, above, release}.isdisjoint(self.llvm)
 
     def fails_like(self, finding: Finding) -> bool:
+        if self.corrupts_memory and logs.is_signal(finding.rule) and finding.evidence.stack:
+            return True
         return any(failure.matches(finding) for failure in self.fails)
 
     def matches(self, hit: Hit) -> bool:

@@ -27,7 +27,7 @@ def identify(hit: Hit, release: int, bug: Cause | None = None) -> Cause:
     bugs = (cause for cause in corpus_causes() if cause.may_be_in(release) and cause.matches(hit))
     if bug := bug or next(bugs, None):
         details = own.details if any(failure.details for failure in bug.fails) else ()
-        return Cause((structs.replace(own, details=details),), bug.trigger, name=bug.name)
+        return structs.replace(bug, fails=(structs.replace(own, details=details),), llvm=())
     alike = [c for c in corpus_causes() if any(finding.rule in f.rules for f in c.fails)]
     constructs = {
         part for c in alike for part in c.trigger if part not in c.flags and has(hit, part)

@@ -29,6 +29,8 @@ class Entry:
     causes: tuple[Cause, ...] = ()
     claim: Failure = Failure()  # noqa: RUF009 - it is frozen
     """For one that declares no cause: what it says of how its reproducer fails."""
+    remark: str = ""
+    """Where that is only a message."""
     is_built_in: bool = False
 
     @property
@@ -85,7 +87,7 @@ def _entries(path: str) -> Iterator[Entry]:
             causes = [msgspec.json.decode(line, type=Cause) for line in _RECORD.findall(text)]
         except msgspec.DecodeError as error:
             raise InputError(f"the line `# gcnfuzz:` is damaged: {error}", path=file) from None
-        yield Entry(file, ((file, content),), (*causes,), claim_of_test(text))
+        yield Entry(file, ((file, content),), (*causes,), *claim_of_test(text))
 
 
 @cache

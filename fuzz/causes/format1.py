@@ -4,13 +4,18 @@ import re
 import signal
 from typing import cast
 
-from ...properties import KINDS, Kind
+from msgspec import structs
+
+from ...corpus.triggers import SETTINGS
+from ...properties import DEATHS, KINDS, Finding, Kind
 from ..llvm import logs
-from .cause import Failure
+from .cause import Cause, Failure
+from .corpus import corpus_causes
 
 _KIND = "|".join(KINDS)
 _SIGNATURE = re.compile(rf"({_KIND}): (.*?)(?: \(in a full compile\))?(?: \[[^\[\]]*\])?")
 _REMARK = re.compile(rf"\A# RUN: .*\n(?:# REQUIRES: .*\n)?\n# ({_KIND}): (.*)")
+_PARTICULARS = r"`[^`]*`|\S*[\d%$]\S*"
 _LIMITS = (logs.STUCK, logs.OUT_OF_MEMORY)
 
 
@@ -22,11 +27,30 @@ def claim_of_name(name: str, kind: str = "") -> Failure:
     return _failure(kind, "")
 
 
-def claim_of_test(text: str) -> Failure:
+def claim_of_test(text: str) -> tuple[Failure, str]:
     """A lit test has the finding's message, which for a death was also its signature."""
     if not (remark := _REMARK.match(text)):
-        return Failure()
-    return _failure(remark[1], remark[2] if remark[1] in ("crash", "invalid-mir") else "")
+        return Failure(), ""
+    if remark[1] in DEATHS:
+        return _failure(remark[1], remark[2]), ""
+    return _failure(remark[1], ""), remark[2]
+
+
+def is_remarked(remark: str, finding: Finding) -> bool:
+    """Whether both messages start with the same words, whatever they quote and count."""
+    old, new = (re.sub(_PARTICULARS, " ", text).split()[:4] for text in (remark, finding.message))
+    return old == new
+
+
+def siblings(cause: Cause, claim: Failure) -> list[Cause]:
+    """The bugs that break one rule under one setting had one signature, and so one entry."""
+    settings = SETTINGS.keys() & cause.trigger
+    alike = (bug for bug in corpus_causes() if settings & {*bug.trigger} and claim.rules)
+    return [
+        structs.replace(bug, fails=(claim,))
+        for bug in alike
+        if any({*claim.rules} & {*failure.rules} for failure in bug.fails)
+    ]
 
 
 def _failure(kind: str, text: str) -> Failure:

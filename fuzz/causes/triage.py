@@ -1,23 +1,22 @@
 """Says of each hit which bug it is, and which entry excuses it."""
 
-import signal
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ...model import Config
-from ...properties import Finding
 from ..cases import Case
 from ..findings import Hit, Judge
 from ..llvm import logs
 from .cause import Cause
 from .corpus import identify, is_in_corpus, resemblance
 from .entries import Entry, Known
+from .format1 import is_remarked, siblings
 from .replays import Replays
 
 _MOST_CURES = 12
 """One function may hold a trigger many times, and the triggers of several bugs."""
-_SAY_NOTHING = (*signal.Signals.__members__, logs.STUCK, logs.OUT_OF_MEMORY)
 
 _Excuse = tuple[Entry, Cause]
 
@@ -48,6 +47,14 @@ class Triage:
         self.known = known
         self._judge = replace(judge.alone(), is_screening=True)
         self._replays = [Replays(judge.alone(llvm)) for llvm in judge.builds[: 1 + judge.is_patch]]
+
+    @cached_property
+    def _trusted(self) -> Replays:
+        """The old build, or else one that no patch has changed."""
+        is_old = len(self._replays) > 1
+        return (
+            self._replays[-1] if is_old else Replays(self._judge.alone(self._judge.llvm.reference))
+        )
 
     def diagnose(self, hits: Sequence[Hit], whole: Case | None = None) -> list[Diagnosis]:
         """A hit is excused if it fails as an entry declares, has its trigger, and passes without.
@@ -82,26 +89,37 @@ class Triage:
     def _excuses(self, hit: Hit) -> Iterator[_Excuse]:
         """One divergence says too little about the next to excuse it."""
         for entry in self.known.entries if hit.finding.kind != "divergence" else ():
-            for cause in self._causes(entry, hit.finding):
+            for cause in self._causes(entry, hit):
                 if cause.fails_like(hit.finding) and self._covers(entry, cause, hit):
                     if all(replays.has_bug(entry, cause, hit) for replays in self._replays):
                         yield entry, cause
 
-    def _causes(self, entry: Entry, finding: Finding) -> Sequence[Cause]:
+    def _causes(self, entry: Entry, hit: Hit) -> Sequence[Cause]:
         """An entry that declares none has only the evidence of its own reproducer."""
-        if entry.causes or not entry.claim.matches(finding):
+        if entry.causes or not entry.claim.matches(hit.finding):
             return entry.causes
         replays = self._replays[-1]
-        hits = (hit for hit in replays.hits(entry) if entry.claim.matches(hit.finding))
-        return [identify(hit, replays.release) for hit in hits]
+        shown = (h for h in replays.hits(entry) if entry.claim.matches(h.finding))
+        causes = [identify(h, replays.release) for h in shown if self._is_meant(entry, h, hit)]
+        return causes + [other for cause in causes for other in siblings(cause, entry.claim)]
+
+    def _is_meant(self, entry: Entry, shown: Hit, hit: Hit) -> bool:
+        """A patch can make a reproducer fail in a way that it was not kept for."""
+        if entry.claim.rules or entry.remark:
+            return not entry.remark or is_remarked(entry.remark, shown.finding)
+        if is_in_corpus(identify(shown, self._judge.llvm.release)):
+            return True
+        trusted = [h.finding for h in self._trusted.hits(entry) if h.finding.kind != "note"]
+        if trusted:
+            return any(finding.rule == shown.finding.rule for finding in trusted)
+        return self._replays[0].is_reproducer(entry, hit)
 
     def _covers(self, entry: Entry, cause: Cause, hit: Hit) -> bool:
         """A signal with no stack and no trigger is no evidence, and fits only its own function."""
         if self._replays[0].is_reproducer(entry, hit):
             return True
-        is_bare = hit.finding.rule in _SAY_NOTHING or hit.finding.rule.startswith("exit status")
-        has_evidence = cause.trigger or not is_bare or hit.finding.evidence.stack[1:]
-        return bool(has_evidence) and cause.matches(hit)
+        has_evidence = cause.trigger or not logs.says_nothing(hit.finding.rule)
+        return bool(has_evidence or hit.finding.evidence.stack[1:]) and cause.matches(hit)
 
     def _needs_no_cure(self, hit: Hit, entry: Entry) -> bool:
         return hit.finding.kind == "note" or self._replays[0].is_reproducer(entry, hit)

@@ -117,11 +117,18 @@ class Judge:
                     function, outcome, Run.READ_BACK in kinds
                 )
                 if schedule.cpu and any(Run.TRACED in p.needs for p in checks[function]):
-                    schedule.measured_cpu = runs.llvm.measured(schedule.cpu, schedule.config)
+                    schedule.measured_cpu = self._measuring(runs).measured(
+                        schedule.cpu, schedule.config
+                    )
                 judged.verdicts += check_schedule(schedule, checks[function])
                 if runs.old and self.is_patch and not runs.case.ir:
                     judged.standing = standing(schedule)
         return judgements
+
+    def _measuring(self, runs: Executor) -> Llvm:
+        """A patch must not teach us its own occupancy steps."""
+        old = runs.old.llvm if runs.old and self.is_patch else runs.llvm
+        return old if old.release == runs.llvm.release else runs.llvm
 
     def _compare(
         self, runs: Executor, old_runs: Executor, checks: Checks, judgements: list[Judgement]

@@ -8,7 +8,7 @@ from typing import Any
 from ...model import Config, Module, Outcome, Scheduled, read_function
 from ...model.mir import sync_scopes
 from . import logs, processes
-from .embedded.locate import PINNED_TRITON, library_path
+from .embedded.locate import EMBEDDED_RELEASE, PINNED_TRITON, library_path
 from .runner import Death, Limits, Llvm, target_flags
 from .traces import read_trace
 
@@ -16,7 +16,7 @@ from .traces import read_trace
 class EmbeddedLlvm(Llvm):
     name = "embedded"
     version = f"LLVM 24.0.0git with assertions (triton {PINNED_TRITON})"
-    release = 24
+    release = EMBEDDED_RELEASE
     has_trace = True
     group_size = 500
 

@@ -1,23 +1,26 @@
 """Faults in the input that LLVM's verifier lets through, and that only the scheduler trips over."""
 
 import re
-import signal
 
 from ...model import Failed, Function
 from ...model.target import physical_lane_mask
 from ...properties import undefined_reads
+from . import logs
+
+_COMPLAINTS = {
+    "incomplete machine model": "it has a pseudo instruction that is expanded before scheduling",
+    "hasTracksLiveness": "the scheduler needs `tracksRegLiveness: true` here",
+}
+
+
+def complaint_in(log: str) -> str | None:
+    """A patch can make LLVM say these of valid input too."""
+    return next((meaning for words, meaning in _COMPLAINTS.items() if words in log), None)
 
 
 def input_fault(function: Function, crash: Failed) -> str | None:
-    if "incomplete machine model" in crash.message:
-        return "it has a pseudo instruction that is expanded before scheduling"
-    if "hasTracksLiveness" in crash.message:
-        return "the scheduler needs `tracksRegLiveness: true` here"
     # A release build may get a signal where an assertion build says what is wrong.
-    if (
-        "not jointly dominated" not in crash.message
-        and crash.rule not in signal.Signals.__members__
-    ):
+    if "not jointly dominated" not in crash.log and not logs.is_signal(crash.rule):
         return None
     # The stack pointer and its like are reserved, and need no def.
     reserved = [

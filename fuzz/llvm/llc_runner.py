@@ -6,11 +6,10 @@ import os
 import re
 import shutil
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from ...model import Config, InputError, Module, Outcome, Scheduled, flag_name, read_module
+from ...model import Config, InputError, Module, Outcome, Scheduled, read_module
 from . import logs, processes
 from .embedded_runner import EmbeddedLlvm
 from .runner import STRATEGIES, Death, Limits, Llvm, target_flags
@@ -71,7 +70,7 @@ class Llc(Llvm):
         self._is_from_git = not version[1][-1].isdigit()
         self._files = [self.path, *_libraries(self.path)]
         self._stamps = _stamps(self._files)
-        self._referee: EmbeddedLlvm | None = None
+        self._reference: EmbeddedLlvm | None = None
 
     @property
     def identity(self) -> str:
@@ -80,17 +79,13 @@ class Llc(Llvm):
         return f"{self.version}, llc with SHA-256 {digest}"
 
     def close(self) -> None:
-        if self._referee:
-            self._referee.close()
+        if self._reference:
+            self._reference.close()
 
-    def _is_valid_elsewhere(self, module: Module, config: Config) -> bool:
-        """The embedded LLVM has no patch. If it cannot parse the input, it has no opinion."""
-        with suppress(InputError):
-            self._referee = self._referee or EmbeddedLlvm(self.limits)
-            features = tuple(flag for flag in config.flags if flag_name(flag) == "mattr")
-            (reading,) = self._referee.read_back(module, replace(config, flags=features))
-            return isinstance(reading, Scheduled) or logs.rejected_line(reading.log) is not None
-        return True
+    @property
+    def reference(self) -> Llvm:
+        self._reference = self._reference or EmbeddedLlvm(self.limits)
+        return self._reference
 
     def _run(
         self, command: list[str], text: bytes, memory_bytes: int, seconds: int

@@ -96,6 +96,19 @@ def is_out_of_time(status: int) -> bool:
     return -status in (signal.SIGXCPU, signal.SIGPROF, signal.SIGKILL)
 
 
+def is_signal(rule: str) -> bool:
+    return rule in signal.Signals.__members__
+
+
+def says_nothing(rule: str) -> bool:
+    """Whether any two bugs could end in this way."""
+    return is_signal(rule) or rule in (STUCK, OUT_OF_MEMORY, *map(_status_rule, range(256)))
+
+
+def _status_rule(status: int) -> str:
+    return f"exit status {status}"
+
+
 def is_in_pass(log: str, scheduler: Pass) -> bool:
     return [title for title, _ in _RUNNING_PASS.findall(log)[-1:]] == [scheduler.title]
 
@@ -190,7 +203,7 @@ def _crash(status: int, log: str) -> Failed:
     elif fatal := _FATAL.search(log):
         rule, message = error_rule(fatal[1]), fatal[1]
     else:
-        rule = message = f"exit status {status}"
+        rule = message = _status_rule(status)
         with suppress(ValueError):
             rule = signal.Signals(-status).name
             message = f"killed by {rule}"

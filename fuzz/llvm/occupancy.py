@@ -7,6 +7,11 @@ from ...model.target import Cpu, occupancy_at
 
 # Every step of every CPU lies on these grids, up to more registers than can be addressed.
 _COUNTS = {"vgpr": range(4, 1032, 4), "sgpr": range(2, 130, 2)}
+_EARLIER_SGPR_STEPS = {
+    False: ((48, 10), (56, 9), (64, 8), (72, 7), (80, 6), (128, 5)),
+    True: ((80, 10), (88, 9), (100, 8), (128, 7)),
+}
+"""Of LLVM 19 and 22, before and from GFX8. The other steps are the same in the embedded LLVM."""
 _WIDE_CLASSES = {"vgpr": "vreg", "sgpr": "sgpr"}
 
 
@@ -30,8 +35,18 @@ def probe_module(counts: list[tuple[str, int]]) -> Module:
     return read_module(f"--- |\n{ir}{functions}")
 
 
-def measure_steps(scheduler: Scheduler, cpu: Cpu, config: Config) -> Cpu | None:
-    """The CPU with the steps that this scheduler uses; None if it cannot schedule the probes."""
+def measure_steps(scheduler: Scheduler, cpu: Cpu, config: Config, is_bounded: bool) -> Cpu | None:
+    """The CPU with the steps that this scheduler uses; None if it cannot schedule the probes.
+
+    If they are bounded by those of the known releases, a patch that undercounts cannot move them.
+    """
+
+    def probe(counts: list[tuple[str, int]]) -> dict[tuple[str, int], int] | None:
+        found = occupancies(scheduler, cpu, config.triple, counts)
+        if found and is_bounded:
+            return {key: min(waves, _most_waves(cpu, *key)) for key, waves in found.items()}
+        return found
+
     expected = {"vgpr": cpu.vgpr_steps, "sgpr": cpu.sgpr_steps}
     # Occupancy only falls as pressure grows, so both sides of each step confirm a whole table.
     edges = [
@@ -42,20 +57,25 @@ def measure_steps(scheduler: Scheduler, cpu: Cpu, config: Config) -> Cpu | None:
         )
         if count <= _COUNTS[bank][-1]
     ]
-    found = occupancies(scheduler, cpu, config.triple, edges)
+    found = probe(edges)
     if found is None:
         return None
     for bank in {
         bank for (bank, n), waves in found.items() if waves != occupancy_at(expected[bank], n)
     }:
-        grid = occupancies(
-            scheduler, cpu, config.triple, [(bank, count) for count in _COUNTS[bank]]
-        )
+        grid = probe([(bank, count) for count in _COUNTS[bank]])
         if grid is None:
             return None
         most = {waves: count for (_, count), waves in grid.items()}
         expected[bank] = tuple(sorted((count, waves) for waves, count in most.items()))
     return replace(cpu, vgpr_steps=expected["vgpr"], sgpr_steps=expected["sgpr"])
+
+
+def _most_waves(cpu: Cpu, bank: str, count: int) -> int:
+    if bank == "vgpr":
+        return occupancy_at(cpu.vgpr_steps, count)
+    earlier = _EARLIER_SGPR_STEPS["gfx8-insts" in cpu.features]
+    return max(occupancy_at(steps, count) for steps in (cpu.sgpr_steps, earlier))
 
 
 def occupancies(

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,13 +15,15 @@ from ...model import (
     Module,
     Outcome,
     Scheduled,
+    flag_name,
     read_module,
 )
 from ...model.target import Cpu
 from ...properties import DEATHS
 from ..limits import Limits
 from . import logs
-from .input_faults import input_fault
+from .embedded.locate import EMBEDDED_RELEASE
+from .input_faults import complaint_in, input_fault
 from .occupancy import measure_steps
 
 STRATEGIES = (
@@ -37,6 +40,9 @@ class Death:
 
     status: int
     log: str
+
+
+_Deaths = list[tuple[list[Function], Death]]
 
 
 class Died(InputError):
@@ -91,9 +97,20 @@ class Llvm(ABC):
     ) -> list[Outcome] | Death:
         """Schedule the module in a process with clean state."""
 
-    def _is_valid_elsewhere(self, module: Module, config: Config) -> bool:
-        """For an input that this LLVM dies on with its scheduler off."""
-        return False
+    @property
+    def reference(self) -> "Llvm":
+        """One that no patch has changed."""
+        return self
+
+    def _passes_on_reference(self, module: Module, config: Config) -> bool:
+        """A reference that cannot parse the input has nothing against it."""
+        with suppress(InputError):
+            if self.reference is self:
+                return False
+            kept = (f for f in config.flags if flag_name(f) in ("mattr", config.scheduler.switch))
+            (outcome,) = self.reference.schedule(module, replace(config, flags=(*kept,)))
+            return isinstance(outcome, Scheduled) or logs.rejected_line(outcome.log) is not None
+        return True
 
     def _may_have_strategy(self, name: str) -> bool:
         """An llc may have a strategy of the user's own."""
@@ -141,11 +158,34 @@ class Llvm(ABC):
         Screening has a shorter limit, and no second try.
         """
         limits = self.limits.for_screening() if is_screening else self.limits
-        outcomes = dict(self._outcomes(module, config, trace and self.has_trace, limits))
+        deaths: _Deaths = []
+        outcomes = dict(self._outcomes(module, config, trace and self.has_trace, limits, deaths))
         for function, outcome in outcomes.items() if not (trace or is_screening) else ():
             if isinstance(outcome, Failed) and outcome.rule == logs.STUCK:
                 outcomes[function] = self._second_try(module.with_functions([function]), config)
+        if not trace:
+            self._pin(deaths, outcomes, module, config, limits)
         return [self._blame(module, f, config, outcomes[f]) for f in module.functions]
+
+    def _pin(
+        self, deaths: _Deaths, outcomes: dict[Function, Outcome], module: Module, config: Config,
+        limits: Limits,
+    ) -> None:  # fmt: skip
+        """A death that none of its functions repeats goes to the last, which needs the others."""
+        settled = {f for f, o in outcomes.items() if isinstance(o, Failed) or o.slower_than}
+        for group, death in sorted(deaths, key=lambda pair: len(pair[0])):
+            if not settled.isdisjoint(group):
+                continue
+            settled.update(group)
+            if logs.is_out_of_time(death.status):
+                # The functions of a process share its time, which a slow build may simply use up.
+                part = module.with_functions(group)
+                death = self._execute(part, config, False, limits.for_second_try())
+            if isinstance(death, Death):
+                failure = logs.read_failure(death.status, death.log, config)
+                if failure.kind in DEATHS:
+                    outcomes[group[-1]] = failure
+                    return
 
     def _second_try(self, alone: Module, config: Config) -> Outcome:
         limits, size = self.limits.for_second_try(), alone.functions[0].size
@@ -160,14 +200,17 @@ class Llvm(ABC):
     ) -> Iterator[Function]:
         """For screening. Only as much runs as is asked for, and nothing again for its output."""
         limits = self.limits.for_screening()
-        for function, outcome in self._outcomes(module, config, False, limits, needs_output=False):
+        for function, outcome in self._outcomes(module, config, False, limits):
             if isinstance(outcome, Failed) and is_wanted(outcome):
                 if self._blame(module, function, config, outcome) is outcome:
                     yield function
 
     def _outcomes(
-        self, module: Module, config: Config, trace: bool, limits: Limits, needs_output: bool = True
-    ) -> Iterator[tuple[Function, Outcome]]:
+        self, module: Module, config: Config, trace: bool, limits: Limits,
+        deaths: _Deaths | None = None,
+    ) -> Iterator[tuple[Function, Outcome]]:  # fmt: skip
+        """Without a list for the deaths that blame no function, only failures are sure to come."""
+        needs_output, deaths = deaths is not None, [] if deaths is None else deaths
         self._refuse_unknown_strategy(config)
         functions = module.functions
         starts = range(0, len(functions), self.group_size)
@@ -189,12 +232,13 @@ class Llvm(ABC):
             running = logs.running_function(answer.log)
             culprit = running or logs.rejected_function(answer.log) or _at_line(part, answer.log)
             if culprit not in names and len(group) > 1:
+                deaths.append((group, answer))
                 queue.extendleft([group[len(group) // 2 :], group[: len(group) // 2]])
                 continue
             index = names.index(culprit) if culprit in names else 0
             earlier = group[:index] if needs_output else []
             if index and logs.is_out_of_time(answer.status):
-                # The functions of a process share its time, which a slow build may simply use up.
+                deaths.append((group[: index + 1], answer))
                 survivors += earlier
                 queue.appendleft(group[index:])
                 continue
@@ -212,7 +256,8 @@ class Llvm(ABC):
     def measured(self, cpu: Cpu, config: Config) -> Cpu | None:
         """The CPU with this LLVM's own occupancy steps."""
         if cpu not in self._measured:
-            self._measured[cpu] = measure_steps(self, cpu, config)
+            is_bounded = self.release <= EMBEDDED_RELEASE
+            self._measured[cpu] = measure_steps(self, cpu, config, is_bounded)
         return self._measured[cpu]
 
     def _blame(
@@ -221,13 +266,16 @@ class Llvm(ABC):
         """A crash is the input's fault only if something shows that the input is invalid."""
         if isinstance(outcome, Scheduled) or outcome.kind != "crash":
             return outcome
+        alone, complaint = module.with_functions([function]), complaint_in(outcome.log)
+        if complaint and not self._passes_on_reference(alone, config):
+            return Failed("invalid-input", complaint, outcome.log)
         if fault := input_fault(function, outcome):
             return Failed("invalid-input", fault, outcome.log)
         if outcome.rule == logs.STUCK or logs.is_in_pass(outcome.log, config.scheduler):
             return outcome
-        alone = module.with_functions([function])
-        ((_, unscheduled),) = self._outcomes(alone, config.switched_off(), False, self.limits)
-        if isinstance(unscheduled, Scheduled) or self._is_valid_elsewhere(alone, config):
+        off = config.switched_off()
+        ((_, unscheduled),) = self._outcomes(alone, off, False, self.limits)
+        if isinstance(unscheduled, Scheduled) or self._passes_on_reference(alone, off):
             return outcome
         message = f"LLVM fails before it schedules: {outcome.message}"
         return Failed("invalid-input", message, outcome.log, rule=outcome.rule)

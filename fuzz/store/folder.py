@@ -48,6 +48,7 @@ def accept_findings(folder: Path, path: str) -> State:
         state = read_state(folder)
         pairs = zip(state.findings, state.rows, strict=True)
         new = [(f, row) for f, row in pairs if f.fails() and f.kind != "divergence"]
+        new = [(f, row) for f, row in new if os.path.lexists(folder / f.path)]  # Or it stays new.
         accept(path, [(f.signature, row.cause, with_record(store.read(f.path))) for f, row in new])
         for finding, row in new:
             row.excuse = finding.signature

@@ -6,11 +6,13 @@ from typing import Any
 from msgspec import to_builtins
 
 from ...properties import Evidence
+from ...properties.comparing import NO_REGRESSION
 from ..causes import Cause, Failure, claim_of_name
+from .rates import Balance
 from .state import Row, State
 
 _DROPPED = ("hits", "signatures", "shrunk", "shrunk_when_realistic")
-_ADDED = ("untouched_cases", "shrinking_seconds", "shrinking_work", "tallies", "balance")
+_ADDED = ("untouched_cases", "shrinking_seconds", "shrinking_work", "tallies")
 _FLAG = re.compile(r"(?<= \[|, )-[^,\]]+")
 _READS = re.compile(
     r"`([^`]*)` reads [^`]*(?:`([^`]*)`)? in the input, but [^`]*(?:`([^`]*)`)? in the"
@@ -21,11 +23,14 @@ def migrated(data: dict[str, Any]) -> dict[str, Any]:
     named, fresh = {*data["signatures"].values(), *data["shrunk"].values()}, to_builtins(State({}))
     if missing := named - {finding["signature"] for finding in data["findings"]}:
         raise ValueError(f"the finding `{min(missing)}` is missing")
+    # Only the cases that got worse were counted.
+    worse = sum(f["hits"] for f in data["findings"] if f["property"] == NO_REGRESSION)
     kept = {key: value for key, value in data.items() if key not in _DROPPED}
     return (
         kept
         | {key: fresh[key] for key in ("format", *_ADDED)}
         | {
+            "balance": to_builtins(Balance(worse, 0, worse)),
             "findings": [
                 f | {"evidence": to_builtins(_evidence(f["message"]))} for f in data["findings"]
             ],

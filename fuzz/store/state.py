@@ -10,8 +10,9 @@ from msgspec import Meta, Struct, convert, field, structs
 from ...model import Config, plural
 from ...properties.comparing import AGREEMENT, NO_REGRESSION
 from ..cases.search import Feedback
-from ..causes import Cause
+from ..causes import Cause, is_in_corpus
 from ..findings import Setup
+from ..llvm import logs
 from .rates import Balance, Tally
 from .results import Count, Exit, Reported
 
@@ -110,9 +111,14 @@ class State(Struct, forbid_unknown_fields=True):
         """Against an older build, only the counts tell an old bug from one that a patch spreads."""
         for finding, row in zip(self.findings, self.rows, strict=True):
             tally = self.tallies.get(row.cause.name, Tally())
-            excuse = row.excuse or (OLD_BUILD if tally.both + tally.old else "")
+            # A signal with no frames on the old build may be any other bug.
+            is_bare = (
+                logs.says_nothing(row.cause.fails[0].rules[0]) and not finding.evidence.stack[1:]
+            )
+            is_old = tally.both + tally.old and (not is_bare or is_in_corpus(row.cause))
+            excuse = row.excuse or (OLD_BUILD if is_old else "")
             finding.mark_known("" if tally.has_risen else excuse)
-            if finding.property == NO_REGRESSION and not row.is_migrated:
+            if finding.property == NO_REGRESSION:
                 finding.kind = "divergence" if self.balance.is_lost else "note"
 
     @property

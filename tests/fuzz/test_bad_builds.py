@@ -4,6 +4,7 @@ import sys
 
 import imitations
 import pytest
+from checking import GOOD, RUN
 
 from gcnfuzz.fuzz.campaign import Budget, CutShort, examples, run_campaign
 from gcnfuzz.fuzz.cases.search import supply
@@ -11,7 +12,8 @@ from gcnfuzz.fuzz.causes import BUILT_IN, read_known
 from gcnfuzz.fuzz.causes.corpus import corpus_causes
 from gcnfuzz.fuzz.findings import Setup
 from gcnfuzz.fuzz.store.settings import Settings
-from support import DATA, need_tool
+from gcnfuzz.model import read_module
+from support import DATA, gcnfuzz, need_tool
 
 BAD_BUILDS = DATA / "gate/bad-builds"
 NEED_THE_COSTLY_CHECKS = ("remat-kept-target-missed", "debug-value-changes-code")
@@ -64,9 +66,49 @@ def test_a_known_bug_does_not_excuse_a_wider_one(tmp_path, bug):
     state = campaign(
         tmp_path, llc, None, imitation.flags or "", cases, bug in NEED_THE_COSTLY_CHECKS
     )
-    failures = [failure for c in corpus_causes() if c.name == bug for failure in c.fails]
+    causes = [cause for cause in corpus_causes() if cause.name == bug]
+    rules = {rule for cause in causes for failure in cause.fails for rule in failure.rules}
+    rules |= {"SIGSEGV" for cause in causes if cause.corrupts_memory}
     assert state.status == 1
-    assert new_rules(state) & {rule for failure in failures for rule in failure.rules}
+    assert new_rules(state) & rules
+
+
+MODULE = '[ "$1" = --version ] && exec llc-22 "$@"\nin=$(cat)\ncount=$(grep -c ^name: <<<"$in")'
+ON = "[[ $* != *enable-misched=false* ]]"
+AFTER_ANOTHER = {
+    "dies": f'{MODULE}\nllc-22 "$@" <<<"$in" || exit\n{ON} && [ $count -gt 1 ] && kill -ABRT $$\nexit 0',
+    "hangs": f'{MODULE}\n{ON} && [ $count -gt 1 ] && kill -XCPU $$\nexec llc-22 "$@" <<<"$in"',
+    "prints too little": f'{MODULE}\n{ON} && [ $count -gt 1 ] && exit 0\nexec llc-22 "$@" <<<"$in"',
+}
+
+
+@pytest.mark.parametrize("way", AFTER_ANOTHER)
+def test_a_build_that_fails_only_on_several_functions_has_a_finding(tmp_path, way):
+    llc, file = script(tmp_path, AFTER_ANOTHER[way]), tmp_path / "two.mir"
+    file.write_text(RUN + GOOD + GOOD.replace("name: f", "name: g"))
+    run = gcnfuzz("check", file, "--llvm", llc, "--against", "llc-22", "--no-reduce", "--json")
+    assert (run.returncode, [f["function"] for f in run.json["findings"]]) == (1, ["g"])
+    state = campaign(tmp_path, llc, cases=4)
+    (finding,) = state.findings
+    assert state.status == 1
+    assert len(read_module((tmp_path / "out" / finding.path).read_text()).functions) == 2
+
+
+def test_a_complaint_about_the_input_counts_only_if_an_unpatched_llvm_shares_it(tmp_path):
+    says = f'{MODULE}\n{ON} && {{ echo "LLVM ERROR: incomplete machine model" >&2; exit 1; }}'
+    llc, file = script(tmp_path, f'{says}\nexec llc-22 "$@" <<<"$in"'), tmp_path / "f.mir"
+    file.write_text(RUN + GOOD)
+    assert gcnfuzz("check", file, "--llvm", llc).returncode == 1
+
+
+def test_a_signal_with_no_stack_on_the_old_build_excuses_none_on_the_new(tmp_path):
+    def dies_on(name):
+        (folder := tmp_path / name).mkdir()
+        dies = f'{MODULE}\n{ON} && [[ $in == *"name: {name}"* ]] && kill -SEGV $$'
+        return script(folder, f'{dies}\nexec llc-22 "$@" <<<"$in"')
+
+    state = campaign(tmp_path, dies_on("case_1"), str(dies_on("case_2")), cases=4)
+    assert (state.tallies["crash: SIGSEGV"].old, state.status) == (1, 1)
 
 
 def test_a_known_bug_that_a_patch_spreads_is_a_finding(tmp_path):

@@ -86,6 +86,28 @@ def test_the_same_signal_from_elsewhere_is_another_bug(llc22):
         assert excuse(llc22, replace(hit, finding=moved)) == ""
 
 
+def test_a_build_with_no_symbols_is_judged_by_the_pass(llc22):
+    hit = hit_of(llc22, bug("iterative-dbg-value-ends-region"))
+    bare = replace(hit.finding, evidence=Evidence(stack=("Machine Instruction Scheduler",)))
+    assert excuse(llc22, replace(hit, finding=bare)) == "iterative-dbg-value-ends-region"
+
+
+@pytest.mark.parametrize("entry", [bug("barrier-mask-ignored"), DATA / "format-1/traced/findings"])
+def test_a_file_with_no_record_does_not_excuse_what_a_patch_adds_to_it(tmp_path, entry):
+    """The patch records too high an occupancy for every function, the entry's included."""
+    file, known = tmp_path / "f.mir", tmp_path / "known.mir"
+    wide = "S_NOP 0, implicit-def %900:vreg_1024_align2, implicit-def %901:vreg_1024_align2"
+    wide += ", implicit-def %902:vreg_1024_align2\n    S_NOP 0, implicit %900, implicit %901, implicit %902"
+    text = (entry if entry.is_file() else next(entry.glob("*.mir"))).read_text()
+    text = re.sub(r" -amdgpu-sched-strategy=\S+", "", text)
+    known.write_text(text.replace("S_ENDPGM", f"{wide}\n    S_ENDPGM"))
+    file.write_text(known.read_text().replace("S_NOP 0, implicit %900", "S_NOP 1, implicit %900"))
+    edit = 'llc-22 "$@" | sed -E "s/occupancy: +[0-9]+/occupancy: 8/"; exit ${PIPESTATUS[0]}'
+    with patched(tmp_path, edit) as llvm:
+        findings = checked(llvm, file, read_known([str(known)])).findings
+    assert [f.known for f in findings if f.property == "pressure_targets"] == [False]
+
+
 def test_a_failure_that_outlasts_the_trigger_is_another_bug(embedded):
     """The property fails as the bug does, on every input."""
     hit = hit_of(embedded, bug("exports-lose-barrier-chain"))

@@ -7,7 +7,7 @@ import pytest
 from checking import checked
 
 from gcnfuzz.fuzz.causes import read_known
-from gcnfuzz.fuzz.store.folder import read_state
+from gcnfuzz.fuzz.store.folder import accept_findings, read_state
 from support import CORPUS, DATA, gcnfuzz
 
 SAMPLES = DATA / "format-1"
@@ -81,8 +81,28 @@ def test_what_check_accepted_excuses_its_findings(embedded, name):
 
 def test_what_check_accepted_excuses_no_other_bug_of_the_same_rule(embedded):
     known = read_known([str(SAMPLES / "from-check.yaml")])
-    for name in ("image-load-over-buffer-store", "mfma-stale-copy-in-loop"):
-        assert checked(embedded, CORPUS / f"{name}.mir", known).status == 1
+    assert checked(embedded, CORPUS / "image-load-over-buffer-store.mir", known).status == 1
+
+
+def test_an_entry_still_excuses_a_bug_of_the_corpus_that_had_its_signature(embedded):
+    known = read_known([str(SAMPLES / "from-check.yaml")])
+    assert checked(embedded, CORPUS / "mfma-copy-overwrites-result.mir", known).status == 0
+
+
+def test_the_regressions_of_a_folder_still_fail_it(tmp_path):
+    folder, data = shutil.copytree(SAMPLES / "traced", tmp_path / "out"), stored("traced")
+    data["findings"][0] |= {"kind": "divergence", "property": "no_regression", "hits": 39}
+    (folder / "campaign.json").write_text(json.dumps(data))
+    state = read_state(folder)
+    state.settle()
+    assert (state.findings[0].kind, state.status) == ("divergence", 1)
+
+
+def test_accept_passes_over_a_lost_test_which_stays_new(tmp_path):
+    folder, file = shutil.copytree(SAMPLES / "new-findings", tmp_path / "out"), tmp_path / "k.yaml"
+    next(folder.glob("findings/inv*barr*.mir")).unlink()
+    state = accept_findings(folder, str(file))
+    assert (len(read_known([str(file)]).own), state.status) == (2, 1)
 
 
 def test_lost_files_are_restored_or_reported(tmp_path):

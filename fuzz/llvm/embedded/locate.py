@@ -5,6 +5,7 @@ from importlib import metadata
 from ....model import InputError
 
 PINNED_TRITON = "3.9.0"
+EMBEDDED_RELEASE = 24
 
 
 def library_path() -> str:
