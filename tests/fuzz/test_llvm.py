@@ -195,7 +195,7 @@ def test_a_slow_build_that_uses_up_a_batchs_time_blames_no_function(tmp_path):
         [ "$1" = --version ] && exec {need_tool("llc-22")} "$@"
         cat > {tmp_path}/in.mir
         third=$(sed -n 's/^name: //p' {tmp_path}/in.mir | sed -n 3p)
-        [ -z "$third" ] && exec {need_tool("llc-22")} "$@" < {tmp_path}/in.mir
+        [ -z "$third" -o $(ulimit -t) -gt 30 ] && exec {need_tool("llc-22")} "$@" < {tmp_path}/in.mir
         echo "Running pass 'Machine Instruction Scheduler' on function '@$third'" >&2
         kill -XCPU $$
         """
