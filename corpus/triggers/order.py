@@ -52,9 +52,10 @@ def _exports_rescheduled(scene: Scene) -> Scene | None:
     has_exports = any(_exports(region) for region, _, _ in scene.swapped_pairs())
     if not has_exports or scene.finding.stage in _FIRST_STAGES:
         return None
-    for flag in (flag for flag in _NO_RESCHEDULING if flag not in scene.config.flags):
+    flags = [flag for flag in _NO_RESCHEDULING if flag not in scene.config.flags]
+    for flag in flags:
         scene = scene.with_flag(flag)
-    return scene.made_opaque(scene.remat_candidates) or scene
+    return scene.made_opaque(scene.remat_candidates) or (scene if flags else None)
 
 
 def _hint_in_region(scene: Scene) -> Scene | None:

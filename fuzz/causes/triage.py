@@ -69,7 +69,8 @@ class Triage:
             for hit in pending:
                 # A cure that did not help must not keep the other bugs from their turn.
                 untried = (e for e in self._excuses(latest[hit]) if e not in tried[hit])
-                if excuse := next(untried, None) or next(self._excuses(latest[hit]), None):
+                again = (e for e in self._excuses(latest[hit]) if e[1].cured(latest[hit]))
+                if excuse := next(untried, None) or next(again, None):
                     excuses[hit] = excuse
                     if not self._needs_no_cure(latest[hit], excuse[0]):
                         cures.update({hit: case} if (case := excuse[1].cured(latest[hit])) else {})

@@ -117,6 +117,20 @@ def test_a_failure_that_outlasts_the_trigger_is_another_bug(embedded):
     assert "EXP " not in str(diagnosis.hit.case.function)
 
 
+def test_a_failure_that_outlasts_a_cure_by_flags_is_another_bug(llc22):
+    """The two are on one side of the exports, where only a later stage could have parted them."""
+    hit = hit_of(llc22, bug("exports-lose-barrier-chain"))
+    block = hit.case.function.blocks[0]
+    *head, first, second, load, end = block.instructions
+    function = replace(
+        hit.case.function, blocks=[block.with_instructions([*head, load, first, second, end])]
+    )
+    hit = replace(hit, case=hit.case.with_functions([function]))
+    always = Property(hit.finding.property, lambda _: [hit.finding])
+    (diagnosis,) = Triage(Judge(llc22, (always,)), CORPUS_LIST).diagnose([hit])
+    assert (diagnosis.excuse, bool(diagnosis.hit.case.config.flags)) == ("", True)
+
+
 def test_a_bug_of_another_release_excuses_nothing(llc19, llc22):
     hit = hit_of(llc19, bug("dbg-value-starts-region"))
     assert (excuse(llc19, hit), excuse(llc22, hit)) == ("dbg-value-starts-region", "")
