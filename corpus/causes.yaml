@@ -166,7 +166,9 @@
   trigger: [mfma-rewrite, debug-value-starts-region]
 - name: remat-saves-unread-lanes
   llvm: [24]
-  fails: [{kind: crash, rules: ["assertion: saving beyond current RP", SIGFPE], stages: [PreRARematerialize]}]
+  fails:
+  - {kind: crash, rules: ["assertion: saving beyond current RP", SIGFPE], stages: [PreRARematerialize]}
+  - {kind: invariant, rules: [occupancy out of reach], stages: [PreRARematerialize]}
   trigger: [remat-candidate-with-unread-lanes]
 - name: mfma-physreg-src2
   llvm: [24]
