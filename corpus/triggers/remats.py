@@ -6,7 +6,7 @@ import networkx as nx
 
 from ...model import Function, Instruction, Scheduled
 from ...model.mir import parse_instruction
-from ...model.target import traits_of
+from ...model.target import count_words, traits_of
 from ...model.trace import Stage
 from ...properties import code_of, effects_of, is_boundary, region_pressures
 from .lanes import defs_of, with_readers
@@ -48,10 +48,13 @@ def _relieves_other_regions(scene: Scene) -> Scene | None:
 
 
 def _live_at_ends(function: Function, block: int) -> dict[int, int]:
-    """Registers at the end of each region, by the number of scheduling boundaries above it."""
+    """Registers live out of each region, by the number of scheduling boundaries above it."""
     code = code_of(function.blocks[block].instructions)
     regions = (region for region in region_pressures(function) if region.block == block)
-    return {sum(map(is_boundary, code[: r.span.start])): sum(r.points[-1]) for r in regions}
+    return {
+        sum(map(is_boundary, code[: r.span.start])): sum(map(count_words, r.live_out.values()))
+        for r in regions
+    }
 
 
 def _scalar_of_divergent_loop(scene: Scene) -> Scene | None:
