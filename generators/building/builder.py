@@ -1,13 +1,16 @@
 """Collects the text of one function, and knows which values exist and which are still unread."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from itertools import accumulate
 
 from ...model.target import Cpu
 from ..choices import Choices
 from ..options import Feature, Options
+from .forms import nop
+from .frames import SCRATCH_RESOURCE, has_flat_scratch
 from .registers import class_name, subregister
 from .vocabulary import vocabulary
 
@@ -42,6 +45,8 @@ class Value:
     """The words that were written and not read since, as bits."""
     is_accumulator: bool = False
     has_one_def: bool = True
+    is_ballast: bool = False
+    """Only there for its pressure, so two halves would do as well."""
     must_be_read: bool = False
     """Its defs are joined only by a later read; without one LLVM calls the input invalid."""
 
@@ -60,6 +65,32 @@ class BlockText:
     lines: Lines = field(default_factory=list)
 
 
+class Role(Enum):
+    USE = auto()
+    DEF = auto()
+    UNDEFINED = auto()
+
+    def code(self, values: Iterable[Value]) -> "str | Lines":
+        if self is Role.USE:
+            return nop("implicit", [value.name for value in values])
+        defs = [f"{value.name}:{value.register_class}" for value in values]
+        if self is Role.DEF:
+            return nop("implicit-def", defs)
+        return [f"{register} = IMPLICIT_DEF" for register in defs]
+
+
+@dataclass(slots=True)
+class Crowd:
+    """An `S_NOP` that only reads or only writes, and so can be divided."""
+
+    lines: Lines
+    index: int
+    values: list[Value]
+    role: Role
+    is_alone: bool
+    """In its region."""
+
+
 class Builder:
     def __init__(self, choices: Choices, cpu: Cpu, options: Options) -> None:
         self.choices = choices
@@ -72,6 +103,8 @@ class Builder:
         self.visible: list[Value] = []
         """Values that are defined on every path to here."""
         self.values: list[Value] = []
+        self.crowds: list[Crowd] = []
+        self.has_calls = False
         self.blocks = [BlockText(0)]
         self.lines = self.blocks[0].lines
         self._arguments: dict[str, Value] = {}
@@ -87,6 +120,16 @@ class Builder:
     def emit(self, line: str) -> None:
         self.lines.append(line)
         self.position += 1
+
+    def crowd(
+        self, values: list[Value], role: Role, is_alone: bool = False, gap: Lines | None = None
+    ) -> None:
+        """Writes or reads whole registers in one `S_NOP`, here or in a gap."""
+        lines = self.lines if gap is None else gap
+        if len(values) > 1 or values[0].is_ballast:
+            self.crowds.append(Crowd(lines, len(lines), values, role, is_alone))
+        lines.append(role.code(values))
+        self.position += gap is None
 
     @property
     def last_line(self) -> str:
@@ -109,6 +152,11 @@ class Builder:
         at = self.position
         value = Value(f"%{len(self.values)}", bank, words, register_class, at, at, (1 << words) - 1)
         self.values.append(value)
+        return value
+
+    def ballast(self, bank: str, words: int) -> Value:
+        value = self.new(bank, words)
+        value.is_ballast = True
         return value
 
     def define(self, bank: str, words: int, code: str, is_private: bool = False) -> Value:
@@ -155,15 +203,16 @@ class Builder:
     def body(self) -> str:
         """With registers numbered as LLVM will print them, so that unchanged lines stay equal."""
         used = {_ARGUMENTS[role][2]: v for role, v in self._arguments.items() if v.was_read}
-        liveins = ", ".join(used)
+        has_buffer_stack = Feature.STACK in self.features and not has_flat_scratch(self.cpu)
+        everywhere = [SCRATCH_RESOURCE] if has_buffer_stack else []
         self._prologue[:] = [f"{v.name}:{v.register_class} = COPY {r}" for r, v in used.items()]
         lines = []
         for block in self.blocks:
             lines.append(f"bb.{block.number}:")
             if block.successors:
                 lines.append(f"successors: {block.successors}")
-            if liveins and block.number == 0:
-                lines.append(f"liveins: {liveins}")
+            if liveins := [*used, *everywhere] if block.number == 0 else everywhere:
+                lines.append(f"liveins: {', '.join(liveins)}")
             lines += _flattened(block.lines)
         pieces = _REGISTER.split("\n  ".join(lines))
         numbers = {name: f"%{number}" for number, name in enumerate(dict.fromkeys(pieces[1::2]))}

@@ -9,6 +9,7 @@ from itertools import count
 
 from ...model.target import Cpu, find_opcode, pseudo_opcodes
 from .forms import Form, Slot, form_of
+from .frames import SCRATCH_RESOURCE, has_flat_scratch
 from .registers import class_name
 
 
@@ -37,6 +38,11 @@ _NOT_ARITHMETIC = frozenset(
 )
 # These have rules or effects that their operands do not show.
 _SPECIAL = re.compile(r"MOVREL|INTERP|PERMLANE|SWAP|DIV_SCALE|_e64_dpp|dpp8|fake16|PC_|S_WQM|CMPX")
+# The tables list these for the CPU, but LLVM has no encoding for them there and never selects them.
+_UNENCODED = {
+    "gfx908": r"V_MAD_[FIU]16_gfx9_e64|V_(PK_FMAC_F16|SCREEN_PARTITION_4SE_B32)_dpp",
+    **dict.fromkeys(("gfx1100", "gfx1201", "gfx1250"), r"V_DOT4_I32_I8|V_DOT8_I32_I4"),
+}
 _DATA = r"(?P<data>[US]?BYTE|[US]?SHORT|DWORD(?:X\d+)?)(?:_D16(?:_HI)?)?"
 _UPDATE = r"(?:ADD|SUB|AND|OR|XOR|SWAP|[SU]?MIN|[SU]?MAX|INC|DEC)"
 _ACCESSES = (
@@ -47,10 +53,16 @@ _ACCESSES = (
     (Family.BUFFER, rf"S_BUFFER_LOAD_{_DATA}_IMM"),
     (Family.ATOMIC, rf"DS_{_UPDATE}(?:_RTN)?_[BUI](?P<data>32|64)_gfx9"),
     (Family.ATOMIC, rf"GLOBAL_ATOMIC_{_UPDATE}(?P<data>_X2)?(?:_SADDR)?(?:_RTN)?"),
-    (Family.STACK, rf"SCRATCH_(?:LOAD|STORE)_{_DATA}_SADDR"),
 )
+_FLAT_STACK = rf"SCRATCH_(?:LOAD|STORE)_{_DATA}_SADDR"
+_BUFFER_STACK = rf"BUFFER_(?:LOAD|STORE)_{_DATA}_OFFEN"
+_STACK_ADDRESS: dict[str | int, str] = {
+    "saddr": "%stack.0",
+    "vaddr": "%stack.0",
+    "srsrc": SCRATCH_RESOURCE,
+}
 _BYTES = {"BYTE": 1, "SHORT": 2, "DWORD": 4, "_X2": 8, "": 4}
-_SPACES = {"DS": 3, "GLOBAL": 1, "BUFFER": 8, "S": 8, "SCRATCH": 5}
+_SPACES = {"DS": 3, "GLOBAL": 1, "BUFFER": 8, "S": 8}
 _IMAGE_SUFFIXES = {"gfx908": "", "gfx1030": "_gfx10", "gfx1100": "_gfx11", "gfx1201": "_gfx12"}
 
 
@@ -61,7 +73,8 @@ def vocabulary(cpu: Cpu, refused: frozenset[str] = frozenset()) -> Vocabulary:
         everything = vocabulary(cpu).items()
         return {family: [f for f in own if f.opcode not in refused] for family, own in everything}
     families: Vocabulary = {family: [] for family in Family}
-    names = pseudo_opcodes(cpu.name)
+    is_unencoded = re.compile(_UNENCODED.get(cpu.name, "")).fullmatch
+    names = [name for name in pseudo_opcodes(cpu.name) if not is_unencoded(name)]
     for family, form in (*_arithmetic(cpu, names), *_accesses(cpu, names), *_others(cpu, names)):
         if form:
             families[family].append(form)
@@ -81,7 +94,9 @@ def samples(cpu: Cpu) -> dict[str, str]:
         code = form.code.format(*inputs, old=f"undef {results and results[0]}", offset=0)
         return f"{', '.join(results)} = {code}" if results else code
 
-    return {form.opcode: line(form) for forms in vocabulary(cpu).values() for form in forms}
+    # A buffer opcode is asked about in its plain form, which needs no reserved register.
+    forms = (form for own in vocabulary(cpu).values() for form in own)
+    return {form.opcode: line(form) for form in forms if SCRATCH_RESOURCE not in form.code}
 
 
 def _arithmetic(cpu: Cpu, names: list[str]) -> Iterator[tuple[Family, Form]]:
@@ -110,7 +125,8 @@ def _arithmetic(cpu: Cpu, names: list[str]) -> Iterator[tuple[Family, Form]]:
 
 def _accesses(cpu: Cpu, names: list[str]) -> Iterator[tuple[Family, Form | None]]:
     is_gfx12 = "gfx12-insts" in cpu.features
-    for family, pattern in _ACCESSES:
+    stack = _FLAT_STACK if has_flat_scratch(cpu) else _BUFFER_STACK
+    for family, pattern in (*_ACCESSES, (Family.STACK, stack)):
         for match in filter(None, map(re.compile(pattern).fullmatch, names)):
             name, size = match[0], _bytes(match["data"] or "")
             if name.startswith("BUFFER") and is_gfx12 != ("VBUFFER" in name):
@@ -120,7 +136,7 @@ def _accesses(cpu: Cpu, names: list[str]) -> Iterator[tuple[Family, Form | None]
                 "offset1": "1",
                 "soffset": "$sgpr_null" if is_gfx12 else "0",
                 "cpol": str(int("_RTN" in name)),
-                **({"saddr": "%stack.0"} if family is Family.STACK else {}),
+                **(_STACK_ADDRESS if family is Family.STACK else {}),
             }
             memory = [_memory_operand(name, family, size)] * (
                 2 if re.match(r"DS_[A-Z]+2", name) else 1
@@ -144,7 +160,7 @@ def _memory_operand(name: str, family: Family, size: int) -> str:
     action = "load store monotonic" if family is Family.ATOMIC else "load" if is_load else "store"
     direction = "from" if is_load else "into"
     place = f" {direction} %stack.0 + {{offset}}" if family is Family.STACK else ""
-    space = _SPACES.get(name.partition("_")[0])
+    space = 5 if family is Family.STACK else _SPACES.get(name.partition("_")[0])
     return f"({action} (s{8 * size}){place}{f', addrspace {space}' if space else ''})"
 
 
