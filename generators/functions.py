@@ -3,19 +3,14 @@
 from ..model import Module, read_function
 from ..model.target import Cpu
 from .building.builder import Builder
+from .building.frames import frame_fields
 from .building.vocabulary import Family
 from .choices import Choices
+from .limits import budget_of, draw_limits
 from .operations import accesses
 from .options import Feature, Options
-from .structure import pressure
+from .structure import allocation, pressure
 from .structure.control_flow import ControlFlow
-
-_WORKGROUP_SIZES = ("1,256", "64,64", "1,256", "512,512", "1,1024")
-_LIMITS = {
-    "amdgpu-num-vgpr": (32, 64, 100, 128),
-    "amdgpu-num-sgpr": (48, 64, 96),
-    "amdgpu-agpr-alloc": (0, 32, 128),
-}
 
 
 def generate_function(choices: Choices, cpu: Cpu, options: Options, name: str = "f") -> Module:
@@ -46,21 +41,19 @@ def generate_function(choices: Choices, cpu: Cpu, options: Options, name: str = 
     convention = "" if choices.percent(15) else "amdgpu_kernel "
     if Feature.EXPORTS in b.features and b.vocabulary[Family.EXPORT]:
         convention = "amdgpu_gs "
-    function = read_function(f"{_header(b, name, bool(convention))}body: |\n{b.body()}")
-    return Module(_definition(b, name, convention), [function])
+    fields = _information(b, bool(convention))
+    limits = draw_limits(b)
+    if Feature.REGISTER_LIMITS in b.features:
+        limits = limits.leaving(cpu, *allocation.least_registers(b))
+    budget = budget_of(cpu, limits)
+    allocation.divide_crowds(b, budget)
+    fields += frame_fields(cpu, bool(convention), budget.sgprs)
+    function = read_function(f"{_header(b, name, fields)}body: |\n{b.body()}")
+    return Module(_definition(b, name, convention, limits.attributes()), [function])
 
 
-def _definition(b: Builder, name: str, convention: str) -> str:
+def _definition(b: Builder, name: str, convention: str, attributes: str) -> str:
     choices = b.choices
-    size = choices.pick(_WORKGROUP_SIZES[:3] if b.options.spills else _WORKGROUP_SIZES)
-    attributes = f'"amdgpu-flat-work-group-size"="{size}"'
-    if choices.percent(30):
-        least = 1 if b.options.spills else choices.pick((1, 1, 2, 4))
-        attributes += f' "amdgpu-waves-per-eu"="{least},{choices.between(least, b.cpu.max_waves)}"'
-    for attribute, values in _LIMITS.items() if Feature.REGISTER_LIMITS in b.features else ():
-        value = choices.pick(values)
-        if choices.percent(50):
-            attributes += f' "{attribute}"="{value}"'
     pointers = accesses.IR_POINTERS if Feature.IR_POINTERS in b.features else ()
     parameters = [
         f"ptr addrspace(1) {'noalias ' if choices.percent(40) else ''}%{p}" for p in pointers
@@ -68,17 +61,19 @@ def _definition(b: Builder, name: str, convention: str) -> str:
     return f"define {convention}void @{name}({', '.join(parameters)}) {attributes} {{ ret void }}\n"
 
 
-def _header(b: Builder, name: str, is_entry: bool) -> str:
+def _information(b: Builder, is_entry: bool) -> list[str]:
     choices = b.choices
-    information = f"isEntryFunction: {str(is_entry).lower()}"
-    for field in ("memoryBound", "waveLimiter"):
-        if choices.percent(10):
-            information += f", {field}: true"
+    fields = [f"isEntryFunction: {str(is_entry).lower()}"]
+    fields += [f"{field}: true" for field in ("memoryBound", "waveLimiter") if choices.percent(10)]
     if is_entry and choices.percent(8):
-        information += f", ldsSize: {choices.pick((4096, 16384, 32768))}"
-    stack = (
-        "stack:\n  - { id: 0, size: 64, alignment: 16 }\n" if Feature.STACK in b.features else ""
-    )
-    return (
-        f"name: {name}\ntracksRegLiveness: true\n{stack}machineFunctionInfo: {{ {information} }}\n"
-    )
+        fields.append(f"ldsSize: {choices.pick((4096, 16384, 32768))}")
+    return fields
+
+
+def _header(b: Builder, name: str, fields: list[str]) -> str:
+    header = f"name: {name}\ntracksRegLiveness: true\n"
+    if b.has_calls:
+        header += "frameInfo: { adjustsStack: true, hasCalls: true }\n"
+    if Feature.STACK in b.features:
+        header += "stack:\n  - { id: 0, size: 64, alignment: 16 }\n"
+    return f"{header}machineFunctionInfo: {{ {', '.join(fields)} }}\n"

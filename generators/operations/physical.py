@@ -59,6 +59,7 @@ def call(b: Builder, x: Value, _: Value) -> Value:
     b.emit(f"$vgpr0 = COPY {vector(b, x)}")
     words = b.choices.between(1, 2)
     results = "".join(f", implicit-def $vgpr{word}" for word in range(words))
+    b.has_calls = True
     callee = b.read(b.argument("base"))
     b.emit(f"dead $sgpr30_sgpr31 = SI_CALL {callee}, 0, csr_amdgpu, implicit $vgpr0{results}")
     result = b.new("vgpr", words)

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 
 from ..building import operands
-from ..building.builder import Builder, Value
-from ..building.forms import nop
+from ..building.builder import Builder, Role, Value
 from ..dags import draw_dag, gemm
 from ..operations import arithmetic, markers, matrices
 from ..options import Feature
@@ -108,13 +107,14 @@ class ControlFlow:
         if not b.sometimes(Feature.TINY_REGIONS, 20):
             return
         cheap = pressure.rematerializable(b)
-        wide = [b.new("vgpr", 32) for _ in range(b.choices.between(3, 7))]
-        defs = [f"{value.name}:{value.register_class}" for value in wide]
+        wide = [b.ballast("vgpr", 32) for _ in range(b.choices.between(3, 7))]
         markers.boundary(b)
-        b.emit(nop("implicit-def", defs))
+        b.crowd(wide, Role.DEF, is_alone=True)
         markers.boundary(b)
-        read = dict.fromkeys([*wide, *cheap])
-        b.emit(nop("implicit", map(b.read, read)))
+        read = list(dict.fromkeys([*wide, *cheap]))
+        for value in read:
+            b.read(value)
+        b.crowd(read, Role.USE, is_alone=True)
         markers.boundary(b)
 
     def _straight(self, nodes: int, _: int) -> None:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..building.builder import Builder, Lines, Value
-from ..building.forms import nop
+from ..building.builder import Builder, Lines, Role, Value
+from ..building.frames import reserved_sgprs
 from ..building.operands import any_value, source
 from ..building.registers import ADDRESSABLE_SGPRS
 from ..building.vocabulary import Family
@@ -37,7 +37,9 @@ def aim(b: Builder, start: Mark, end: Mark) -> None:
         _add_ballast(b, "vgpr", missing, start, end)
     if Feature.SGPR_PRESSURE in b.features:
         steps = [most for most, _ in b.cpu.sgpr_steps if most < ADDRESSABLE_SGPRS]
-        target = b.choices.pick([*steps, ADDRESSABLE_SGPRS]) + b.choices.between(-3, 6)
+        # The scheduler has two limits: the function's budget, and what is allocatable of it.
+        steps += [ADDRESSABLE_SGPRS - reserved_sgprs(b.cpu), ADDRESSABLE_SGPRS]
+        target = b.choices.pick(steps) + b.choices.between(-3, 6)
         present = b.peak_pressure(True, start.position, end.position)
         _add_ballast(b, "sgpr", target - present, start, end)
 
@@ -55,17 +57,16 @@ def _add_ballast(b: Builder, bank: str, words: int, start: Mark, end: Mark) -> N
     registers: list[Value] = []
     for width in _WIDTHS[bank]:
         while words >= width:
-            registers.append(b.new(bank, width))
+            registers.append(b.ballast(bank, width))
             words -= width
     while registers:
         count = b.choices.between(1, 8)
         group, registers = registers[:count], registers[count:]
         if b.sometimes_unrealistically(Feature.UNDEFINED_READS, 20):
-            start.gap.extend(f"{v.name}:{v.register_class} = IMPLICIT_DEF" for v in group)
+            b.crowd(group, Role.UNDEFINED, gap=start.gap)
         else:
-            defs = [f"{v.name}:{v.register_class}" for v in group]
-            start.gap.append(nop("implicit-def", defs))
-        end.gap.append(nop("implicit", [value.name for value in group]))
+            b.crowd(group, Role.DEF, gap=start.gap)
+        b.crowd(group, Role.USE, gap=end.gap)
 
 
 def rematerializable(b: Builder) -> tuple[Value, Value]:

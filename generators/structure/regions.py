@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from ..building.builder import Builder, Value
-from ..building.forms import nop
+from ..building.builder import Builder, Role, Value
 from ..building.operands import any_value
 from ..building.vocabulary import Family
 from ..dags import Dag, random_order
@@ -111,7 +110,7 @@ class RegionWriter:
     def read_leftovers(self, start: int) -> None:
         """Reads what the visible values from an index on still hold, so that no code is dead."""
         b = self._b
-        group: list[str] = []
+        group: list[Value] = []
         # A store may add a copy, which this loop must then see.
         index = start
         while index < len(b.visible):
@@ -130,7 +129,8 @@ class RegionWriter:
             ):
                 accesses.store(b, value, value)
             else:
-                group.append(b.read(value))
+                b.read(value)
+                group.append(value)
                 if len(group) >= b.choices.between(1, 6):
                     self._sink(group)
         self._sink(group)
@@ -142,7 +142,7 @@ class RegionWriter:
             return True
         return not value.must_be_read and b.sometimes_unrealistically(Feature.DEAD_CODE, 30)
 
-    def _sink(self, group: list[str]) -> None:
+    def _sink(self, group: list[Value]) -> None:
         if group:
-            self._b.emit(nop("implicit", group))
+            self._b.crowd(group.copy(), Role.USE)
             group.clear()
