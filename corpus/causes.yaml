@@ -9,7 +9,7 @@
   fails: [{kind: note, rules: ["a def moved under another exec mask, and its reader looks across threads"]}]
 - name: image-load-over-buffer-store
   llvm: [19, 22, 24]
-  fails: [{kind: wrong-code, rules: [memory order], details: [load and store, store and store]}]
+  fails: [{kind: wrong-code, rules: [memory order], details: [load and store, store and store], passes: &both [pre-ra, post-ra]}]
   trigger: [image-and-buffer-access]
 - name: exports-lose-barrier-chain
   llvm: [19, 22, 24]
@@ -18,6 +18,7 @@
     kind: wrong-code
     rules: [memory order]
     details: [ALU and barrier, barrier and barrier, barrier and load, barrier and store, load and load, load and store, store and store]
+    passes: *both
   trigger: [exports-between]
 - name: exports-lose-barrier-chain
   llvm: [19, 22, 24]
@@ -110,8 +111,10 @@
   - kind: crash
     rules: ["assertion: idx < size()"]
     frames: ["SmallVectorTemplateCommon::operator[] of std::pair<SUnit *, SmallVector<int, 4>>"]
+    passes: *both
   - {kind: crash, rules: [out of memory], frames: *scheduler}
-  - {kind: crash, rules: [stuck]}
+  - {kind: crash, rules: [out of memory], passes: [post-ra]}
+  - {kind: crash, rules: [stuck], passes: *both}
   trigger: [groups-of-several-sync-ids]
   corrupts_memory: true
 - name: iglp-opt-beside-groups
@@ -230,11 +233,11 @@
   trigger: [iterative-strategy]
 - name: barrier-mask-vmem-frees-permutes
   llvm: [24]
-  fails: *mask
+  fails: &mask-in-both [{kind: invariant, rules: [barrier mask ignored], passes: *both}]
   trigger: [permute-under-vmem-mask]
 - name: barrier-mask-ignored-by-default
   llvm: [19, 22, 24]
-  fails: *mask
+  fails: *mask-in-both
   trigger: [cluster-across-barrier]
 - name: remat-rollback-misplaces-def
   llvm: [22]
@@ -264,3 +267,33 @@
   llvm: [24]
   fails: [{kind: invariant, rules: [occupancy out of reach after rescheduling]}]
   trigger: [unnoticed-miss-of-remat-target]
+- name: hazard-reads-immediate-src2
+  llvm: [24]
+  fails: [{kind: crash, rules: ["assertion: This is not a register operand!"], passes: [post-ra]}]
+  trigger: [agpr-write-after-immediate-src2]
+- name: kill-flags-ignore-bundle-head
+  llvm: [19, 22, 24]
+  fails:
+  - {kind: invalid-mir, rules: [Using an undefined physical register], passes: [post-ra]}
+  trigger: [bundle-head-reads-more]
+- name: barrier-in-bundle-frees-it
+  llvm: [19]
+  fails: &mask-after-ra [{kind: invariant, rules: [barrier mask ignored], passes: [post-ra]}]
+  trigger: [barrier-in-bundle]
+- name: implicit-def-in-bundle-frees-it
+  llvm: [19, 22, 24]
+  fails: *mask-after-ra
+  trigger: [implicit-def-in-bundle]
+- name: denorm-mode-hazard-never-clears
+  llvm: [19, 22, 24]
+  fails: [{kind: crash, rules: [out of memory, stuck], passes: [post-ra]}]
+  trigger: [denorm-mode-after-atomic]
+- name: reordered-lane-defs-split-later
+  llvm: [19, 22, 24]
+  fails: &split-later
+  - {kind: invalid-mir, rules: [Multiple connected components in live interval], passes: [later]}
+  trigger: [def-of-unread-lanes]
+- name: reordered-lane-defs-split-later
+  llvm: [19, 22, 24]
+  fails: *split-later
+  trigger: [lane-def-ends-other-lanes]

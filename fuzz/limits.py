@@ -24,9 +24,13 @@ class Limits:
     def for_second_try(self) -> "Limits":
         return replace(self, seconds=self.seconds * 12)
 
-    def for_lowering(self, ir: bytes) -> tuple[int, int]:
-        """Memory and seconds. Ten bytes of bitcode can hold an instruction."""
-        return self.memory_bytes(len(ir) // 10), math.ceil(self.seconds * (12 + len(ir) / 10_000))
+    def for_compile(self, size: int, is_screening: bool) -> tuple[int, int]:
+        """Memory and seconds for a file of this many bytes. Ten of bitcode can hold an instruction.
+
+        A compile has one try, as long as a second one would be.
+        """
+        times = 2 + size / 200_000 if is_screening else 60 + size / 10_000
+        return self.memory_bytes(size // 10), math.ceil(self.seconds * times)
 
     def memory_bytes(self, instructions: int) -> int:
         return self.megabytes and (self.megabytes << 20) + instructions * 50_000

@@ -2,12 +2,16 @@
 
 from .errors import InputError
 from .interface import (
+    BACK_END,
     DEFAULT_TRIPLE,
+    POST_RA,
     PRE_RA,
+    SCHEDULERS,
     Config,
     Failed,
     Outcome,
     Pass,
+    Resources,
     Scheduled,
     Scheduler,
     flag_name,
@@ -16,8 +20,11 @@ from .mir import Block, Function, Instruction, Module, Operand, read_function, r
 from .wording import noun_for, plural, register_counts
 
 __all__ = [
+    "BACK_END",
     "DEFAULT_TRIPLE",
+    "POST_RA",
     "PRE_RA",
+    "SCHEDULERS",
     "Block",
     "Config",
     "Failed",
@@ -28,6 +35,7 @@ __all__ = [
     "Operand",
     "Outcome",
     "Pass",
+    "Resources",
     "Scheduled",
     "Scheduler",
     "flag_name",

@@ -16,33 +16,47 @@ def flag_name(flag: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Pass:
-    """A scheduler under test, by the names that LLVM has for it."""
+    """What is under test, by the names that LLVM has for it."""
 
     name: str
     argument: str
-    """For `-run-pass` and `-stop-before`."""
+    """For `-run-pass`, `-start-before` and `-stop-before`."""
     title: str
     """In a crash's stack, and in the verifier's banner."""
-    switch: str
-    """The flag that turns it off."""
-    debug_type: str
-    """For `-debug-only`."""
+    switches: tuple[str, ...]
+    """The flags that turn it off."""
     after_reading: tuple[str, ...]
     """Passes that come first on MIR, so that the verifier can blame the input."""
     stop_after: tuple[str, ...]
     """The flags that end a compile right after it."""
+
+    @property
+    def stop_before(self) -> tuple[str, ...]:
+        return (f"-stop-before={self.argument}",)
 
 
 PRE_RA = Pass(
     "pre-ra",
     "machine-scheduler",
     "Machine Instruction Scheduler",
-    "enable-misched",
-    "machine-scheduler",
+    ("enable-misched",),
     ("liveintervals",),
     # `-stop-after` would also run the passes that AMDGPU attaches to the scheduler.
     ("-amdgpu-enable-pre-ra-optimizations=false", "-stop-before=si-wqm"),
 )
+POST_RA = Pass(
+    "post-ra",
+    "postmisched",
+    "PostRA Machine Instruction Scheduler",
+    ("enable-post-misched",),
+    (),
+    ("-stop-after=postmisched",),
+)
+SCHEDULERS = (PRE_RA, POST_RA)
+BACK_END = Pass(
+    "later", PRE_RA.argument, "", (*PRE_RA.switches, *POST_RA.switches), (), POST_RA.stop_after
+)
+"""All the way to assembly. Its code is what the last scheduler gives."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +66,8 @@ class Config:
     flags: tuple[str, ...] = ()
     triple: str = DEFAULT_TRIPLE
     scheduler: Pass = PRE_RA
+    in_pipeline: bool = False
+    """Whether the pass runs within a full compile, and not alone as under `-run-pass`."""
 
     def __str__(self) -> str:
         return " ".join([self.cpu or "default CPU", *self.flags])
@@ -69,9 +85,12 @@ class Config:
         return replace(self, flags=tuple(flag for flag in self.flags if flag not in flags))
 
     def switched_off(self) -> "Config":
-        switch = self.scheduler.switch
-        others = [flag for flag in self.flags if flag_name(flag) != switch]
-        return replace(self, flags=(*others, f"-{switch}=false"))
+        switches = self.scheduler.switches
+        others = [flag for flag in self.flags if flag_name(flag) not in switches]
+        return replace(self, flags=(*others, *(f"-{switch}=false" for switch in switches)))
+
+    def for_pass(self, scheduler: Pass, in_pipeline: bool = True) -> "Config":
+        return replace(self, scheduler=scheduler, in_pipeline=in_pipeline)
 
     def target(self, attributes: dict[str, str]) -> Cpu | None:
         """The CPU that a function with these attributes is scheduled for, if we know it."""
@@ -91,7 +110,8 @@ class Config:
         return named or "max-occupancy"
 
     def schedules(self, attributes: dict[str, str]) -> bool:
-        return "optnone" not in attributes and self.is_on(self.scheduler.switch, default=True)
+        is_on = any(self.is_on(switch, default=True) for switch in self.scheduler.switches)
+        return is_on and "optnone" not in attributes and "-O0" not in self.flags
 
     @property
     def rewrites_mfma(self) -> bool:
@@ -100,11 +120,28 @@ class Config:
 
 
 @dataclass(frozen=True, slots=True)
+class Resources:
+    """As the assembly gives them. Only kernels and shaders have an occupancy and spill counts, and
+    one that calls an unknown function has a formula for its occupancy, and so None."""
+
+    occupancy: int | None = None
+    vgprs: int | None = None
+    agprs: int | None = None
+    sgprs: int | None = None
+    scratch: int | None = None
+    vgpr_spills: int | None = None
+    sgpr_spills: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Scheduled:
     function: Function
     trace: Trace | None = None
     slower_than: int = 0
-    """The limit in CPU seconds that a first try met, if it did."""
+    """The limit in CPU seconds that the run passed, if it did."""
+    seconds: float = 0
+    """Of a slow run, or of a compile to assembly, whose largest function has the time of all."""
+    resources: Resources | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +156,8 @@ class Failed:
     """The functions that have a name, the innermost first, and then the running pass."""
     registers: tuple[str, ...] = ()
     """Those that the verifier's first report is about."""
+    pass_name: str = ""
+    """Where a full compile failed."""
 
 
 Outcome = Scheduled | Failed

@@ -2,6 +2,7 @@
 
 from .checking import (
     DEEP,
+    DETERMINISM,
     MEANING,
     METAMORPHIC,
     NO_CRASH,
@@ -14,7 +15,7 @@ from .checking import (
 )
 from .costs import Costs, compared_costs
 from .effects import Effects, Role, code_of, effects_of
-from .invariants.metamorphic import without_debug_instructions
+from .invariants.metamorphic import run_difference, without_debug_instructions
 from .liveness import LaneMasks, Liveness
 from .pressure import Counts, RegionPressure, region_pressures
 from .reading import as_read, printed_pair
@@ -26,6 +27,7 @@ from .verdicts import DEATHS, KINDS, Evidence, Finding, Kind, LeftOut, Undecided
 __all__ = [
     "DEATHS",
     "DEEP",
+    "DETERMINISM",
     "KINDS",
     "MEANING",
     "METAMORPHIC",
@@ -62,6 +64,7 @@ __all__ = [
     "printed_pair",
     "realism_of",
     "region_pressures",
+    "run_difference",
     "undefined_reads",
     "without_debug_instructions",
 ]

@@ -1,11 +1,13 @@
 """True liveness of each subregister lane, computed without regard to `dead` and `killed` flags."""
 
+import re
 from collections.abc import Callable, Container, Iterator
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
-from ..model import Function, Instruction, Operand
+from ..model import Block, Function, Instruction, Operand
+from ..model.target import physical_lane_mask
 from .effects import STATUS_SOURCES, Effects, code_of, operands_of
 
 LaneMasks = dict[str, int]
@@ -33,11 +35,25 @@ class Step(NamedTuple):
     """The subregister lanes that some path reads before it writes them."""
 
 
+def _listed_live_ins(block: Block) -> LaneMasks:
+    listed: LaneMasks = {}
+    for register, lanes in re.findall(r"(\$\w+)(?::\s*(0x[\dA-Fa-f]+))?", block.liveins):
+        unit, whole = physical_lane_mask(register)
+        part = int(lanes, 16) * (whole & -whole) & whole if lanes else whole
+        listed[unit] = listed.get(unit, 0) | part
+    return listed
+
+
 class Liveness:
     def __init__(
-        self, function: Function, units: Container[str] | None = None, trusts_undef: bool = True
-    ) -> None:
-        """Follows all virtual registers, or else the given units and only the code naming one."""
+        self, function: Function, units: Container[str] | None = None, trusts_undef: bool = True,
+        trusts_live_ins: bool = False,
+    ) -> None:  # fmt: skip
+        """Follows all virtual registers, or else the given units and only the code naming one.
+
+        After allocation, a register that a block does not list as live-in has no value there.
+        """
+        self._listed = [*map(_listed_live_ins, function.blocks)] if trusts_live_ins else None
         self._function = function
         self._units = units
         self._trusts_undef = trusts_undef
@@ -121,6 +137,8 @@ class Liveness:
         live = dict(live_out)
         for touches in reversed(self._touches[block]):
             self._step_back(live, touches)
+        if self._listed:
+            live = {unit: mask & self._listed[block].get(unit, 0) for unit, mask in live.items()}
         return {unit: lane_mask for unit, lane_mask in live.items() if lane_mask}
 
     def _forwards(self, block: int, defined_in: LaneMasks) -> LaneMasks:

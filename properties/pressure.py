@@ -9,6 +9,7 @@ from .liveness import LaneMasks, Liveness, Step
 from .regions import regions_of
 
 _BANKS = {"sgpr": 0, "vgpr": 1, "agpr": 2, "av": 3}
+_PHYSICAL_BANKS = {"$sgpr": 0, "$vgpr": 1, "$agpr": 2}
 
 
 class Counts(NamedTuple):
@@ -57,14 +58,16 @@ class RegionPressure:
         return min(counts.best_occupancy(cpu) for counts in set(self.points))
 
 
-def region_pressures(function: Function) -> list[RegionPressure]:
-    liveness = Liveness(function)
+def region_pressures(function: Function, counts_physical: bool = False) -> list[RegionPressure]:
+    """LLVM's own figures count only virtual registers."""
     banks = {name: _BANKS.get(found.bank, 1) for name, found in function.classes.items()}
+    banks |= _PHYSICAL_BANKS if counts_physical else {}
+    liveness = Liveness(function, banks if counts_physical else None)
     regions = []
     for block, code in enumerate(liveness.code):
         defined = liveness.defined_in[block]
         live = {
-            unit: lane_mask & defined.get(unit, 0)
+            unit: lane_mask if unit in _PHYSICAL_BANKS else lane_mask & defined.get(unit, 0)
             for unit, lane_mask in liveness.live_in[block].items()
         }
         meter, steps = _Meter(live, banks), liveness.steps(block)

@@ -1,13 +1,13 @@
 """What a property is given: a function before and after scheduling, and how it was scheduled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 from itertools import compress, count
 from operator import is_not
 
-from ..model import Config, Function, Instruction, Module, Outcome
+from ..model import Config, Function, Instruction, Module, Outcome, Resources
 from ..model.target import Cpu
 from ..model.trace import Trace
 from .dependences import find_positions
@@ -63,6 +63,13 @@ class Schedule:
     """With the occupancy steps of the scheduler under test."""
     run: Callable[[Run], Outcome | None] = lambda _: None
     """Another run of the same function, or None if there is none of that kind."""
+    resources: Resources | None = None
+    """This and the seconds are of a compile to assembly."""
+    seconds: float = 0
+    steps: Callable[[bool], Iterable["Schedule"]] = lambda _: ()
+    """The schedules that led to the output, or, given True, to that of the older build."""
+    has_other_default: Callable[[], bool] = lambda: False
+    """Whether the build's default strategy is not max-occupancy."""
 
     @cached_property
     def attributes(self) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from ..model import Function, Instruction
+from ..model import PRE_RA, Function, Instruction
 
 Kind = Literal["wrong-code", "invalid-mir", "crash", "invariant", "divergence", "note"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -54,16 +54,15 @@ class Finding:
     witness: Function | None = None
     """A better schedule, where the finding is that one exists."""
     evidence: Evidence = Evidence()
+    pass_name: str = PRE_RA.name
 
     def is_like(self, other: "Finding") -> bool:
         """Whether both are one way of failing, whatever the input."""
-        ours, theirs = self.evidence, other.evidence
-        same_rule = (self.kind, self.property, self.rule) == (
-            other.kind,
-            other.property,
-            other.rule,
-        )
-        return same_rule and (ours.detail, ours.stack[:1]) == (theirs.detail, theirs.stack[:1])
+
+        def way(f: Finding) -> tuple[object, ...]:
+            return f.kind, f.property, f.rule, f.pass_name, f.evidence.detail, f.evidence.stack[:1]
+
+        return way(self) == way(other)
 
 
 @dataclass(frozen=True, slots=True)

@@ -64,3 +64,10 @@ def function_text(body, name="f", header=""):
 
 def module_of(body, name="f", header=""):
     return read_module(function_text(body, name, header))
+
+
+def script(folder, text, name="llc"):
+    """A wrapper, which stands for a patched build."""
+    (file := folder / name).write_text(f"#!/bin/bash\n{text}\n")
+    file.chmod(0o755)
+    return file

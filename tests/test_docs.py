@@ -69,7 +69,7 @@ def test_the_readmes_commands_run(tmp_path):
         (tmp_path / f"{name}.mir").write_text(run_line + function_text(body))
     shutil.copy(CORPUS / "dead-flag-before-a-use.mir", tmp_path / "failing.mir")
     commands = [words[1:] for words in readme_commands() if words[0] == "gcnfuzz"]
-    assert len(commands) == 7
+    assert len(commands) == 8
     for words in commands:
         run = gcnfuzz(*briefly(words), cwd=tmp_path)
         assert run.returncode == 0, (words, run)

@@ -1,11 +1,11 @@
 """The constructs, settings and events that a bug can need, and how to take each out of a case."""
 
-from . import hints, lanes, matrices, order, regions, remats, settings
+from . import allocated, hints, lanes, matrices, order, regions, remats, settings
 from .scene import Scene, Trigger
 
 CONSTRUCTS: dict[str, Trigger] = {
     name: trigger
-    for module in (hints, lanes, matrices, order, regions, remats)
+    for module in (allocated, hints, lanes, matrices, order, regions, remats)
     for name, trigger in module.TRIGGERS.items()
 }
 SETTINGS = settings.TRIGGERS

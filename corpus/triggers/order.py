@@ -1,6 +1,6 @@
 """What two instructions that changed places are, and what lies around them."""
 
-from ...model import Instruction
+from ...model import PRE_RA, Instruction
 from ...model.target import traits_of
 from ...model.trace import Stage
 from .scene import Place, Region, Scene, Trigger
@@ -38,7 +38,7 @@ def _exports(region: Region) -> list[Place]:
 
 def _exports_between(scene: Scene) -> Scene | None:
     """An iterative strategy has no stage to switch off, and an earlier round may put them there."""
-    is_iterative = scene.strategy.startswith("iterative")
+    is_iterative = scene.strategy.startswith("iterative") and scene.config.scheduler == PRE_RA
     return scene.made_opaque(
         place
         for region, *pair in scene.swapped_pairs()
@@ -50,7 +50,7 @@ def _exports_between(scene: Scene) -> Scene | None:
 def _exports_rescheduled(scene: Scene) -> Scene | None:
     """A later stage may have found them between the two. The cure is to have no later stage."""
     has_exports = any(_exports(region) for region, _, _ in scene.swapped_pairs())
-    if not has_exports or scene.finding.stage in _FIRST_STAGES:
+    if not has_exports or scene.config.scheduler != PRE_RA or scene.finding.stage in _FIRST_STAGES:
         return None
     flags = [flag for flag in _NO_RESCHEDULING if flag not in scene.config.flags]
     for flag in flags:
@@ -69,7 +69,8 @@ def _cluster_across_barrier(scene: Scene) -> Scene | None:
     def bases(part: Region) -> set[tuple[str, str]]:
         return {
             (kind, operand.plain)
-            for instruction in part.values()
+            for bundle in part.values()
+            for instruction in bundle.members or [bundle]
             for kind in _traits(instruction) & {"load", "store"}
             for operand in instruction.operands
             if not operand.is_def and not operand.is_implicit

@@ -15,11 +15,11 @@ from ..llvm import processes
 from ..store.folder import Store
 from ..store.settings import Engine, Settings
 from ..store.state import State
+from ..workers import local_pool, stop_requests
+from .cluster import cluster_pool
 from .ledger import Ledger
 from .pipeline import Pipeline
-from .pools import cluster_pool, local_pool
 from .resuming import opened
-from .stops import stop_requests
 from .tools import Rules
 
 _SAVE_SECONDS = 2

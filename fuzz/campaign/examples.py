@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import filterfalse
 
-from ...model import Failed
+from ...model import PRE_RA, Failed
 from ..cases import Case
 from ..cases.files import Overrides, Source
 from ..cases.files.flags import is_safe
 from ..cases.search import Batch
 from ..causes import Cause, Diagnosis, Triage
-from ..findings import Hit, confirm
+from ..findings import Hit, confirm, follow
 from ..llvm import logs
 from ..reduce import Budget, lit_test, reduce_hit
 from ..store.results import Reported
@@ -52,6 +52,8 @@ def confirm_alike(
     for seen in alike:
         hit, judge = seen.hit, replace(tools.everything, is_screening=bool(seen.excuse))
         whole = next(g.case for g in batch.groups() if hit.case.function.name in g.numbers)
+        if hit.case.config.in_pipeline:
+            whole = whole.through(hit.case.config.scheduler)
         is_stuck = hit.finding.rule == logs.STUCK and not seen.excuse
         if is_stuck and (hits := judge.last(hit.case).hits(hit.case)):
             hits = [confirm(replace(judge, is_screening=True), other) or other for other in hits]
@@ -73,6 +75,8 @@ def confirm_alike(
 
 def _corruption(triage: Triage, hit: Hit, whole: Case) -> Diagnosis | None:
     """By a known bug in this function or an earlier one."""
+    if hit.case.config != whole.config:
+        return None
     functions = whole.module.functions
     end = [function.name for function in functions].index(hit.case.function.name) + 1
     (found,) = triage.diagnose([replace(hit, case=whole.with_functions(functions[:end]))])
@@ -104,6 +108,9 @@ def _replayed(rules: Rules, text: str, cause: Cause) -> Hit | None:
     source = Source.of("finding", text.encode())
     flags = (*source.configs(Overrides())[0].flags, *filterfalse(is_safe, rules.flags or ()))
     case = next(source.cases([judge.llvm], Overrides(None, flags)))
-    judgement = judge.last(case)
-    finding = next(filter(cause.fails_like, judgement.findings), None)
-    return finding and Hit(finding, case, judgement.outcome)
+    is_early = all(failure.passes == (PRE_RA.name,) for failure in cause.fails)
+    (course,) = follow(judge, case, {case.function: ()}, () if is_early else None)
+    hits = (hit for hit, _ in course.hits(judge) if cause.fails_like(hit.finding))
+    hit = next(hits, None)
+    # The neighbours that it needs stay with it.
+    return hit and (replace(hit, case=case) if hit.case.config == case.config else hit)

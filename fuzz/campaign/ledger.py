@@ -6,7 +6,7 @@ from msgspec import structs
 
 from ...model import InputError
 from ...properties import KINDS
-from ...properties.comparing import NO_REGRESSION, Standing
+from ...properties.comparing import NO_REGRESSION
 from ..cases.files import Source, run_line
 from ..cases.search import Job
 from ..causes import Cause, Diagnosis, is_in_corpus, with_record
@@ -240,11 +240,11 @@ def _add_counts(state: State, job: Job, result: BatchResult) -> None:
             "both" if on_new == on_old else "new" if on_new else "old",
         )
         setattr(tally, side, getattr(tally, side) + count)
-    state.balance.worse += (worse := result.standings[Standing.WORSE])
-    state.balance.better += (better := result.standings[Standing.BETTER])
-    state.balance.changed += worse + better + result.standings[Standing.ALIKE]
+    state.balance.add(result.standings)
+    state.estimated_balance.add(result.estimated_standings)
     state.reach = result.reach.added_to(state.reach)
     state.deep_cases += result.checked if job.is_deep else 0
+    state.allocated_cases += result.allocated
     state.compared_cases += result.compared
     state.untouched_cases += result.untouched
     state.instructions += result.instructions

@@ -9,12 +9,11 @@ from typing import Any
 
 from ..cases.search import Job, Supply
 from ..reduce import Budget
+from ..workers import Fault, Pool
 from . import examples
 from .ledger import Ledger
-from .pools import Pool
 from .screening import BatchResult, run_batch
 from .tools import Rules
-from .workers import Fault
 
 _MOST_WAITING_BATCHES = 100
 """For each worker: how far the others may run ahead of a slow batch."""

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from ...model import InputError
 from ..llvm import processes
-from .workers import attempt, become_worker
+from ..workers.forks import attempt, become_worker
 
 _MOST_IDLE_SECONDS = 600
 """A campaign that was killed cannot dismiss its processes."""

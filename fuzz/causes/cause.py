@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct, structs
 
@@ -30,11 +30,13 @@ class Failure(_Record, frozen=True):
     details: tuple[str, ...] = ()
     frames: tuple[str, ...] = ()
     stages: tuple[str, ...] = ()
+    passes: tuple[Literal["pre-ra", "post-ra", "later"], ...] = ("pre-ra",)
 
     @classmethod
     def of(cls, finding: Finding) -> "Failure":
         details = tuple(filter(None, [finding.evidence.detail]))
-        return cls(finding.kind, (finding.rule,), details, finding.evidence.stack[:1])
+        passes: Any = (finding.pass_name,)
+        return cls(finding.kind, (finding.rule,), details, finding.evidence.stack[:1], (), passes)
 
     def matches(self, finding: Finding) -> bool:
         evidence = finding.evidence
@@ -47,6 +49,7 @@ class Failure(_Record, frozen=True):
                 (self.details, [evidence.detail]),
                 (self.frames, frames),
                 (self.stages, [finding.stage]),
+                (self.passes, [finding.pass_name]),
             )
         )
 
@@ -78,7 +81,13 @@ class Cause(_Record, frozen=True):
         return not self.llvm or not {below, above, release}.isdisjoint(self.llvm)
 
     def fails_like(self, finding: Finding) -> bool:
-        if self.corrupts_memory and logs.is_signal(finding.rule) and finding.evidence.stack:
+        is_there = any(finding.pass_name in failure.passes for failure in self.fails)
+        if (
+            self.corrupts_memory
+            and is_there
+            and logs.is_signal(finding.rule)
+            and finding.evidence.stack
+        ):
             return True
         return any(failure.matches(finding) for failure in self.fails)
 
@@ -99,11 +108,11 @@ class Cause(_Record, frozen=True):
 
     def widened(self, other: "Cause") -> "Cause":
         """The narrowest that has the hits of both."""
-        fails = {(failure.kind, failure.rules): failure for failure in self.fails}
+        fails = {(failure.kind, failure.rules, failure.passes): failure for failure in self.fails}
         for new in other.fails:
-            old = fails.setdefault((new.kind, new.rules), new)
+            old = fails.setdefault(key := (new.kind, new.rules, new.passes), new)
             details, frames = _union(old.details, new.details), _union(old.frames, new.frames)
-            fails[new.kind, new.rules] = structs.replace(old, details=details, frames=frames)
+            fails[key] = structs.replace(old, details=details, frames=frames)
         trigger = tuple(part for part in self.trigger if part in other.trigger)
         return structs.replace(self, fails=(*fails.values(),), trigger=trigger)
 

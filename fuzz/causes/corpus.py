@@ -6,7 +6,8 @@ import msgspec
 from msgspec import structs
 
 from ...corpus import FOLDER
-from ...model import flag_name
+from ...model import PRE_RA, flag_name
+from ...properties.comparing import NO_REGRESSION
 from ..findings import Hit
 from .cause import Cause, Failure, has
 
@@ -28,13 +29,19 @@ def identify(hit: Hit, release: int, bug: Cause | None = None) -> Cause:
     if bug := bug or next(bugs, None):
         details = own.details if any(failure.details for failure in bug.fails) else ()
         return structs.replace(bug, fails=(structs.replace(own, details=details),), llvm=())
-    alike = [c for c in corpus_causes() if any(finding.rule in f.rules for f in c.fails)]
+
+    def breaks_same_rule(failure: Failure) -> bool:
+        return finding.rule in failure.rules and finding.pass_name in failure.passes
+
+    alike = [c for c in corpus_causes() if any(map(breaks_same_rule, c.fails))]
     constructs = {
         part for c in alike for part in c.trigger if part not in c.flags and has(hit, part)
     }
     # Features of the target count no more than the CPU does.
     flags = [flag for flag in hit.case.config.flags if flag_name(flag) != "mattr"]
     name = " in ".join([f"{finding.kind}: {finding.rule}", *finding.evidence.stack[:-1][:1]])
+    if finding.pass_name != PRE_RA.name and finding.property != NO_REGRESSION:
+        name += f" ({finding.pass_name})"
     return Cause((own,), (*sorted(flags), *sorted(constructs)), name=name)
 
 

@@ -18,7 +18,7 @@ from .file import SUFFIXES, read_entries
 from .format1 import claim_of_name, claim_of_test
 
 BUILT_IN = "built-in"
-_RECORD = re.compile(r"^# gcnfuzz: (\{.*)\n?", re.MULTILINE)
+_RECORD = re.compile(r"^[#;] gcnfuzz: (\{.*)\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +70,7 @@ def with_record(test: str, cause: Cause | None = None) -> str:
     record = msgspec.json.encode(msgspec.structs.replace(cause, name="")).decode()
     # Lit and FileCheck look for their directives anywhere in a line.
     record = re.sub(r"(?<=[A-Z}])[:.]", lambda mark: rf"\u{ord(mark[0]):04x}", record)
-    return f"{with_record(test)}# gcnfuzz: {record}\n"
+    return f"{with_record(test)}{';' if test.startswith(';') else '#'} gcnfuzz: {record}\n"
 
 
 def _entries(path: str) -> Iterator[Entry]:
@@ -94,6 +94,7 @@ def _entries(path: str) -> Iterator[Entry]:
 def _corpus_entries() -> list[Entry]:
     """One for each cause, so that their order stays."""
     files = [*sorted(FOLDER.glob("*.mir")), *sorted(FOLDER.glob("variants/*.mir"))]
+    files += sorted(FOLDER.glob("*.ll"))
     reproducers: dict[str, tuple[tuple[str, bytes], ...]] = {}
     for file in files:
         reproducers[bug_of(file)] = (

@@ -30,7 +30,7 @@ def claim_of_name(name: str, kind: str = "") -> Failure:
 def claim_of_test(text: str) -> tuple[Failure, str]:
     """A lit test has the finding's message, which for a death was also its signature."""
     if not (remark := _REMARK.match(text)):
-        return Failure(), ""
+        return Failure(passes=()), ""
     if remark[1] in DEATHS:
         return _failure(remark[1], remark[2]), ""
     return _failure(remark[1], ""), remark[2]

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from functools import cache
 
-from ...model import Function, InputError
+from ...model import PRE_RA, Function, InputError
 from ...model.mir import renumber
 from ...properties import DEATHS, DEEP, QUICK, SEARCHES, Undecided
 from ..cases.files import Overrides, Source
-from ..findings import Hit, Judge
+from ..findings import Hit, Judge, follow
 from ..llvm import BuildChanged, EmbeddedLlvm, logs
 from .cause import Cause
 from .entries import Entry
@@ -66,18 +66,16 @@ class Replays:
         hits, doubts, strategies = list[Hit](), list[str](), set[str]()
         source, judge = Source.of(*entry.reproducers[index]), self._judge_for(entry)
         refusals: list[InputError] = []
+        is_early = all(PRE_RA.name in way.passes for way in entry.ways)
         try:
             strategies.update(config.strategy({}) for config in source.configs(Overrides()))
             for case in source.cases(judge.builds, Overrides(), refusals):
-                for judgement in judge.judge(case):
-                    hits += judgement.hits(case)
-                    if judgement.rejection:
-                        refusals.append(source.rejection(judgement.function, judgement.rejection))
-                    doubts += [
-                        f"undecided: {v.reason}"
-                        for v in judgement.verdicts
-                        if isinstance(v, Undecided)
-                    ]
+                for course in follow(judge, case, allocated=() if is_early else None):
+                    hits += [hit for hit, _ in course.hits(judge)]
+                    if course.rejection:
+                        refusals.append(source.rejection(course.function, course.rejection))
+                    undecided = (v for v in course.verdicts if isinstance(v, Undecided))
+                    doubts += [f"undecided: {verdict.reason}" for verdict in undecided]
         except BuildChanged:
             raise
         except InputError as error:

@@ -32,8 +32,8 @@ def shard(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def refuse_accept_with_against(accept: str | None, against: str | None) -> None:
-    if accept and against:
+def refuse_accept_with_against(accept: str | None, *against: str | None) -> None:
+    if accept and any(option is not None for option in against):
         raise typer.BadParameter(
             "what only one build has is always new: leave out --against", param_hint="--accept"
         )
@@ -42,7 +42,9 @@ def refuse_accept_with_against(accept: str | None, against: str | None) -> None:
 def setup_of(
     llvm: str, policy: str | None, against: str | None = None, expects_same: bool = False,
     properties: list[str] | None = None, limits: Limits = USUAL_LIMITS,
+    flags: str | None = None, against_flags: str | None = None,
 ) -> "Setup":  # fmt: skip
+    from ..cases.files.flags import parse_flags, with_defaults_for
     from ..findings import Setup
 
     if policy is not None and llvm not in ("embedded", "model"):
@@ -50,7 +52,14 @@ def setup_of(
             "a policy runs on the model: leave out --llvm", param_hint="--policy"
         )
     tested = llvm if policy is None else f"model:{policy}"
-    return Setup(tested, against, expects_same, tuple(properties or ()), limits)
+    old = None
+    if against_flags is not None:
+        old = parse_flags(against_flags, "--against-flags")
+        against, old = against or tested, with_defaults_for(old, new := parse_flags(flags or ""))
+        if against == tested and flags is not None and sorted(old) == sorted(new):
+            message = "both sides would be one build with the same flags"
+            raise typer.BadParameter(message, param_hint="--against-flags")
+    return Setup(tested, against, expects_same, tuple(properties or ()), limits, old)
 
 
 LlvmOption = Annotated[
@@ -65,6 +74,14 @@ AgainstOption = Annotated[
         "--against",
         metavar="embedded|model[:POLICY]|PATH",
         help="An older build: report only what --llvm brings in. A model must match exactly.",
+    ),
+]
+AgainstFlagsOption = Annotated[
+    str | None,
+    typer.Option(
+        "--against-flags",
+        metavar='"..."',
+        help="The flags of the old side, which may be none. Without --against, both are --llvm.",
     ),
 ]
 ExpectSameOption = Annotated[

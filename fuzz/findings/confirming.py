@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
-from ...model import Function
+from ...model import BACK_END, POST_RA, SCHEDULERS, Failed, Function
 from ...model.trace import Stage
-from ...properties import Finding
+from ...properties import SLOW, Finding
+from ...properties.comparing import AGREEMENT, NO_REGRESSION
 from ..cases import Case
+from ..cases.files import as_mir
 from ..llvm import logs
+from ..runs import Compiler, function_at
 from .judge import Judge
 from .records import Hit
 
@@ -22,10 +25,42 @@ def confirm(judge: Judge, hit: Hit, whole: Case | None = None) -> Hit | None:
     # A note fails no run, so it cannot stand in for a failure.
     others = [f for f in judgement.findings if f.kind != "note" or finding.kind == "note"]
     if back := [other for other in others if other.is_like(finding)] or others:
-        found = Hit(back[0], hit.case, judgement.outcome)
+        found = Hit(back[0], hit.case, judgement.outcome, hit.origin)
+        found = found if back[0].is_like(finding) else narrowed(judge, found, hit.case)
     else:
-        found = _with_neighbours(judge, hit, whole) if whole and not whole.ir else None
-    return found and with_needed_flags(judge, found)
+        found = None
+        if whole and whole.config == hit.case.config:
+            found = (_in_whole_ir if whole.ir else _with_neighbours)(judge, hit, whole)
+    return found and replace(with_needed_flags(judge, found), origin=found.origin or hit.origin)
+
+
+def narrowed(judge: Judge, hit: Hit, whole: Case) -> Hit:
+    """From a full compile to one pass alone, or else from IR to MIR, if that shows the same.
+
+    MIR can be cured, and shrinks further. A regression keeps the figures of the user's own input.
+    """
+    finding, case = hit.finding, hit.case
+    if finding.property == NO_REGRESSION and whole.ir:
+        return replace(hit, case=replace(case, ir=whole.ir))
+    if not case.config.in_pipeline or finding.property == NO_REGRESSION or finding.rule == SLOW:
+        return hit
+    compiler = Compiler(judge.llvm, judge.is_screening, {})
+    for scheduler in (*SCHEDULERS, BACK_END):
+        is_likely = finding.pass_name == scheduler.name or finding.property == AGREEMENT
+        if is_likely and (case.ir or scheduler == POST_RA):
+            stop = function_at(compiler.stop(case, scheduler.stop_before), case.function.name)
+            if isinstance(stop, Failed):
+                continue
+            module, config = stop[0].with_functions([stop[1]]), case.config.for_pass(scheduler)
+            mir = as_mir(module, config, judge.builds)
+            mir = mir.through(BACK_END) if scheduler == BACK_END else mir
+            if found := reproduce(judge, mir, replace(finding, pass_name=scheduler.name)):
+                return replace(found, origin=hit)
+    return hit
+
+
+def _in_whole_ir(judge: Judge, hit: Hit, whole: Case) -> Hit | None:
+    return reproduce(judge, replace(hit.case, ir=whole.ir), hit.finding)
 
 
 def reproduce(judge: Judge, case: Case, finding: Finding) -> Hit | None:

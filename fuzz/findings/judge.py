@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ...model import Failed, Function, Outcome, Scheduled
+from ...model import Config, Failed, Function, Outcome, Scheduled
 from ...properties import (
-    MEANING,
     METAMORPHIC,
     Finding,
     Property,
@@ -14,11 +13,12 @@ from ...properties import (
     check_outcome,
     check_schedule,
 )
-from ...properties.comparing import COMPARISONS, Standing, refusal, standing
+from ...properties.comparing import COMPARISONS, Standing, compare, refusal
 from ...properties.comparing.differences import has_same_code
 from ..cases import Case
+from ..cases.files.flags import for_old_side
 from ..llvm import Llvm
-from ..runs import Executor
+from ..runs import Executor, Stops, executor_for
 from .inheritance import introduced
 from .records import Judgement
 
@@ -39,6 +39,8 @@ class Judge:
     """Whether a finding gets a trace, and so its stage."""
     counts_old_failures: bool = False
     """Whether the older build is judged wherever it differs, and not only where this one fails."""
+    old_flags: tuple[str, ...] | None = None
+    """Those of the older build, in place of a case's own."""
 
     @property
     def builds(self) -> list[Llvm]:
@@ -46,6 +48,14 @@ class Judge:
 
     def only(self, *names: str) -> "Judge":
         return replace(self, properties=tuple(p for p in self.properties if p.name in names))
+
+    def without(self, *names: str) -> "Judge":
+        return replace(self, properties=tuple(p for p in self.properties if p.name not in names))
+
+    def old_config(self, config: Config) -> Config:
+        if self.old_flags is None:
+            return config
+        return replace(config, flags=for_old_side(self.old_flags, config.flags))
 
     def plus(self, *properties: Property) -> "Judge":
         return replace(self, properties=(*self.properties, *properties))
@@ -59,13 +69,17 @@ class Judge:
         """The other functions are there only for what they leave behind in LLVM."""
         return self.judge(case, {case.function: ()})[0]
 
-    def judge(self, case: Case, extras: Checks | None = None) -> list[Judgement]:
+    def judge(
+        self, case: Case, extras: Checks | None = None, stops: Stops | None = None
+    ) -> list[Judgement]:
         """Of all functions, or else of those in `extras`, with the further checks that it gives."""
         extras = dict.fromkeys(case.module.functions, ()) if extras is None else extras
-        checks = {function: (*self.properties, *more) for function, more in extras.items()}
-        if case.ir:
-            checks = {f: [p for p in own if p in MEANING] for f, own in checks.items()}
-        runs = Executor(case, self.llvm, self.other, self.is_screening)
+        checks = {
+            function: [p for p in (*self.properties, *more) if case.config.scheduler in p.passes]
+            for function, more in extras.items()
+        }
+        old = self.other and (self.other, self.old_config(case.config))
+        runs = executor_for(case, self.llvm, old, self.is_screening, {} if stops is None else stops)
         judgements = self._judged(runs, checks)
         if self.is_patch and runs.old:
             self._compare(runs, runs.old, checks, judgements)
@@ -77,10 +91,12 @@ class Judge:
         def has_one(verdicts: Sequence[Verdict]) -> bool:
             return any(isinstance(v, Finding) and is_wanted(v) for v in verdicts)
 
-        if self.properties or self.is_patch:
+        if self.properties or self.is_patch or case.config.in_pipeline:
             judgements = replace(self, explains=False, is_screening=True).judge(case)
             return (judgement.function for judgement in judgements if has_one(judgement.verdicts))
-        return self.llvm.failing_with(case.module, case.config, lambda f: has_one(check_outcome(f)))
+        return self.llvm.failing_with(
+            case.module, case.config, lambda f: has_one(check_outcome(f, case.config.scheduler))
+        )
 
     def _judged(self, runs: Executor, checks: Checks) -> list[Judgement]:
         """What raises a doubt is judged again, with its trace and as LLVM reads it."""
@@ -108,10 +124,11 @@ class Judge:
     ) -> dict[Function, Judgement]:
         for kind in Run:
             runs.prepare(kind, [function for function in needs if kind in needs[function]])
-        judgements = {}
+        judgements, scheduler = {}, runs.case.config.scheduler
         for function, kinds in needs.items():
             outcome = runs.outcome(function, Run.TRACED in kinds)
-            judgements[function] = judged = Judgement(function, outcome, check_outcome(outcome))
+            verdicts = check_outcome(outcome, scheduler)
+            judgements[function] = judged = Judgement(function, outcome, verdicts)
             if isinstance(outcome, Scheduled) and checks[function]:
                 schedule = judged.schedule = runs.schedule(
                     function, outcome, Run.READ_BACK in kinds
@@ -121,8 +138,10 @@ class Judge:
                         schedule.cpu, schedule.config
                     )
                 judged.verdicts += check_schedule(schedule, checks[function])
-                if runs.old and self.is_patch and not runs.case.ir:
-                    judged.standing = standing(schedule)
+                is_compared = any(p.name in COMPARISONS for p in checks[function])
+                if runs.old and self.is_patch and is_compared:
+                    judged.standing, judged.costs, _ = compare(schedule)
+                    judged.old_outcome = runs.old.outcome(function)
         return judgements
 
     def _measuring(self, runs: Executor) -> Llvm:
@@ -145,7 +164,7 @@ class Judge:
             function, untraced, old = new.function, new, olds[new.function]
             if new.schedule and new.doubts and new.outcome.trace and not old.outcome.trace:
                 untraced = self._examined(runs, old_checks, {function: {Run.READ_BACK}})[function]
-            new.old, new.own_findings = old, new.findings
+            new.old, new.own_findings, new.old_outcome = old, new.findings, old.outcome
             kept = {doubt: introduced(doubt, untraced, old, name) for doubt in new.doubts}
             new.verdicts = list(dict.fromkeys(kept.get(v, v) for v in new.verdicts))
             if any(finding.kind not in ("note", "divergence") for finding in new.findings):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ...model import Failed, Function, Outcome
-from ...properties import Finding, LeftOut, Schedule, Verdict
+from ...properties import Costs, Finding, LeftOut, Schedule, Verdict
 from ...properties.comparing import COMPARISONS, Standing
 from ..cases import Case
 
@@ -13,6 +13,8 @@ class Hit:
     finding: Finding
     case: Case
     outcome: Outcome | None = None
+    origin: "Hit | None" = None
+    """In the full compile, if this one was narrowed from there."""
 
 
 @dataclass(slots=True, eq=False)
@@ -23,6 +25,9 @@ class Judgement:
     schedule: Schedule | None = None
     standing: Standing | None = None
     """Beside an older build."""
+    costs: tuple[Costs, Costs] | None = None
+    """The new and the old."""
+    old_outcome: Outcome | None = None
     own_findings: list[Finding] | None = None
     """With those that the older build has too."""
     old: "Judgement | None" = None

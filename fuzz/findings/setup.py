@@ -1,6 +1,7 @@
 """The options that say what to test and how, and the judge that they make."""
 
 import runpy
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ class Setup:
     properties: tuple[str, ...] = ()
     """The user's own, each as `file.py:function` or `package.module:function`."""
     limits: Limits = Limits()  # noqa: RUF009 - it is frozen
+    against_flags: tuple[str, ...] | None = None
+    """Those of the old side, in place of a case's own."""
 
     def __post_init__(self) -> None:
         if self.expects_same and not self.against:
@@ -36,17 +39,21 @@ class Setup:
                 yield Judge(llvm, properties)
                 return
             with open_scheduler(self.against, self.limits) as other:
-                names = self.llvm, self.against
-                model = next(filter(is_model, reversed(names)), "")
+                is_one = self.llvm == self.against and self.against_flags is not None
+                names = ("the new flags", "the old flags") if is_one else (self.llvm, self.against)
+                model = next(filter(is_model, (self.against, self.llvm)), "")
                 must_agree = model or self.expects_same
                 comparison = agreement(names, model) if must_agree else no_regression(names)
-                yield Judge(llvm, (*properties, comparison), other, is_patch=not model)
+                checks = (*properties, comparison)
+                yield Judge(llvm, checks, other, not model, old_flags=self.against_flags)
 
     def options(self) -> list[str]:
         """As on the command line."""
         limits, usual = self.limits, Limits()
         words = ["--llvm", self.llvm] if self.llvm != "embedded" else []
         words += ["--against", self.against] if self.against else []
+        if self.against_flags is not None:
+            words.append(f"--against-flags={shlex.join(self.against_flags)}")
         words += ["--expect-same"] if self.expects_same else []
         words += ["--timeout", f"{limits.seconds:g}s"] if limits.seconds != usual.seconds else []
         words += ["--memory", str(limits.megabytes)] if limits.megabytes != usual.megabytes else []

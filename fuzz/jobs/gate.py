@@ -13,7 +13,7 @@ from ..findings import Hit, Judge, Setup
 from ..llvm import processes
 from ..storage import file_stem, write_whole
 from ..store.results import Open, Reported, Results
-from .check import NOT_SCHEDULED, check_source
+from .check import NOT_SCHEDULED, TIMED, check_source
 
 _LEAST_WORK, _WORK_FOR_AN_INSTRUCTION = 300_000, 100
 """For each reduction, in instructions."""
@@ -23,20 +23,28 @@ class Gate:
     def __init__(self, setup: Setup, judge: Judge, known: Known) -> None:
         self.setup = setup
         self.judge = judge
+        self.known = known
         self._triage = Triage(judge, known)
         self.new: list[tuple[Reported, Diagnosis]] = []
-        """The findings that are not excused and replay from MIR, the smallest first."""
+        """The findings that are not excused: MIR before IR, and the smallest first."""
 
     def check(self, given: str | Source, overrides: Overrides) -> Results:
         """A file, by its path or as read."""
+        return self.kept(*self.diagnosed(given, overrides))
+
+    def diagnosed(
+        self, given: str | Source, overrides: Overrides, share: slice = slice(None)
+    ) -> tuple[Results, list[Diagnosis]]:
         try:
             source = given if isinstance(given, Source) else Source.read(given)
         except InputError as error:
-            return Results(errors=[error])
-        results, diagnoses = check_source(self.judge, self._triage, source, overrides)
+            return Results(errors=[error]), []
+        return check_source(self.judge, self._triage, source, overrides, share)
+
+    def kept(self, results: Results, diagnoses: list[Diagnosis]) -> Results:
         pairs = zip(results.findings, diagnoses, strict=True)
-        self.new += [(f, found) for f, found in pairs if not f.known and not found.hit.case.ir]
-        self.new.sort(key=lambda pair: pair[1].hit.case.size)
+        self.new += [(finding, found) for finding, found in pairs if not finding.known]
+        self.new.sort(key=lambda pair: (bool(pair[1].hit.case.ir), pair[1].hit.case.size))
         return results
 
     def notices(self) -> list[str]:
@@ -58,7 +66,7 @@ class Gate:
         self, results: Results, folder: Path, on_progress: Callable[[str], None]
     ) -> list[str]:
         """One case for each new signature. Returns notices: no mishap here costs a finding."""
-        from ..reduce import Budget, lit_test, reduce_hit  # Slow to load, and seldom asked for.
+        from ..reduce import Budget, as_text, lit_test, reduce_hit  # Slow to load.
 
         def save(file: Path, hit: Hit) -> None:
             write_whole(file, with_record(lit_test(hit), identify(hit, self.judge.llvm.release)))
@@ -68,16 +76,18 @@ class Gate:
         try:
             with self.judges(processes.cores()) as judges:
                 for finding, found in self.new:
-                    if finding.reduced or not finding.fails():
+                    if finding.reduced or not finding.fails() or found.hit.finding.rule in TIMED:
                         continue
-                    file = folder / f"{file_stem(finding.signature)}.mir"
+                    file = folder / (
+                        file_stem(finding.signature) + (".ll" if found.hit.case.ir else ".mir")
+                    )
                     while file.resolve() in inputs:
                         file = file.with_stem(f"{file.stem}-again")
-                    save(file, found.hit)
+                    save(file, hit := as_text(self.judge.llvm, found.hit))
                     for other in (f for f, _ in self.new if f.signature == finding.signature):
                         other.reduced = str(file)
-                    budget = Budget(_LEAST_WORK + _WORK_FOR_AN_INSTRUCTION * found.hit.case.size)
-                    save(file, reduce_hit(judges, found.hit, budget, partial(save, file)))
+                    budget = Budget(_LEAST_WORK + _WORK_FOR_AN_INSTRUCTION * hit.case.size)
+                    save(file, reduce_hit(judges, hit, budget, partial(save, file)))
         except InputError as error:
             return [f"reduction stopped: {error}"]
         except KeyboardInterrupt:
@@ -92,7 +102,7 @@ class Gate:
 
     def accept(self, results: Results, path: str) -> list[str]:
         """Each as it is, unless one that is added before it excuses it. Returns notices."""
-        from ..reduce import lit_test
+        from ..reduce import as_text, lit_test
 
         def excuse(hit: Hit, entries: list[Entry]) -> str:
             self._triage.known = Known((*entries,))
@@ -102,7 +112,7 @@ class Gate:
         entries: list[Entry] = []
         for finding, found in self.new:
             if finding.fails() and finding.kind != "divergence":
-                test = lit_test(found.hit)
+                test = lit_test(as_text(self.judge.llvm, found.hit))
                 own = Entry(finding.signature, ((path, test.encode()),), (found.cause,))
                 if not (name := excuse(found.hit, entries)) and (name := excuse(found.hit, [own])):
                     entries.append(own)
@@ -113,7 +123,7 @@ class Gate:
             finding.mark_known(name)
         refused = dict.fromkeys(f.signature for f in results.findings if f.fails())
         return [f"added to {path}: {name}" for name, _, _ in added] + [
-            f"not added to {path}, as no MIR with a RUN line shows it alone: {signature}"
+            f"not added to {path}, as no test with a RUN line shows it alone: {signature}"
             for signature in refused
         ]
 

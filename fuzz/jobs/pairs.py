@@ -1,6 +1,6 @@
 """Judges a given pair of functions or files by meaning alone."""
 
-from ...model import Config, Function, InputError, Module
+from ...model import Config, Function, InputError, Module, Pass
 from ...properties import MEANING, Verdict, check_schedule, printed_pair
 from ..cases.files import Source
 from ..store.results import Results
@@ -10,7 +10,8 @@ def verify_files(before_path: str, after_path: str, cpu: str | None = None) -> R
     results, config = Results(), Config(cpu or "gfx942")
     if not config.target({}):
         raise InputError(f"--cpu {cpu}: no such CPU in our tables")
-    before, after = (_read_mir(path, results) for path in (before_path, after_path))
+    (before, scheduler), (after, _) = (_read_mir(p, results) for p in (before_path, after_path))
+    config = config.for_pass(scheduler, in_pipeline=False)
     outputs = {function.name: function for function in after.functions}
     names = [function.name for function in before.functions]
     if len(names) == len(outputs) == 1:
@@ -39,7 +40,7 @@ def verify(module: Module, before: Function, after: Function, config: Config) ->
     return check_schedule(printed_pair(module, before, after, config), MEANING)
 
 
-def _read_mir(path: str, results: Results) -> Module:
+def _read_mir(path: str, results: Results) -> tuple[Module, Pass]:
     try:
         source = Source.read(path)
         module = source.mir()
@@ -48,4 +49,4 @@ def _read_mir(path: str, results: Results) -> Module:
     except InputError as error:
         raise error.in_file(path) from None
     results.notices += source.notices_with_path()
-    return module
+    return module, source.first_scheduler

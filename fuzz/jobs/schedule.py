@@ -3,12 +3,12 @@
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
-from ...model import Failed, Function, InputError, Module, Outcome, Scheduled
+from ...model import PRE_RA, Config, Failed, Function, InputError, Module, Outcome, Scheduled
 from ...properties import check_outcome, check_schedule
 from ...properties.comparing import agreement
 from ..cases import Case
-from ..cases.files import Overrides, Source
-from ..llvm import Limits, is_model, open_scheduler
+from ..cases.files import Overrides, Source, as_mir
+from ..llvm import EmbeddedLlvm, Limits, is_model, open_scheduler
 from ..runs import Executor
 from ..store.results import Results
 
@@ -28,9 +28,16 @@ def predict_file(
     prediction = Prediction()
     try:
         source = Source.read(path)
-        source.require_well_formed()
         config, *others = source.configs(overrides)
-        module = source.module_for(config, overrides)
+        if source.ir is None:
+            source.require_well_formed()
+            module = source.module_for(config, overrides)
+        else:
+            module, config = _lowered(source, overrides)
+        if config.scheduler != PRE_RA:
+            raise InputError(
+                "this is past register allocation, and the model is of the scheduler before it"
+            )
         with open_scheduler(model, Limits()) as scheduler:
             outcomes = scheduler.schedule(module, config, trace=True)
     except InputError as error:
@@ -40,7 +47,8 @@ def predict_file(
     prediction.results.notices = source.notices_with_path()
     prediction.outcomes = dict(zip(module.functions, outcomes, strict=True))
     with open_scheduler(against, Limits()) if against else nullcontext() as other:
-        runs = Executor(Case(module, config), scheduler, other, False)
+        case = Case(module, config)
+        runs = Executor(case, scheduler, other and Executor(case, other, None, False), False)
         checks = (
             [agreement((model, against), against if is_model(against) else model)]
             if against
@@ -56,3 +64,13 @@ def predict_file(
         functions = [outcome.function for outcome in outcomes if isinstance(outcome, Scheduled)]
         prediction.output = Module(module.ir, functions)
     return prediction
+
+
+def _lowered(source: Source, overrides: Overrides) -> tuple[Module, Config]:
+    """By the LLVM that the model predicts."""
+    with EmbeddedLlvm(Limits()) as llvm:
+        whole = next(source.cases([llvm], overrides))
+    if "-O0" in whole.config.flags:
+        raise InputError("no scheduler runs at -O0")
+    case = as_mir(whole.module, whole.config)
+    return case.module, case.config

@@ -4,7 +4,7 @@ from .dialect import Dialect
 from .embedded_runner import EmbeddedLlvm
 from .llc_runner import BuildChanged, Llc
 from .logs import UnsupportedConfig
-from .runner import Died, Limits, Llvm
+from .runner import Died, Limits, Llvm, Output, Program
 
 __all__ = [
     "BuildChanged",
@@ -13,6 +13,8 @@ __all__ = [
     "EmbeddedLlvm",
     "Limits",
     "Llvm",
+    "Output",
+    "Program",
     "UnsupportedConfig",
     "is_model",
     "open_llvm",

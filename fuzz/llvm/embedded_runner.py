@@ -9,7 +9,7 @@ from ...model import Config, Module, Outcome, Scheduled, read_function
 from ...model.mir import sync_scopes
 from . import logs, processes
 from .embedded.locate import EMBEDDED_RELEASE, PINNED_TRITON, library_path
-from .runner import Death, Limits, Llvm, target_flags
+from .runner import Death, Limits, Llvm, Program, target_flags
 from .traces import read_trace
 
 
@@ -30,10 +30,19 @@ class EmbeddedLlvm(Llvm):
             processes.stop(self._worker)
             self._worker = None
 
-    def _compile(self, ir: bytes, config: Config, limits: Limits) -> tuple[int, bytes, bytes]:
-        (memory, seconds), flags = limits.for_lowering(ir), target_flags(config, False)
-        request = {"triple": config.triple, "flags": flags, "seconds": [seconds], "memory": memory}
-        return self._ask({"ir": ir, **request})[0]
+    def _compile(
+        self, program: Program, config: Config, trace: bool, memory_bytes: int, seconds: int
+    ) -> tuple[int, bytes, bytes]:
+        return self._ask(
+            {
+                "program": program.text,
+                "is_mir": program.is_mir,
+                "triple": config.triple,
+                "flags": target_flags(config, trace),
+                "seconds": [seconds],
+                "memory": memory_bytes,
+            }
+        )[0]
 
     def _execute(
         self, module: Module, config: Config, trace: bool, limits: Limits
@@ -46,6 +55,7 @@ class EmbeddedLlvm(Llvm):
                 "functions": [text.encode() for text in texts],
                 "names": [function.name.encode() for function in module.functions],
                 "scopes": [name.encode() for name in sync_scopes("".join(texts))],
+                "passes": [*config.scheduler.after_reading, config.scheduler.argument],
                 "triple": config.triple,
                 "flags": target_flags(config, trace),
                 "seconds": [limits.cpu_seconds(size) for size in sizes],
@@ -80,7 +90,8 @@ class EmbeddedLlvm(Llvm):
         try:
             marshal.dump(request, self._worker.stdin)
             self._worker.stdin.flush()
-            return marshal.load(self._worker.stdout)
+            answers, self._latest_seconds = marshal.load(self._worker.stdout)
+            return answers
         except BaseException:
             # An answer may still be on its way, and must not be taken for the next one.
             self.close()

@@ -3,7 +3,7 @@
 import re
 
 from ...model import Failed, Function
-from ...model.target import physical_lane_mask
+from ...model.target import find_opcode, physical_lane_mask
 from ...properties import undefined_reads
 from . import logs
 
@@ -19,6 +19,8 @@ def complaint_in(log: str) -> str | None:
 
 
 def input_fault(function: Function, crash: Failed) -> str | None:
+    if any(instruction.opcode == "PHI" for instruction in function.instructions()):
+        return "it has a PHI, which LLVM eliminates before scheduling and cannot schedule here"
     # A release build may get a signal where an assertion build says what is wrong.
     if "not jointly dominated" not in crash.log and not logs.is_signal(crash.rule):
         return None
@@ -34,3 +36,16 @@ def input_fault(function: Function, crash: Failed) -> str | None:
             name = f"{unit}{(lanes.bit_length() - 1) // 2}" if unit.endswith("gpr") else unit
             return f"it reads {name}, which is neither live-in nor written"
     return None
+
+
+def is_before_two_address_pass(function: Function) -> bool:
+    """Such code can be scheduled, but the allocator handles it only by luck."""
+    for instruction in function.instructions():
+        opcode, operands = find_opcode(instruction.opcode), instruction.operands
+        if instruction.opcode in ("PHI", "REG_SEQUENCE", "INSERT_SUBREG"):
+            return True
+        for slot, operand in zip(opcode.operands if opcode else (), operands, strict=False):
+            is_tied = slot.tied_to is not None and operand.is_virtual
+            if is_tied and operand.register != operands[slot.tied_to or 0].register:
+                return True
+    return False

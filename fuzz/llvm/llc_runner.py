@@ -1,22 +1,25 @@
 """Any llc as a scheduler."""
 
 import difflib
+import filecmp
 import hashlib
 import os
 import re
 import shutil
+import signal
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from ...model import Config, InputError, Module, Outcome, Scheduled, read_module
 from . import logs, processes
+from .embedded.confine import childrens_seconds
 from .embedded_runner import EmbeddedLlvm
-from .runner import STRATEGIES, Death, Limits, Llvm, target_flags
-from .traces import read_trace
+from .runner import STRATEGIES, Death, Limits, Llvm, Program, target_flags
+from .traces import last_trace, read_traces
 
 _FIRST_WITH_COEXEC = 23
-_TRACE_START = re.compile(r"^(?=Before MISched:\n# Machine code for function (.*?): )", re.M)
+_CLOCK_TICK = 0.02
 
 
 @cache
@@ -78,6 +81,12 @@ class Llc(Llvm):
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         return f"{self.version}, llc with SHA-256 {digest}"
 
+    def is_same_build(self, other: Llvm) -> bool:
+        if not isinstance(other, Llc) or len(self._files) != len(other._files):
+            return False
+        pairs = zip(self._files, other._files, strict=True)
+        return all(os.path.samefile(*pair) or filecmp.cmp(*pair, False) for pair in pairs)  # noqa: PTH121
+
     def close(self) -> None:
         if self._reference:
             self._reference.close()
@@ -90,11 +99,16 @@ class Llc(Llvm):
     def _run(
         self, command: list[str], text: bytes, memory_bytes: int, seconds: int
     ) -> tuple[int, bytes, bytes]:
+        start = childrens_seconds()
         try:
-            return processes.run(command, text, memory_bytes, seconds)
+            status, output, log = processes.run(command, text, memory_bytes, seconds)
         finally:
+            self._latest_seconds = childrens_seconds() - start
             if _stamps(self._files) != self._stamps:
                 raise BuildChanged(f"{self.name} changed while it was being tested")
+        # LLVM's handler for the limit's signal can itself die, if the signal came within malloc.
+        is_late = status < 0 and self._latest_seconds >= seconds - _CLOCK_TICK
+        return -signal.SIGXCPU if is_late else status, output, log
 
     def _may_have_strategy(self, name: str) -> bool:
         if name == "coexec":
@@ -106,8 +120,11 @@ class Llc(Llvm):
         flags = [f"-mtriple={config.triple}", *pipeline, *target_flags(config, trace)]
         return [self.path, *flags, "--disable-symbolication", "-o", "-"]
 
-    def _compile(self, ir: bytes, config: Config, limits: Limits) -> tuple[int, bytes, bytes]:
-        return self._run(self._command(config, False), ir, *limits.for_lowering(ir))
+    def _compile(
+        self, program: Program, config: Config, trace: bool, memory_bytes: int, seconds: int
+    ) -> tuple[int, bytes, bytes]:
+        command = self._command(config, trace, *(["-x=mir"] if program.is_mir else []))
+        return self._run(command, program.text, memory_bytes, seconds)
 
     def _execute(
         self, module: Module, config: Config, trace: bool, limits: Limits
@@ -122,13 +139,9 @@ class Llc(Llvm):
         )
         log = raw_log.decode(errors="replace")
         logs.raise_if_refused(self.name, log[: logs.BEFORE_ANY_TRACE])
-        _, *parts = _TRACE_START.split(log) if trace else [""]
         if status != 0 or logs.has_error(log):
-            return Death(status, parts[-1] if parts else log)
-        traces = {
-            name: read_trace(text, config.rewrites_mfma)
-            for name, text in zip(parts[::2], parts[1::2], strict=True)
-        }
+            return Death(status, last_trace(log) if trace else log)
+        traces = read_traces(log, config.rewrites_mfma) if trace else {}
         try:
             printed = {f.name: f for f in read_module(output.decode(errors="replace")).functions}
             return [Scheduled(printed[f.name], traces.get(f.name)) for f in module.functions]

@@ -6,7 +6,7 @@ import signal
 from contextlib import suppress
 from dataclasses import replace
 
-from ...model import Config, Failed, InputError, Pass
+from ...model import BACK_END, SCHEDULERS, Config, Failed, InputError, Pass
 from ...model.mir import unescape
 from .traces import read_trace
 
@@ -43,6 +43,10 @@ _DIAGNOSTIC = re.compile(
     r"(?P<message>.*)(?:\n(?P<source>.*)\n\s*[~^]+$)?",
     re.MULTILINE,
 )
+_NO_ERROR = re.compile(r"^(?:warning|remark): .*\n", re.MULTILINE)
+_PLACE = re.compile(r"^\S+:\d+:\d+: (?:in function .*?\): )?| in function '.*'")
+_NAMED_FUNCTION = re.compile(r"in function (?:'(.*)'|(\S+) )")
+_BANNER = re.compile(r"^# After (.*)", re.MULTILINE)
 _FAILURE_START = re.compile(r"\n(?:# (?:After|Before) |\*\*\* Bad machine code)")
 _OUT_OF_MEMORY = re.compile(r"out of memory|bad_alloc|Allocation failed")
 _FAILED_WRITE = re.compile(
@@ -144,6 +148,33 @@ def read_failure(status: int, log: str, config: Config, is_traced: bool = False)
         kind, message = "invalid-input" if diagnostic["line"] else "crash", diagnostic["message"]
         return Failed(kind, message, log, trace, error_rule(message))
     return replace(_crash(status, log), trace=trace)
+
+
+def read_compile_failure(status: int, log: str, seconds: int) -> Failed:
+    """The first thing that went wrong. After most errors LLVM goes on, with broken code."""
+    _raise_if_environment(status, log)
+    log = _NO_ERROR.sub("", log)
+    diagnostic, verifier = _DIAGNOSTIC.search(log), _VERIFIER_MESSAGE.search(log)
+    if diagnostic and "error" in diagnostic[0] and "*** Bad" not in log[: diagnostic.start()]:
+        kind = "invalid-input" if diagnostic["line"] else "crash"
+        message, log = _PLACE.sub("", diagnostic["message"]), log[: diagnostic.end()]
+        return Failed(kind, message, log, rule=error_rule(message), pass_name=BACK_END.name)
+    titles = _BANNER.findall(log)[:1] or [title for title, _ in _RUNNING_PASS.findall(log)[-1:]]
+    if verifier:
+        failure = invalid_output(Failed("invalid-mir", "", log))
+        failure = replace(failure, message=" after ".join([failure.message, *titles]))
+    elif (failure := _crash(status, log)).rule == STUCK:
+        failure = replace(failure, message=f"stuck: the compile did not finish in {seconds} s")
+    elif titles:
+        failure = replace(failure, message=f"{failure.message}, in the pass {titles[0]}")
+    guilty = next((p for p in SCHEDULERS if p.title in titles), BACK_END)
+    return replace(failure, pass_name=guilty.name)
+
+
+def blamed_function(log: str) -> str | None:
+    """By the log of a full compile."""
+    named = _NAMED_FUNCTION.search(log) if "error: " in log else None
+    return rejected_function(log) or running_function(log) or (named and (named[1] or named[2]))
 
 
 def invalid_output(failure: Failed) -> Failed:

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from ...model import Config, Failed, Function, Module, Outcome, Scheduled
+from ...model import PRE_RA, Config, Failed, Function, Module, Outcome, Scheduled
 from ...model.mir import widen_vcc
 from ...model.scheduler import Model, NotModelled
 from ...model.target import Cpu
 from . import logs
 from .embedded_runner import EmbeddedLlvm
-from .runner import Death, Limits, Llvm
+from .runner import Death, Limits, Llvm, Program
 
 _SPLIT = "Multiple connected components in live interval"
 """A new `undef` flag can split an interval that is computed afresh, in LLVM's own output too."""
@@ -16,6 +16,7 @@ _SPLIT = "Multiple connected components in live interval"
 
 class ModelRunner(Llvm):
     has_trace = True
+    has_back_end = False
     release = EmbeddedLlvm.release
 
     def __init__(self, name: str, limits: Limits, front_end: Llvm | None = None) -> None:
@@ -38,9 +39,11 @@ class ModelRunner(Llvm):
     def measured(self, cpu: Cpu, config: Config) -> Cpu | None:
         return cpu
 
-    def _compile(self, ir: bytes, config: Config, limits: Limits) -> tuple[int, bytes, bytes]:
+    def _compile(
+        self, program: Program, config: Config, trace: bool, memory_bytes: int, seconds: int
+    ) -> tuple[int, bytes, bytes]:
         assert self._front_end
-        return self._front_end._compile(ir, config, limits)
+        return self._front_end._compile(program, config, trace, memory_bytes, seconds)
 
     def _blame(
         self, module: Module, function: Function, config: Config, outcome: Outcome
@@ -75,6 +78,8 @@ class ModelRunner(Llvm):
         }
 
     def _predict(self, module: Module, function: Function, config: Config, trace: bool) -> Outcome:
+        if config.scheduler != PRE_RA:
+            return Failed("not-modelled", "not modelled: the post-RA scheduler", "")
         try:
             return self._model.predict(module, function, config, trace)
         except NotModelled as what:

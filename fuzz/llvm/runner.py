@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from ...model import (
+    PRE_RA,
     Config,
     Failed,
     Function,
@@ -18,6 +19,7 @@ from ...model import (
     flag_name,
     read_module,
 )
+from ...model.mir import narrow_vcc
 from ...model.target import Cpu
 from ...properties import DEATHS
 from ..limits import Limits
@@ -42,11 +44,24 @@ class Death:
     log: str
 
 
+class Program(NamedTuple):
+    """What a full compile starts from."""
+
+    text: bytes
+    is_mir: bool = False
+
+
+class Output(NamedTuple):
+    text: str
+    log: str
+    seconds: float
+
+
 _Deaths = list[tuple[list[Function], Death]]
 
 
 class Died(InputError):
-    """LLVM gave no code for some IR."""
+    """A full compile gave no code."""
 
     def __init__(self, llvm: str, failure: Failed) -> None:
         message = f"{llvm} cannot compile this IR: {failure.message}"
@@ -65,6 +80,8 @@ class Llvm(ABC):
     release: int
     """The major version."""
     has_trace: bool
+    has_back_end = True
+    """Whether it can compile to assembly."""
     has_our_tables = True
     """Whether it has every CPU, flag and opcode that we know of, and need not be asked."""
     cost_of_a_death = 8
@@ -75,6 +92,7 @@ class Llvm(ABC):
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self._accepted: dict[Config, bool] = {}
+        self._latest_seconds = 0.0
         self._measured: dict[Cpu, Cpu | None] = {}
 
     def __enter__(self) -> Self:
@@ -87,6 +105,9 @@ class Llvm(ABC):
     def identity(self) -> str:
         """Differs between two builds of one version."""
         return self.version
+
+    def is_same_build(self, other: "Llvm") -> bool:
+        return self.name == other.name
 
     @abstractmethod
     def close(self) -> None: ...
@@ -107,7 +128,9 @@ class Llvm(ABC):
         with suppress(InputError):
             if self.reference is self:
                 return False
-            kept = (f for f in config.flags if flag_name(f) in ("mattr", config.scheduler.switch))
+            kept = (
+                f for f in config.flags if flag_name(f) in ("mattr", *config.scheduler.switches)
+            )
             (outcome,) = self.reference.schedule(module, replace(config, flags=(*kept,)))
             return isinstance(outcome, Scheduled) or logs.rejected_line(outcome.log) is not None
         return True
@@ -117,22 +140,30 @@ class Llvm(ABC):
         return name in STRATEGIES
 
     @abstractmethod
-    def _compile(self, ir: bytes, config: Config, limits: Limits) -> tuple[int, bytes, bytes]:
-        """As far as the flags say: the exit status, the MIR and the log."""
+    def _compile(
+        self, program: Program, config: Config, trace: bool, memory_bytes: int, seconds: int
+    ) -> tuple[int, bytes, bytes]:
+        """As far as the flags say: the exit status, the output and the log."""
 
-    def lower(self, ir: bytes, config: Config, runs_scheduler: bool = False) -> str:
-        """The MIR that the scheduler gets, or else gives, for IR as text or bitcode."""
-        scheduler = config.scheduler
-        stop = scheduler.stop_after if runs_scheduler else [f"-stop-before={scheduler.argument}"]
-        config = replace(config, flags=(*config.flags, *stop))
-        status, output, raw_log = self._compile(ir, config, self.limits)
-        if logs.is_out_of_time(status):
-            status, output, raw_log = self._compile(ir, config, self.limits.for_second_try())
+    def compile(
+        self, program: Program, config: Config, flags: Sequence[str], trace: bool = False,
+        is_screening: bool = False,
+    ) -> Output:  # fmt: skip
+        """With llc's own pipeline, which MIR enters at the pre-RA scheduler. Raises `Died`."""
+        self._refuse_unknown_strategy(config)
+        start = [f"-start-before={PRE_RA.argument}"] if program.is_mir else []
+        whole = replace(config, flags=(*config.flags, *start, *flags))
+        memory, seconds = self.limits.for_compile(len(program.text), is_screening)
+        status, output, raw_log = self._compile(program, whole, trace, memory, seconds)
         log = raw_log.decode(errors="replace")
-        logs.raise_if_refused(self.name, log)
+        logs.raise_if_refused(self.name, log[: logs.BEFORE_ANY_TRACE] if trace else log)
         if status != 0 or logs.has_error(log):
-            raise Died(self.name, logs.read_failure(status, log, config))
-        return output.decode(errors="replace")
+            raise Died(self.name, logs.read_compile_failure(status, log, seconds))
+        return Output(output.decode(errors="replace"), log, self._latest_seconds)
+
+    def lower(self, ir: bytes, config: Config) -> str:
+        """The MIR that the scheduler gets, for IR as text or bitcode."""
+        return self.compile(Program(ir), config, config.scheduler.stop_before).text
 
     def accepts(self, config: Config) -> bool:
         """Whether this LLVM has the CPU and every flag."""
@@ -191,7 +222,8 @@ class Llvm(ABC):
         limits, size = self.limits.for_second_try(), alone.functions[0].size
         ((_, outcome),) = self._outcomes(alone, config, False, limits)
         if isinstance(outcome, Scheduled):
-            return replace(outcome, slower_than=self.limits.cpu_seconds(size))
+            limit = self.limits.cpu_seconds(size)
+            return replace(outcome, slower_than=limit, seconds=self._latest_seconds)
         message = f"stuck: it did not finish in a second try of {limits.cpu_seconds(size)} s"
         return replace(outcome, message=message) if outcome.rule == logs.STUCK else outcome
 
@@ -264,13 +296,17 @@ class Llvm(ABC):
         self, module: Module, function: Function, config: Config, outcome: Outcome
     ) -> Outcome:
         """A crash is the input's fault only if something shows that the input is invalid."""
-        if isinstance(outcome, Scheduled) or outcome.kind != "crash":
+        if isinstance(outcome, Scheduled) or outcome.kind not in DEATHS:
+            return outcome
+        cpu = config.target(module.attributes(function))
+        as_read = narrow_vcc(function) if cpu and cpu.wave_size == 32 else function
+        if fault := input_fault(as_read, outcome):
+            return Failed("invalid-input", fault, outcome.log)
+        if outcome.kind != "crash":
             return outcome
         alone, complaint = module.with_functions([function]), complaint_in(outcome.log)
         if complaint and not self._passes_on_reference(alone, config):
             return Failed("invalid-input", complaint, outcome.log)
-        if fault := input_fault(function, outcome):
-            return Failed("invalid-input", fault, outcome.log)
         if outcome.rule == logs.STUCK or logs.is_in_pass(outcome.log, config.scheduler):
             return outcome
         off = config.switched_off()
@@ -291,7 +327,7 @@ class Llvm(ABC):
 
 def target_flags(config: Config, trace: bool) -> list[str]:
     cpu = [f"-mcpu={config.cpu}"] if config.cpu else []
-    return [*cpu, *config.flags, *([f"-debug-only={config.scheduler.debug_type}"] if trace else [])]
+    return [*cpu, *config.flags, *([f"-debug-only={PRE_RA.argument}"] if trace else [])]
 
 
 def _at_line(module: Module, log: str) -> str | None:

@@ -128,3 +128,18 @@ def _pressure(text: str) -> Pressure | None:
     counts = [re.search(rf"\b{name}: (\d{{1,9}})", text) for name in ("SGPRs", "VGPRs", "AGPRs")]
     numbers = [int(count[1]) for count in counts if count]
     return Pressure(*numbers) if len(numbers) == 3 else None
+
+
+_FUNCTION_START = re.compile(r"^(?=Before MISched:\n# Machine code for function (.*?): )", re.M)
+
+
+def read_traces(log: str, rewrites_mfma: bool) -> dict[str, Trace]:
+    """Of each function in the log of one process."""
+    _, *parts = _FUNCTION_START.split(log)
+    texts = zip(parts[::2], parts[1::2], strict=True)
+    return {name: read_trace(text, rewrites_mfma) for name, text in texts}
+
+
+def last_trace(log: str) -> str:
+    """The log from the start of the last function's trace."""
+    return _FUNCTION_START.split(log)[-1]

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ...model import Function, Module
+from ...model import POST_RA, Function, Module
 from ...model.mir import renumber
 from ...properties import Realism, realism_of
 from ..cases import Case
+from .live_ins import with_true_live_ins
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +24,15 @@ class Draft(Case):
     def function(self) -> Function:
         return self.module.functions[self.focus]
 
+    @property
+    def is_allocated(self) -> bool:
+        return self.config.scheduler == POST_RA and not self.config.in_pipeline
+
     def with_function(self, function: Function | None) -> "Draft | None":
         if function is None:
             return None
         functions = list(self.module.functions)
-        functions[self.focus] = function
+        functions[self.focus] = with_true_live_ins(function) if self.is_allocated else function
         return replace(self, module=Module(self.module.ir, functions))
 
     @cached_property

@@ -16,6 +16,7 @@ _FLAGS = re.compile(r"\b(?:dead|killed|undef|early-clobber|internal) ")
 _DIRECTIVE = re.compile(
     r"(RUN|REQUIRES|XFAIL|UNSUPPORTED|ALLOW_RETRIES|DEFINE|COM|CHECK[\w{}-]*):|(END)\."
 )
+_IR_COMMENT = re.compile(r'^[ \t]*;.*\n|(?<=") ;[^"\n]*$', re.MULTILINE)
 _PLAIN_NAME = re.compile(r"[\w.$-]+", re.ASCII)
 _ANY = "{{.*}}"
 
@@ -23,21 +24,21 @@ _ANY = "{{.*}}"
 def lit_test(hit: Hit) -> str:
     """It fails for as long as the bug is there. No text of the user's becomes a directive."""
     finding, checks, name = hit.finding, _checks(hit), hit.case.function.name
-    lines = [run_line(hit.case.config, "-o - %s | FileCheck %s" if checks else "-o /dev/null %s")]
+    ir, ending = hit.case.ir, "-o - %s | FileCheck %s" if checks else "-o /dev/null %s"
+    lines, mark = [run_line(hit.case.config, ending, bool(ir))], ";" if ir else "#"
     if isinstance(hit.outcome, Failed) and logs.needs_assertions(hit.outcome.log):
-        lines.append("# REQUIRES: asserts\n")
+        lines.append(f"{mark} REQUIRES: asserts\n")
     remark = _DIRECTIVE.sub(r"\1\2 ", " ".join(finding.message.split()))
-    lines.append(f"\n# {finding.kind}: {remark}\n")
+    lines.append(f"\n{mark} {finding.kind}: {remark}\n")
     if len(checks) > 2:
         lines.append("# The checks ask for the input's code: update them along with the fix.\n")
     if checks and _PLAIN_NAME.fullmatch(name) and not _DIRECTIVE.search(name):
-        lines.append(f"\n# CHECK-LABEL: name: {name}\n")
-    lines += [f"# CHECK: {_DIRECTIVE.sub(_ANY, check)}\n" for check in checks]
+        lines.append(f"\n{mark} CHECK-LABEL: name: {name}\n")
+    lines += [f"{mark} CHECK: {_DIRECTIVE.sub(_ANY, check)}\n" for check in checks]
     module = Module(hit.case.module.ir, [*map(_with_harmless_name, hit.case.module.functions)])
+    code = _IR_COMMENT.sub("", ir.decode()).lstrip("\n") if ir else str(module)
     # A comment or a string of the IR takes this escape, and lit has read its lines before `END.`.
-    return "".join(
-        [*lines, "\n", _DIRECTIVE.sub(lambda m: rf"{m[1]}\3A" if m[1] else m[0], str(module))]
-    )
+    return "".join([*lines, "\n", _DIRECTIVE.sub(lambda m: rf"{m[1]}\3A" if m[1] else m[0], code)])
 
 
 def _with_harmless_name(function: Function) -> Function:
@@ -54,6 +55,10 @@ def _checks(hit: Hit) -> list[str]:
     if not isinstance(hit.outcome, Scheduled):
         return []
     function, evidence = hit.case.function, hit.finding.evidence
+    if hit.case.config.in_pipeline:
+        pair = [*map(_pattern, evidence.instructions[:2] if evidence.are_swapped else ())]
+        after = _lines(hit.outcome.function)
+        return next((order for order in (pair, pair[::-1]) if not _matches(order, after)), [])
     before, after = _lines(function), _lines(hit.outcome.function)
     by_code = {instruction.code: instruction for instruction in function.instructions()}
     named = [by_code[code] for code in evidence.instructions[:2] if code in by_code]
@@ -86,7 +91,7 @@ def _lines(function: Function) -> list[str]:
         for index, block in enumerate(function.blocks)
         for line in (
             f"bb.{index}",
-            *(p.text for i in block.instructions if not i.is_debug for p in i.parts),
+            *(p.text for i in block.instructions if not i.is_debug for p in (i, *i.members)),
         )
     ]
 

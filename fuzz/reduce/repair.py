@@ -23,7 +23,8 @@ def repaired(
     Code that the edit leaves unread is swept away, unless the case may gain dead code.
     """
     function = _without_lost_reads(edited, case.function, supplies)
-    if sweeps or not case.may_add_dead_code:
+    # After allocation a register is used again and again, so its readers say little.
+    if (sweeps or not case.may_add_dead_code) and not case.is_allocated:
         swept = _without_dead_code(function, case.function)
         lost_first_def = _first_defs(swept) < _first_defs(function)
         function = _without_lost_reads(swept, case.function, supplies) if lost_first_def else swept

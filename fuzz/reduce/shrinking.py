@@ -10,11 +10,14 @@ from ..causes import identify
 from ..findings import Hit, Judge, reproduce
 from ..llvm import logs
 from .draft import Draft
+from .from_ir import reduce_ir_hit
 from .oracles import SameFailure, Script
 from .reducer import Budget, Reducer
 
 _DERIVED_FLAGS = frozenset({"dead", "killed"})
 _COST_OF_A_HANG = 10_000
+_COST_OF_A_COMPILE = 4
+"""In runs of one pass."""
 
 
 def reduce_hit(
@@ -22,6 +25,10 @@ def reduce_hit(
     on_progress: Callable[[Hit], None] = lambda _: None, allows_wild: bool = False,
 ) -> Hit:  # fmt: skip
     """The smallest input that we can find for the same bug. Each judge is for one thread."""
+    if hit.case.ir:
+        return reduce_ir_hit(judges[0], hit, budget, on_progress)
+    if hit.case.config.in_pipeline:
+        budget = replace(budget, work=budget.work / _COST_OF_A_COMPILE)
     release, is_stuck = judges[0].llvm.release, hit.finding.rule == logs.STUCK
 
     def is_same_bug(smaller: Hit) -> bool:

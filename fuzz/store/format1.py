@@ -12,7 +12,7 @@ from .rates import Balance
 from .state import Row, State
 
 _DROPPED = ("hits", "signatures", "shrunk", "shrunk_when_realistic")
-_ADDED = ("untouched_cases", "shrinking_seconds", "shrinking_work", "tallies")
+_ADDED = ("allocated_cases", "untouched_cases", "shrinking_seconds", "shrinking_work", "tallies")
 _FLAG = re.compile(r"(?<= \[|, )-[^,\]]+")
 _READS = re.compile(
     r"`([^`]*)` reads [^`]*(?:`([^`]*)`)? in the input, but [^`]*(?:`([^`]*)`)? in the"
@@ -30,7 +30,10 @@ def migrated(data: dict[str, Any]) -> dict[str, Any]:
         kept
         | {key: fresh[key] for key in ("format", *_ADDED)}
         | {
-            "balance": to_builtins(Balance(worse, 0, worse)),
+            "settings": data["settings"] | {"against_flags": None},
+            **dict.fromkeys(
+                ("balance", "estimated_balance"), to_builtins(Balance(worse, 0, worse))
+            ),
             "findings": [
                 f | {"evidence": to_builtins(_evidence(f["message"]))} for f in data["findings"]
             ],

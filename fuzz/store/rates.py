@@ -1,14 +1,18 @@
 """Whether a patch makes something significantly more frequent. Both builds get the same cases."""
 
+from collections import Counter
 from fractions import Fraction
 from math import comb, erfc, sqrt
 
 from msgspec import Struct
 
+from ...properties.comparing import Standing
 from .results import Count
 
 _LEVEL_FOR_A_CAUSE, _LEAST_RATIO = 0.0001, 1.5
-_LEVEL_FOR_THE_BALANCE, _LEAST_NET_SHARE = 0.008, 0.05
+LEVEL_FOR_ESTIMATES, LEVEL_FOR_REAL_FIGURES = 0.008, 0.001
+"""The allocator adds noise, so the estimate shows a mistake of the scheduler sooner."""
+_LEAST_NET_SHARE = 0.05
 _MOST_EXACT = 2000
 
 
@@ -41,7 +45,11 @@ class Balance(Struct):
     better: Count = 0
     changed: Count = 0
 
-    @property
-    def is_lost(self) -> bool:
+    def add(self, standings: Counter[Standing]) -> None:
+        self.worse += (worse := standings[Standing.WORSE])
+        self.better += (better := standings[Standing.BETTER])
+        self.changed += worse + better + standings[Standing.ALIKE]
+
+    def is_lost(self, level: float) -> bool:
         is_large = self.worse - self.better >= _LEAST_NET_SHARE * self.changed
-        return is_large and sign_test(self.worse, self.better) < _LEVEL_FOR_THE_BALANCE
+        return is_large and sign_test(self.worse, self.better) < level

@@ -4,18 +4,19 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from operator import iadd
-from typing import Annotated, Any
+from typing import Annotated, Any, Generic, TypeVar
 
 from msgspec import Meta, Struct, field, to_builtins
 
-from ...model import PRE_RA, Config, Function, InputError, Module
-from ...properties import Evidence, Finding, LeftOut, Undecided, Verdict
+from ...model import BACK_END, PRE_RA, Config, Function, InputError, Module, Resources
+from ...properties import Costs, Evidence, Finding, LeftOut, Undecided, Verdict
 from ..cases import Case
 from ..causes import Diagnosis
 from ..findings import Hit
 from ..llvm import EmbeddedLlvm
 
 Count = Annotated[int, Meta(ge=0, lt=10**18)]
+_Figure = TypeVar("_Figure")
 
 
 class Exit(IntEnum):
@@ -57,11 +58,12 @@ class Reported(Struct, forbid_unknown_fields=True):
     @classmethod
     def of(cls, diagnosis: Diagnosis, path: str) -> "Reported":
         finding, case = diagnosis.hit.finding, diagnosis.hit.case
+        needs_pipeline = case.config.in_pipeline and finding.pass_name != BACK_END.name
         return cls(
             finding.kind,
             finding.property,
             diagnosis.signature,
-            f"{finding.message} (in a full compile)" if case.ir else finding.message,
+            f"{finding.message} (in a full compile)" if needs_pipeline else finding.message,
             path,
             case.function.name,
             str(finding.stage),
@@ -72,7 +74,7 @@ class Reported(Struct, forbid_unknown_fields=True):
             witness=str(finding.witness) if finding.witness else None,
             resembles=diagnosis.resembles,
             evidence=finding.evidence,
-            scheduler=case.config.scheduler.name,
+            scheduler=finding.pass_name,
         )
 
     def mark_known(self, entry: str) -> None:
@@ -92,6 +94,11 @@ class Open(Struct):
     line: int | None = None
 
 
+class Sides(Struct, Generic[_Figure]):
+    new: _Figure | None = None
+    old: _Figure | None = None
+
+
 class Checked(Struct):
     """A function under one configuration."""
 
@@ -102,6 +109,12 @@ class Checked(Struct):
     """Why the lack of a finding is no pass."""
     standing: str = ""
     """Beside an older build."""
+    passes: list[str] = []
+    resources: Sides[Resources] = field(default_factory=Sides[Resources])
+    costs: Sides[Costs] = field(default_factory=Sides[Costs])
+    """What the standing goes by."""
+    seconds: Sides[float] = field(default_factory=Sides[float])
+    """Of the compile to assembly, with the verifier. The largest function has the file's."""
 
 
 class Results(Struct):

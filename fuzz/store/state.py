@@ -13,7 +13,7 @@ from ..cases.search import Feedback
 from ..causes import Cause, is_in_corpus
 from ..findings import Setup
 from ..llvm import logs
-from .rates import Balance, Tally
+from .rates import LEVEL_FOR_ESTIMATES, LEVEL_FOR_REAL_FIGURES, Balance, Tally
 from .results import Count, Exit, Reported
 
 FORMAT = 2
@@ -68,6 +68,8 @@ class State(Struct, forbid_unknown_fields=True):
     next_case: Count = 0
     cases: Count = 0
     deep_cases: Count = 0
+    allocated_cases: Count = 0
+    """Those that went on to assembly, and whose post-RA schedule was checked."""
     compared_cases: Count = 0
     """With the second scheduler, or else with the model."""
     untouched_cases: Count = 0
@@ -85,6 +87,8 @@ class State(Struct, forbid_unknown_fields=True):
     tallies: dict[str, Tally] = {}
     """Against an older build, by the name of the cause."""
     balance: Balance = field(default_factory=Balance)
+    estimated_balance: Balance = field(default_factory=Balance)
+    """By the output of the pre-RA scheduler alone."""
     notices: list[str] = []
     reach: dict[str, tuple[Count, Count]] = {}
     """For each stage and event: the traced cases that had it, and those that could have."""
@@ -119,7 +123,13 @@ class State(Struct, forbid_unknown_fields=True):
             excuse = row.excuse or (OLD_BUILD if is_old else "")
             finding.mark_known("" if tally.has_risen else excuse)
             if finding.property == NO_REGRESSION:
-                finding.kind = "divergence" if self.balance.is_lost else "note"
+                finding.kind = "divergence" if self.is_worse else "note"
+
+    @property
+    def is_worse(self) -> bool:
+        """Either balance counts only if some case is worse by its real figures."""
+        by_estimate = self.balance.worse > 0 and self.estimated_balance.is_lost(LEVEL_FOR_ESTIMATES)
+        return by_estimate or self.balance.is_lost(LEVEL_FOR_REAL_FIGURES)
 
     @property
     def causes(self) -> list[Reported]:

@@ -1,10 +1,11 @@
 """What there is to say about a checked file, in the form that each report for CI starts from."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from ...model import PRE_RA, plural
 from ..store.results import Reported, Results
 
 Ending = Literal["failed", "error", "undecided", "known", "skipped", "passed"]
@@ -30,11 +31,27 @@ def label_of(finding: Reported) -> str:
 
 
 def context_of(finding: Reported) -> list[str]:
-    lines = [", ".join(filter(None, [finding.property, finding.stage, finding.config]))]
+    place = "" if finding.scheduler == PRE_RA.name else finding.scheduler
+    lines = [", ".join(filter(None, [finding.property, place, finding.stage, finding.config]))]
     if finding.resembles and not finding.known:
         lines.append(f"resembles the known bug {finding.resembles}")
     lines += [f"reduced: {finding.reduced}"] if finding.reduced else []
     return [*lines, "--json gives the better schedule"] if finding.witness else lines
+
+
+def folded_notices(files: Mapping[str, Results]) -> list[str]:
+    """One line for what is said of several files."""
+    paths = defaultdict[str, list[str]](list)
+    for path, results in files.items():
+        for notice in results.notices:
+            text = notice.removeprefix(f"{path}: ")
+            paths[text].append(path if text != notice else "")
+    return [
+        f"{first} and {plural(len(more), 'more file')}: {text}"
+        if more
+        else ": ".join(filter(None, (first, text)))
+        for text, (first, *more) in paths.items()
+    ]
 
 
 def remarks_on(path: str, results: Results) -> Iterator[Remark]:

@@ -3,7 +3,7 @@
 from .faults import first_fault
 from .function import Block, Function
 from .instruction import Instruction, parse_instruction
-from .ir import IrFunction, unescape
+from .ir import IrFunction, unescape, with_declaration, without_unneeded
 from .lexing import split_outside_brackets, strip_comments
 from .memory_operand import MemoryOperand, parse_memory_operand, sync_scopes
 from .module import Module
@@ -37,4 +37,6 @@ __all__ = [
     "sync_scopes",
     "unescape",
     "widen_vcc",
+    "with_declaration",
+    "without_unneeded",
 ]

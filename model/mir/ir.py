@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 _GLOBAL = re.compile(r'@("[^"]*"|[\w$.-]+)')
@@ -96,3 +96,32 @@ def _without_code(definition: str) -> str:
     head, brace, body = definition.partition("{\n")
     head = _COMDAT.sub("", _LINKAGE.sub("define available_externally ", head, count=1))
     return head + brace + body
+
+
+def without_unneeded(ir: str, names: Collection[str]) -> str:
+    """Without those of these definitions that nothing which stays refers to."""
+    functions = ir_functions(ir)
+    dropped = {f.spelling: f for name, f in functions.items() if name in names}
+    pending = [_without(ir, dropped.values())]
+    while pending:
+        needed = [dropped.pop(s) for s in set(_GLOBAL.findall(pending.pop())) if s in dropped]
+        pending += [function.body for function in needed]
+    return _without(ir, dropped.values())
+
+
+def _without(ir: str, functions: Iterable[IrFunction]) -> str:
+    spans = sorted((function.start, function.end) for function in functions)
+    starts, ends = (0, *(end for _, end in spans)), (*(start for start, _ in spans), len(ir))
+    return "".join(ir[start:end] for start, end in zip(starts, ends, strict=True))
+
+
+def with_declaration(ir: str, name: str) -> str:
+    """In place of that function's definition, if there is one."""
+    if not (function := ir_functions(ir).get(name)):
+        return ir
+    start = ir.index(f"@{function.spelling}", function.start)
+    head = _LINKAGE.sub("declare ", ir[function.start : start], count=1)
+    declaration = f"{head}@{function.spelling}({function.parameters})\n"
+    return _FUNCTION_ALIAS.sub(
+        r"declare \2 \1(\3)", ir[: function.start] + declaration + ir[function.end :]
+    )

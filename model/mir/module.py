@@ -24,6 +24,10 @@ class Module:
     def ir_functions(self) -> dict[str, IrFunction]:
         return ir_functions(self.ir or "")
 
+    @cached_property
+    def by_name(self) -> dict[str, Function]:
+        return {function.name: function for function in self.functions}
+
     def attributes(self, function: Function) -> dict[str, str]:
         """The string attributes of the function's IR definition, and `optnone`."""
         definition = self.ir_functions.get(function.name)

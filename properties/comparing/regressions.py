@@ -1,43 +1,72 @@
 """Which of two schedules costs more, and by which measure."""
 
+from typing import NamedTuple
+
 from ...model import plural
 from ..costs import Costs
 from ..verdicts import Evidence, Finding
 
-_LEAST_PERCENT = 10
-_MEASURES = {
-    "spills": ("more spills", "spilled register", 1),
-    "waves": ("lower occupancy", "wave", 1),
-    "cycles": ("a longer schedule", "estimated cycle", 10),
-    "vgprs": ("more vector pressure", "VGPR", 4),
-    "sgprs": ("more scalar pressure", "SGPR", 4),
+_LEAST_CYCLES, _LEAST_PERCENT = 10, 10
+_LEAST_SLOWDOWN, _LEAST_SECONDS = 2, 1
+SLOWER = "a slower compile than the other build"
+
+
+class Measure(NamedTuple):
+    title: str
+    unit: str
+    loss: str = ""
+    """What to call a change for the worse, if one counts."""
+
+
+MEASURES = {
+    "waves": Measure("Waves", "wave", "lower occupancy"),
+    "spills": Measure("Spills", "spilled register", "more spills"),
+    "scratch": Measure("Scratch", "scratch byte", "more scratch"),
+    "cycles": Measure("Cycles", "cycle", "a longer schedule"),
+    "vgprs": Measure("VGPRs", "VGPR"),
+    "agprs": Measure("AGPRs", "AGPR"),
+    "sgprs": Measure("SGPRs", "SGPR"),
 }
-"""What to call a change for the worse, the unit, and the least change that counts."""
+"""By their names in `Costs`, the gravest first."""
 
 
 def loss(measure: str, new: Costs, old: Costs) -> int:
-    growth = getattr(new, measure) - getattr(old, measure)
+    now, was = getattr(new, measure), getattr(old, measure)
+    growth = 0 if now is None or was is None else now - was
     return -growth if measure == "waves" else growth
 
 
 def deciding_measure(new: Costs, old: Costs) -> str | None:
-    for measure, (_, _, least) in _MEASURES.items():
-        share = getattr(old, measure) * _LEAST_PERCENT / 100 if least > 1 else 0
-        if abs(loss(measure, new, old)) >= max(least, share):
-            return measure
-    return None
+    """No gain makes up for a lost wave, a spill or scratch. Length counts where those are equal."""
+    changed = [name for name in ("waves", "spills", "scratch") if loss(name, new, old)]
+    if changed:
+        return next((name for name in changed if loss(name, new, old) > 0), changed[0])
+    least = max(_LEAST_CYCLES, old.cycles * _LEAST_PERCENT / 100)
+    return "cycles" if abs(loss("cycles", new, old)) >= least else None
 
 
 def regression(measure: str, new: Costs, old: Costs, names: tuple[str, str]) -> Finding:
-    rule, unit, _ = _MEASURES[measure]
+    def unit(name: str) -> str:
+        is_estimated = name in (*new.estimated, *old.estimated)
+        return f"estimated {MEASURES[name].unit}" if is_estimated else MEASURES[name].unit
+
     now, was = getattr(new, measure), getattr(old, measure)
-    message = f"{plural(now, unit)} with {names[0]}, but {was:,} with {names[1]}"
+    message = f"{plural(now, unit(measure))} with {names[0]}, but {was:,} with {names[1]}"
     others = [
-        f"{unit}s {getattr(old, name)} -> {getattr(new, name)}"
-        for name, (_, unit, _) in _MEASURES.items()
+        f"{unit(name)}s {getattr(old, name):,} -> {getattr(new, name):,}"
+        for name in MEASURES
         if name != measure and loss(name, new, old)
     ]
     message += f" ({', '.join(others)})" if others else ""
-    return Finding(
-        "divergence", f"{rule} than the other build", message, evidence=Evidence(detail=f"{unit}s")
-    )
+    rule = f"{MEASURES[measure].loss} than the other build"
+    return Finding("divergence", rule, message, evidence=Evidence(detail=measure))
+
+
+def is_slower(seconds: float, other: float) -> bool:
+    """By far more than two runs of one compile differ."""
+    return seconds >= _LEAST_SLOWDOWN * other + _LEAST_SECONDS
+
+
+def slowdown(new: float, old: float, names: tuple[str, str]) -> Finding:
+    message = f"the compile takes {new:.1f} s with {names[0]}, but {old:.1f} s with {names[1]}"
+    return Finding("divergence", SLOWER, message)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...model import PRE_RA
 from ..dependences import all_stay
 from ..effects import Effects, class_of
 from ..regions import boundaries_of, is_boundary, regions_of
@@ -50,7 +51,9 @@ def region_boundaries(schedule: Schedule) -> Iterator[Verdict]:
 def _crossing(rule: str, moved: Effects, crossed: Effects) -> Finding:
     pair = moved.instruction, crossed.instruction
     evidence = Evidence.of(*pair, detail=class_of(moved), are_swapped=True)
-    message = f"{pair[0].quoted} crossed {pair[1].quoted}"
+    members = pair[0].members
+    what = f"the bundle of {members[0].quoted}" if members else pair[0].quoted
+    message = f"{what} crossed {pair[1].quoted}"
     return Finding("invariant", rule, message, evidence=evidence)
 
 
@@ -61,7 +64,7 @@ def _stays_in_regions(change: BlockChange) -> bool:
 def barrier_masks(schedule: Schedule) -> Iterator[Verdict]:
     """Under an AMDGPU strategy, an instruction that belongs to one of the mask's classes crosses a
     `SCHED_BARRIER` only if the mask names one of its classes."""
-    if schedule.strategy in _GENERIC_SCHEDULERS:
+    if schedule.strategy in _GENERIC_SCHEDULERS and schedule.config.scheduler == PRE_RA:
         return
     for change in schedule.changes:
         code = change.before

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...model import Function, Instruction, Operand
+from ...model import POST_RA, Function, Instruction, Operand
 from ..effects import STATUS_SOURCES
 from ..liveness import LIVENESS_FLAGS, Liveness, Step
 from ..schedule import Schedule
@@ -32,11 +32,12 @@ def truthful_flags(schedule: Schedule) -> Iterator[Verdict]:
         # A flag can be false only where something reads the register.
         operands = schedule.after.operands
         suspects &= {o.unit for o in operands if not o.is_def}.union(STATUS_SOURCES.values())
-    false_flags = list(_false_flags(schedule.after, suspects)) if suspects else []
+    false_flags = list(_false_flags(schedule, schedule.after, suspects)) if suspects else []
     if false_flags:
         units = {operand.unit for _, _, operand in false_flags}
         inherited = {
-            (flag.rule, flag.operand.unit) for flag in _false_flags(schedule.before, units)
+            (flag.rule, flag.operand.unit)
+            for flag in _false_flags(schedule, schedule.before, units)
         }
         for rule, instruction, operand in false_flags:
             if (rule, operand.unit) not in inherited:
@@ -80,8 +81,9 @@ def _flagged(code: list[Instruction], flags: frozenset[str]) -> list[Operand]:
     ]
 
 
-def _false_flags(function: Function, units: set[str]) -> Iterator[FalseFlag]:
-    liveness = Liveness(function, units, trusts_undef=False)
+def _false_flags(schedule: Schedule, function: Function, units: set[str]) -> Iterator[FalseFlag]:
+    is_allocated = schedule.config.scheduler == POST_RA
+    liveness = Liveness(function, units, trusts_undef=False, trusts_live_ins=is_allocated)
     for block, code in enumerate(liveness.instructions):
         for instruction, steps in zip(code, liveness.steps(block), strict=True):
             for step in steps:

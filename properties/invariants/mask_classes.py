@@ -1,6 +1,9 @@
 """The classes of instruction that the mask of a `SCHED_BARRIER` names."""
 
-from ..effects import Effects
+from functools import reduce
+from operator import or_
+
+from ..effects import Effects, code_of
 
 _ALU, _VALU, _SALU, _MATRIX, _VMEM, _VMEM_READ, _VMEM_WRITE, _DS, _DS_READ, _DS_WRITE, _TRANS = (
     1 << bit for bit in range(11)
@@ -10,9 +13,14 @@ _VMEM_TRAITS = ("mubuf", "mtbuf", "flat", "mimg", "vimage", "vsample")
 
 
 def mask_classes(effects: Effects) -> int:
-    """Every bit that may let the instruction pass, in any LLVM version."""
-    traits = effects.traits
-    if "meta" in traits or effects.instruction.members:
+    """Every bit that may let the instruction pass, in any LLVM version.
+
+    LLVM holds back a bundle only if it would hold back each member.
+    """
+    if members := effects.instruction.members:
+        own = [mask_classes(e) for e in code_of(members) if "meta" not in e.traits]
+        return reduce(or_, own, 0) if all(own) else 0
+    if "meta" in (traits := effects.traits):
         return 0
     loads, stores = "load" in traits, "store" in traits
     classes = 0

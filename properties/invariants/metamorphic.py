@@ -5,9 +5,9 @@ from itertools import zip_longest
 
 from ...model import Failed, Function, Outcome
 from ...model.mir import renumber
-from ..effects import effects_of
+from ..effects import code_of, effects_of
 from ..schedule import Run, Schedule
-from ..verdicts import Finding, Verdict
+from ..verdicts import Finding, LeftOut, Verdict
 
 
 def without_debug_instructions(function: Function) -> Function:
@@ -19,7 +19,9 @@ def without_debug_instructions(function: Function) -> Function:
 def debug_invariance(schedule: Schedule) -> Iterator[Verdict]:
     """Removing the debug instructions changes neither the scheduled code nor the occupancy."""
     stripped = schedule.run(Run.WITHOUT_DEBUG)
-    if stripped and (difference := _difference(schedule.after, stripped)):
+    if isinstance(stripped, Failed) and stripped.kind == "not-modelled":
+        yield LeftOut(stripped.message)
+    elif stripped and (difference := run_difference(schedule.after, stripped)):
         what, detail = difference
         yield Finding(
             "invariant", f"debug values change the {what}", f"without debug values, {detail}"
@@ -29,15 +31,16 @@ def debug_invariance(schedule: Schedule) -> Iterator[Verdict]:
 def determinism(schedule: Schedule) -> Iterator[Verdict]:
     """A second run gives the same code and occupancy, up to the names of new registers."""
     second = schedule.run(Run.REPEATED)
-    if second and (difference := _difference(schedule.after, second)):
+    if second and (difference := run_difference(schedule.after, second)):
         yield Finding("invariant", "two runs differ", f"in a second run, {difference[1]}")
 
 
-def _difference(first: Function, outcome: Outcome) -> tuple[str, str] | None:
+def run_difference(first: Function, outcome: Outcome) -> tuple[str, str] | None:
+    """What differs and how, apart from debug instructions and the names of registers."""
     if isinstance(outcome, Failed):
         return "outcome", f"the scheduler fails: {outcome.message}"
     second = outcome.function
-    if [b.instructions for b in first.blocks] != [b.instructions for b in second.blocks]:
+    if first.blocks != second.blocks and _keys(first) != _keys(second):
         codes = [
             renumber(Function("", "", without_debug_instructions(f).blocks))
             for f in (first, second)
@@ -54,3 +57,8 @@ def _difference(first: Function, outcome: Outcome) -> tuple[str, str] | None:
     if first.occupancy != second.occupancy:
         return "occupancy", f"occupancy is {second.occupancy} and not {first.occupancy}"
     return None
+
+
+def _keys(function: Function) -> list[list[object]]:
+    """Most runs keep the registers' numbers, and renumbering is slow."""
+    return [[effects.key for effects in code_of(block.instructions)] for block in function.blocks]

@@ -40,6 +40,9 @@ def pressure_targets(schedule: Schedule) -> Iterator[Verdict]:
             len(region.span) > (0 if target else 1)
             and (reached := region.best_occupancy(cpu)) < promised
         ):
+            if not target and schedule.has_other_default():
+                yield LeftOut("the recorded occupancy, as the default strategy is another one")
+                return
             claim = "rematerializations are kept for" if target else "the recorded occupancy is"
             message = f"{claim} {plural(promised, 'wave')}, but {_describe(region, reached)}"
             stage = Stage.REMATERIALIZE if remat else ""

@@ -13,7 +13,7 @@ from gcnfuzz.fuzz.causes.corpus import corpus_causes
 from gcnfuzz.fuzz.findings import Setup
 from gcnfuzz.fuzz.store.settings import Settings
 from gcnfuzz.model import read_module
-from support import DATA, gcnfuzz, need_tool
+from support import DATA, gcnfuzz, need_tool, script
 
 BAD_BUILDS = DATA / "gate/bad-builds"
 NEED_THE_COSTLY_CHECKS = ("remat-kept-target-missed", "debug-value-changes-code")
@@ -23,12 +23,6 @@ NEED_THE_COSTLY_CHECKS = ("remat-kept-target-missed", "debug-value-changes-code"
 def no_shrinking(monkeypatch):
     need_tool("llc-22")
     monkeypatch.setattr(examples, "reduce_hit", lambda judges, hit, budget: hit)
-
-
-def script(folder, text):
-    (file := folder / "llc").write_text(f"#!/bin/bash\n{text}\n")
-    file.chmod(0o755)
-    return file
 
 
 def campaign(folder, llc, against=None, flags="", cases=30, deep=0, **more):

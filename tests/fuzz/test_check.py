@@ -7,7 +7,7 @@ from gcnfuzz.model import Config, read_module
 from support import CORPUS, function_text, gcnfuzz, need_shared
 
 
-def test_llvms_own_tests_raise_only_the_known_alarm(llvm):
+def test_llvms_own_tests_raise_only_known_alarms(llvm):
     alarms, cases = set(), 0
     for file in sorted((need_shared() / "llvm-tests").glob("*.mir")):
         results = checked(llvm, file)
@@ -17,7 +17,7 @@ def test_llvms_own_tests_raise_only_the_known_alarm(llvm):
         cases += results.cases
     assert cases > 130
     known = checked(llvm, CORPUS / "remat-target-lost-in-reschedule.mir").findings
-    assert alarms == {finding.signature for finding in known}
+    assert alarms == {"kill-flags-ignore-bundle-head", *(finding.signature for finding in known)}
 
 
 def test_a_finding_names_its_stage_and_only_the_flags_that_it_needs(embedded):

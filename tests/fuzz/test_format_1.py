@@ -28,8 +28,9 @@ def resume(name, folder, *more):
 @pytest.mark.parametrize("name", FOLDERS)
 def test_a_folder_opens_whole(name):
     state, old = read_state(SAMPLES / name), stored(name)
-    for key in ("cases", "deep_cases", "next_case", "instructions", "left_out", "settings"):
+    for key in ("cases", "deep_cases", "next_case", "instructions", "left_out"):
         assert getattr(state, key) == old[key]
+    assert state.settings == old["settings"] | {"against_flags": None}
     assert len(state.findings) == len(old["findings"]) > 0
     for finding, fields in zip(state.findings, old["findings"], strict=True):
         assert {key: getattr(finding, key) for key in fields} == fields

@@ -290,7 +290,7 @@ def test_what_hides_a_finding_does_not_pass(command, name, status, shown):
 
 def test_a_function_without_a_body_is_named(embedded, tmp_path):
     (tmp_path / "f.mir").write_text(f"{RUN}---\nname: g\n{GOOD}")
-    (notice,) = checked(embedded, tmp_path / "f.mir").notices
+    notice, *_ = checked(embedded, tmp_path / "f.mir").notices
     assert notice.endswith("not checked, for want of a body: g")
 
 
@@ -424,10 +424,16 @@ def test_a_definition_without_code_in_a_typed_file_is_named(embedded, tmp_path):
     assert "cut short" in str(checked(embedded, tmp_path / "f.mir").errors[0])
 
 
+def test_mir_from_the_middle_of_register_allocation(command):
+    text = RUN + printed(KERNELS, *GFX942, "-stop-after=virtregrewriter")
+    first_def = re.search(r"renamable \S+ = ", text)[0]
+    message = f":{line_with(text, first_def)}: function k is in the middle of register allocation"
+    assert_all_refuse(command, text, message)
+
+
 @pytest.mark.parametrize(
     ("llc", "flags"),
     [
-        ("llc-22", ["-stop-after=virtregrewriter"]),
         ("llc-22", ["-stop-after=virtregrewriter,2", "-simplify-mir"]),
         ("llc-22", ["-stop-after=si-insert-waitcnts"]),
         ("llc-22", ["-stop-after=prologepilog", "-O0"]),
@@ -435,16 +441,19 @@ def test_a_definition_without_code_in_a_typed_file_is_named(embedded, tmp_path):
     ],
 )
 def test_mir_from_after_register_allocation(command, llc, flags):
-    text = RUN + printed(KERNELS, *GFX942, *flags, llc=llc)
-    first_def = re.search(r"renamable \S+ = ", text)[0]
-    message = f":{line_with(text, first_def)}: function k is past register allocation"
-    assert_all_refuse(command, text, message)
+    Path("f.mir").write_text(RUN + printed(KERNELS, *GFX942, *flags, llc=llc))
+    run = command("check", "f.mir", "--json")
+    assert (run.returncode, {*(tuple(c["passes"]) for c in run.json["checked"])}) == (
+        0,
+        {("post-ra",)},
+    )
+    assert_refused(command("schedule", "f.mir"), "f.mir: this is past register allocation")
 
 
 def test_typed_code_is_past_allocation_only_if_nothing_else_fits(command):
     physical = function_text("$vgpr4 = V_MOV_B32_e32 0, implicit $exec\nS_ENDPGM 0")
-    post_ra = RUN.replace("machine-scheduler", "postmisched")
-    assert_all_refuse(command, post_ra + physical, ":1: this test is past register allocation")
+    Path("f.mir").write_text(RUN.replace("machine-scheduler", "postmisched") + physical)
+    assert command("check", "f.mir", "--json").json["checked"][0]["passes"] == ["post-ra"]
     stray_use = physical.replace("_e32 0", "_e32 renamable $sgpr6")
     stray_def = GOOD.replace("  S_ENDPGM", "  renamable $vgpr4 = COPY %0\n  S_ENDPGM")
     for text in (physical, stray_use, stray_def):
@@ -658,7 +667,7 @@ def test_a_files_budget_does_not_cut_the_given_one_short(tmp_path):
     ("settings", "message"),
     [
         (b"# lvm = 1\nlvm = 1", ":2: no command has an option `lvm`"),
-        (b"jobs = 1\n[check]\njobs = 1", ":3: check has no option `jobs`"),
+        (b"seed = 1\n[check]\nseed = 1", ":3: check has no option `seed`"),
         (b'config = "gcnfuzz.toml"', ":1: no command has an option `config`"),
         (b"\n[chek]", ":2: there is no command `chek`"),
         (b'[run]\ntime = "soon"', ":2: time: `soon` is not a duration"),

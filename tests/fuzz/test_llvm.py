@@ -11,7 +11,7 @@ from gcnfuzz.fuzz.llvm import Limits, UnsupportedConfig, open_llvm, processes
 from gcnfuzz.fuzz.llvm.logs import OUT_OF_MEMORY, STUCK
 from gcnfuzz.generators import CaseSource
 from gcnfuzz.model import Config, Failed, InputError, Module, Scheduled, read_module
-from support import CORPUS, function_text, gcnfuzz, module_of, need_tool
+from support import CORPUS, function_text, gcnfuzz, module_of, need_tool, script
 
 GFX908 = Config("gfx908")
 GOOD = "%0:vgpr_32 = COPY $vgpr0\nS_ENDPGM 0, implicit %0"
@@ -223,6 +223,14 @@ def test_what_passes_the_time_limit_and_then_finishes_is_slow_and_no_crash(tmp_p
     assert (run.returncode, [f["signature"] for f in run.json["findings"]]) == (0, ["note: slow"])
     run = gcnfuzz("check", file, "--cpu", "gfx908", "--llvm", slow, "--json", "--timeout", 1)
     assert (run.returncode, [f["signature"] for f in run.json["findings"]]) == (1, ["crash: stuck"])
+
+
+def test_a_death_in_the_handler_of_the_time_limit_is_no_signal(tmp_path):
+    start = f'[ "$1" = --version ] && exec {need_tool("llc-22")} "$@"'
+    llc = script(tmp_path, f"{start}\ntrap 'kill -ABRT $$' XCPU\nwhile :; do :; done")
+    with open_llvm(str(llc)) as llvm:
+        (outcome,) = llvm.schedule(read_module(function_text(GOOD)), GFX908, is_screening=True)
+    assert outcome.rule == "stuck"
 
 
 def test_a_fatal_message_and_the_trace_do_not_spoil_each_other(embedded):

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from checking import GOOD, RUN, judged
 
 from gcnfuzz.fuzz.causes import BUILT_IN, read_known
 from gcnfuzz.fuzz.findings import Judge
-from gcnfuzz.model import Config, read_module
+from gcnfuzz.model import Config, Scheduled, read_module
 from gcnfuzz.properties import (
     DEEP,
     QUICK,
@@ -23,10 +24,11 @@ from gcnfuzz.properties import (
     compared_costs,
 )
 from gcnfuzz.properties.comparing import agreement, no_regression
-from gcnfuzz.properties.comparing.regressions import regression
+from gcnfuzz.properties.comparing.regressions import deciding_measure, regression
 from support import COMMAND, CORPUS, ROOT, function_text, gcnfuzz, module_of, need_tool
 
 LOAD = "%1:vgpr_32 = GLOBAL_LOAD_DWORD %0, 0, 0, implicit $exec :: (load (s32), addrspace 1)"
+USUAL = Costs(waves=4, spills=0, scratch=0, cycles=1000, vgprs=100, agprs=0, sgprs=6)
 
 
 def bug(name):
@@ -125,7 +127,8 @@ def test_expect_same_sees_schedules_and_not_spellings(embedded, llc19, tmp_path)
     header = "machineFunctionInfo:\n  isWholeWaveFunction: false\n"
     (tmp_path / "f.mir").write_text(RUN.replace("942", "908") + function_text(body, header=header))
     results = compared(embedded, llc19, tmp_path / "f.mir", same=True)
-    assert summary(results) == (0, [], "unchanged")
+    # Only the newer one builds a frame with CFI instructions.
+    assert summary(results) == (0, [], "changed at about the same cost")
     assert any("recorded occupancy" in what for what in results.left_out)
     changed = compared(embedded, llc19, bug("remat-under-narrower-exec"), same=True)
     assert summary(changed) == (1, ["divergence"], "better")
@@ -135,10 +138,17 @@ def test_costs():
     def costs(body):
         module = module_of(body)
         (function,) = module.functions
-        return compared_costs(Schedule(module, function, function, Config("gfx942")), function)[0]
+        return compared_costs(
+            Schedule(module, function, function, Config("gfx942")), Scheduled(function)
+        )[0]
 
     start, use = "%0:vreg_64_align2 = COPY $vgpr2_vgpr3\n", "\nS_NOP 0, implicit %1"
-    assert costs("S_ENDPGM 0") == Costs(spills=0, waves=8, cycles=1, vgprs=0, sgprs=0)
+    assert astuple(costs("S_ENDPGM 0"))[:-1] == (8, 0, None, 1, 0, 0, 0)
+    physical = "S_NOP 0, implicit-def $vgpr4_vgpr5\n%0:vgpr_32 = COPY $vgpr0\n"
+    assert costs(physical + "S_ENDPGM 0, implicit %0, implicit $vgpr4_vgpr5").vgprs == 3
+    inner = "bb.2:\nS_NOP 0\nS_CBRANCH_SCC1 %bb.2, implicit undef $scc\n"
+    outer = f"bb.1:\nS_NOP 0\n{inner}bb.3:\nS_CBRANCH_SCC1 %bb.1, implicit undef $scc\n"
+    assert costs(f"bb.0:\nS_NOP 0\n{outer}bb.4:\nS_ENDPGM 0").cycles == 1 + 8 + 2 * 64 + 8 + 1
     assert (
         costs(start + LOAD + use + "\nS_NOP 0").cycles
         == costs(start + LOAD + "\nS_NOP 0" + use).cycles + 1
@@ -189,6 +199,22 @@ def test_the_bisect_recipe_finds_the_commit_and_skips_those_it_cannot_judge(tmp_
 
 
 def test_a_regression_to_one_wave_says_so():
-    new, old = (Costs(spills=0, waves=waves, cycles=9, vgprs=9, sgprs=9) for waves in (1, 2))
-    finding = regression("waves", new, old, ("new", "old"))
-    assert finding.message == "1 wave with new, but 2 with old"
+    finding = regression("waves", replace(USUAL, waves=1), USUAL, ("new", "old"))
+    assert finding.message == "1 wave with new, but 4 with old"
+
+
+@pytest.mark.parametrize(
+    ("change", "measure"),
+    [
+        ({"sgprs": 10, "vgprs": 120}, None),
+        ({"cycles": 1099}, None),
+        ({"cycles": 1100}, "cycles"),
+        ({"waves": 3, "cycles": 100}, "waves"),
+        ({"waves": 5, "cycles": 5000}, "waves"),
+        ({"waves": 5, "spills": 1}, "spills"),
+        ({"scratch": 4}, "scratch"),
+        ({"waves": None, "cycles": 2000}, "cycles"),
+    ],
+)
+def test_what_decides_between_two_schedules(change, measure):
+    assert deciding_measure(replace(USUAL, **change), USUAL) == measure

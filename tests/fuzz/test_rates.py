@@ -1,11 +1,13 @@
 """The tests by which `run --against` tells a patch's doing from chance."""
 
 import random
+from functools import partial
 from math import comb
 
 import pytest
 
-from gcnfuzz.fuzz.store.rates import Balance, Tally, sign_test
+from gcnfuzz.fuzz.store.rates import LEVEL_FOR_ESTIMATES, Balance, Tally, sign_test
+from gcnfuzz.fuzz.store.state import State
 
 
 @pytest.mark.parametrize(("more", "fewer"), [(0, 0), (5, 0), (9, 4), (1080, 990), (1500, 1500)])
@@ -23,14 +25,26 @@ def test_a_cause_has_risen_only_if_it_did_so_significantly_and_by_half():
 
 
 def test_a_balance_is_lost_only_by_a_significant_and_sizeable_margin():
-    assert [Balance(count, 0, count).is_lost for count in (6, 7)] == [False, True]
-    assert not Balance(5400, 5000, 20_000).is_lost
-    assert not Balance(0, 100, 100).is_lost
+    lost = partial(Balance.is_lost, level=LEVEL_FOR_ESTIMATES)
+    assert [lost(Balance(count, 0, count)) for count in (6, 7)] == [False, True]
+    assert not lost(Balance(5400, 5000, 20_000))
+    assert not lost(Balance(0, 100, 100))
+
+
+@pytest.mark.parametrize(
+    ("counts", "fails"),
+    [((7, 0, 17), True), ((22, 6, 38), True), ((27, 6, 173), True), ((0, 0, 5), False),
+     ((23, 9, 1124), False)],
+)  # fmt: skip
+def test_the_balance_tells_real_mistakes_from_tie_breaks(counts, fails):
+    state = State({}, balance=Balance(1, 1, counts[2]), estimated_balance=Balance(*counts))
+    assert state.is_worse == fails
+    assert not State({}, estimated_balance=Balance(*counts)).is_worse
 
 
 @pytest.mark.parametrize("hits", [20, 100, 400])
 def test_a_harmless_change_raises_a_false_alarm_in_under_one_run_of_a_hundred(hits):
-    """At its worst: twenty causes and the balance, each of which the change deals out anew."""
+    """At its worst: ten causes and both balances, each of which the change deals out anew."""
     choices, runs = random.Random(hits), 2000
 
     def split():
@@ -38,7 +52,10 @@ def test_a_harmless_change_raises_a_false_alarm_in_under_one_run_of_a_hundred(hi
         return new, hits - new
 
     alarms = sum(
-        Balance(*split(), hits).is_lost or any(Tally(0, *split()).has_risen for _ in range(20))
+        State(
+            {}, balance=Balance(*split(), hits), estimated_balance=Balance(*split(), hits)
+        ).is_worse
+        or any(Tally(0, *split()).has_risen for _ in range(10))
         for _ in range(runs)
     )
     assert alarms < runs / 100

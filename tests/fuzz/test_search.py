@@ -62,8 +62,9 @@ def test_the_corpus_is_minimal_and_its_rare_options_are_favoured(embedded, tmp_p
     state = run_campaign(settings, tmp_path, Budget(cases=40, jobs=1), read_known([BUILT_IN]))
     features = {}
     for file in (tmp_path / "corpus").iterdir():
-        (outcome,) = embedded.schedule(read_module(file.read_text()), Config("gfx908"), trace=True)
-        features[outcome.function.name] = trace_features(outcome.trace, "max-occupancy")
+        module = read_module(file.read_text())
+        (outcome,) = embedded.schedule(module, Config("gfx908"), trace=True)
+        features[module.functions[0].name] = trace_features(outcome.trace, "max-occupancy")
     owners = {owner for _, owner in state.feedback.coverage.values()}
     assert owners == features.keys()
     assert 3 < len(owners) < 30

@@ -11,9 +11,10 @@ from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
-from gcnfuzz.fuzz.cases.files import compiled, run_line
+from gcnfuzz.fuzz.cases.files import run_line
 from gcnfuzz.fuzz.cases.files.repairs import repair_instructions
-from gcnfuzz.model import Config, read_module
+from gcnfuzz.fuzz.llvm import Program
+from gcnfuzz.model import PRE_RA, Config, read_module
 from support import need_tool
 
 OPENCL_FOLDER = Path(__file__).with_name("opencl")
@@ -87,9 +88,8 @@ def sized_gemm(patch, depth, cpu="gfx90a"):
 
 def around_scheduler(llvm, ir, config):
     """The MIR before and after the scheduler in a full compile, which has all alias analyses."""
-    return tuple(
-        str(compiled(llvm, ir, config, runs_scheduler)) for runs_scheduler in (False, True)
-    )
+    stops = PRE_RA.stop_before, PRE_RA.stop_after
+    return tuple(llvm.compile(Program(ir), config, stop).text for stop in stops)
 
 
 def ocml_path():

@@ -106,6 +106,7 @@ def test_budgets_at_every_occupancy(embedded):
             "functions": [text.encode() for text in functions],
             "names": [b"f%d" % n for n in waves],
             "scopes": [],
+            "passes": ["liveintervals", "machine-scheduler"],
             "triple": triple,
             "flags": flags if cpu.name.startswith("generic") else [*flags, f"-mcpu={cpu.name}"],
             "seconds": [10] * len(waves),

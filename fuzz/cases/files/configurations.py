@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ....model import DEFAULT_TRIPLE, Config, InputError, Module
-from .flags import parse_flags
+from .flags import parse_flags, with_level_and_selector
 from .places import line_at
 from .run_lines import RunLines, read_run_lines
 from .triples import IR_TRIPLE, split_triple
@@ -39,7 +39,9 @@ class Target:
             replace(
                 config,
                 cpu=overrides.cpu or config.cpu or self.cpu,
-                flags=config.flags if overrides.flags is None else overrides.flags,
+                flags=config.flags
+                if overrides.flags is None
+                else with_level_and_selector(overrides.flags, config.flags),
             )
             for config in self.run_lines.configs or [Config(triple=self.triple)]
         )
@@ -69,13 +71,14 @@ class Target:
 
 def read_target(text: str) -> Target:
     """Refuses any but AMDGPU."""
-    triple, implied_cpu = DEFAULT_TRIPLE, ""
+    triple, implied_cpu = "", ""
     if (named := IR_TRIPLE.search(text)) and named[2]:
         try:
             triple, implied_cpu = split_triple(named[2])
         except InputError as error:
             raise InputError(error.message, line_at(text, named.start())) from None
-    return Target(triple, _attribute_cpu(text) or implied_cpu, read_run_lines(text, triple))
+    cpu = _attribute_cpu(text) or implied_cpu
+    return Target(triple or DEFAULT_TRIPLE, cpu, read_run_lines(text, triple))
 
 
 def _attribute_cpu(text: str) -> str:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
-from ....model import Instruction, Module, Operand
+from ....model import Function, Instruction, Module, Operand
 from ....model.mir import parse_operand, widen_vcc
 from .pastes import HAS_BODY
 
+_SCAVENGING_SLOT = re.compile(r"^ +scavengeFI: +'%stack\.\d+'\n", re.MULTILINE)
 _TRITON_DAG_SECTION = re.compile(
     r"^(?:-{3,}\s*\n)?(?:[#;] *)?=+\s*SCHEDULING DAG.*\n(?:=+\n)?", re.MULTILINE
 )
@@ -44,6 +46,15 @@ def _drop_vector_constant(instruction: Instruction) -> Instruction:
     return instruction.map_operands(drop) if instruction.is_debug else instruction
 
 
+def _drop_location_of_escape(instruction: Instruction) -> Instruction:
+    is_escape = instruction.opcode == "CFI_INSTRUCTION" and " escape " in instruction.text
+    return (
+        instruction.replace(attachments=[])
+        if is_escape and instruction.attachments
+        else instruction
+    )
+
+
 def _undef_for_poison(instruction: Instruction) -> Instruction:
     memory = tuple(access.replace(" poison`", " undef`") for access in instruction.memory)
     return instruction if memory == instruction.memory else instruction.replace(memory=memory)
@@ -53,6 +64,7 @@ _REPAIRS: dict[str, Callable[[Instruction], Instruction]] = {
     "dropped `mmra`, which LLVM 22 prints but cannot read": _drop_mmra,
     "wrote `$vcc` for an implicit `$vcc_lo`, as LLVM's parser expects": widen_vcc,
     "wrote `$noreg` for a vector constant in a debug value": _drop_vector_constant,
+    "dropped the location of a CFI escape, which LLVM cannot read": _drop_location_of_escape,
     "wrote `undef` for a `poison` address, which LLVM 19 prints but cannot read": _undef_for_poison,
 }
 
@@ -67,6 +79,12 @@ def repair_instructions(module: Module, notices: list[str]) -> Module:
         members = instruction.members
         return instruction.bundled_with([*map(repair, members)]) if members else instruction
 
-    functions = [function.map_instructions(repair) for function in module.functions]
+    def repair_header(function: Function) -> Function:
+        if not (slot := _SCAVENGING_SLOT.search(function.header)):
+            return function
+        applied["dropped `scavengeFI`, which LLVM 24 prints but cannot read"] = None
+        return replace(function, header=function.header.replace(slot[0], ""))
+
+    functions = [repair_header(function.map_instructions(repair)) for function in module.functions]
     notices += [f"repaired: {description}" for description in applied]
     return Module(module.ir, functions)

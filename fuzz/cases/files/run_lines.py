@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ....model import DEFAULT_TRIPLE, Config, InputError, flag_name
+from ....model import BACK_END, DEFAULT_TRIPLE, PRE_RA, Config, InputError, flag_name
 from .flags import TARGET_FLAGS, chooses_pipeline, is_safe, joined
 from .lit_script import UnreadableRunLine, commands, programs
 from .triples import split_triple
@@ -21,12 +21,13 @@ _OTHER_TOOL = re.compile(r"(?:.*/)?%?(?:opt|llvm-.*|clang.*|FileCheck|python.*|e
 # lit's own substitutions for the test's paths. `%sched` is more likely a user's than `%s` + `ched`.
 _OWN_PATH = r"%(?:[/:]?(?:[sSpT](?![a-z_])|t)|basename_t|\{/?[sSpt]:\w+\})"
 _UNKNOWN = re.compile(rf"(?!{_OWN_PATH})%[^\s/]*|[$`]\S*|[^ -~]")
+_ON_A_LINUX_HOST = "amdgcn-unknown-linux-gnu"
 _FOR_LLC = re.compile(r"-(?:mcpu|mtriple|march|run-pass)\b")
 _ABOUT_THE_TARGET = (*TARGET_FLAGS, "mattr")
 # An input file, standard input, or a redirection of the output.
 _FILE = re.compile(rf"--?|{_OWN_PATH}.*|[\w./+-]*(?:/[\w.+-]+|\.(?i:mir|ll|bc|llir))|[>&].*")
 _MAY_NAME_THE_CPU = re.compile(r"^@|cpu|gfx\d", re.IGNORECASE)
-_RUNS_THE_SCHEDULER = re.compile(r"-(?:run-pass|passes)=.*\bmachine-scheduler")
+_RUNS_THE_SCHEDULER = re.compile(r"-(?:run-pass|passes)=.*\b(?:machine-scheduler|postmisched)")
 
 
 @dataclass(slots=True)
@@ -41,7 +42,8 @@ class RunLines:
     """Only a command that needs the CPU or the flags refuses the file for this."""
 
 
-def read_run_lines(text: str, default_triple: str = DEFAULT_TRIPLE) -> RunLines:
+def read_run_lines(text: str, own_triple: str = "") -> RunLines:
+    """`own_triple` is that of the file's IR, if it has one."""
     result = RunLines()
     other_target: InputError | None = None
     try:
@@ -57,7 +59,7 @@ def read_run_lines(text: str, default_triple: str = DEFAULT_TRIPLE) -> RunLines:
                 continue
             target, flags, ignored = _sorted_flags(arguments, line)
             try:
-                result.configs.append(_config(target, flags, default_triple))
+                result.configs.append(_config(target, flags, own_triple))
                 result.ignored += ignored
             except InputError as error:
                 other_target = InputError(error.message, line)
@@ -70,11 +72,15 @@ def read_run_lines(text: str, default_triple: str = DEFAULT_TRIPLE) -> RunLines:
     return result
 
 
-def run_line(config: Config, ending: str = "-o - %s") -> str:
+def run_line(config: Config, ending: str = "-o - %s", is_ir: bool = False) -> str:
     cpu = [f"-mcpu={config.cpu}"] if config.cpu else []
-    pipeline = [f"-run-pass={config.scheduler.argument}", "-verify-machineinstrs"]
-    words = ["llc", f"-mtriple={config.triple}", *cpu, *pipeline, *config.flags]
-    return f"# RUN: {shlex.join(words)} {ending}\n"
+    if config.in_pipeline:
+        pipeline = [] if is_ir else [f"-start-before={PRE_RA.argument}"]
+        pipeline += config.scheduler.stop_after if config.scheduler != BACK_END else ()
+    else:
+        pipeline = [f"-run-pass={config.scheduler.argument}"]
+    words = ["llc", f"-mtriple={config.triple}", *cpu, *pipeline, "-verify-machineinstrs"]
+    return f"{';' if is_ir else '#'} RUN: {shlex.join([*words, *config.flags])} {ending}\n"
 
 
 def _llc_calls(text: str) -> Iterator[tuple[int, list[str], list[str]]]:
@@ -141,9 +147,10 @@ def _sorted_flags(arguments: list[str], line: int) -> tuple[dict[str, str], list
     return target, flags, ignored
 
 
-def _config(target: dict[str, str], flags: list[str], default_triple: str) -> Config:
-    # Beside a triple, -march replaces only the architecture.
-    architecture, dash, rest = target.get("mtriple", "").partition("-")
+def _config(target: dict[str, str], flags: list[str], own_triple: str) -> Config:
+    # -march replaces only the architecture, of the host's triple if there is no other.
+    usual = _ON_A_LINUX_HOST if "march" in target else DEFAULT_TRIPLE
+    architecture, dash, rest = (target.get("mtriple") or own_triple or usual).partition("-")
     triple = target.get("march", architecture) + dash + rest
-    triple, implied_cpu = split_triple(triple or default_triple)
+    triple, implied_cpu = split_triple(triple)
     return Config(target.get("mcpu") or implied_cpu, tuple(flags), triple)

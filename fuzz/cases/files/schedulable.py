@@ -1,26 +1,26 @@
-"""Refuses MIR that is not for AMDGPU, or is from a stage at which the scheduler does not run."""
+"""Says which scheduler gets some MIR, and refuses what neither could get."""
 
 import re
 
-from ....model import Function, InputError, Instruction, Module
+from ....model import POST_RA, PRE_RA, Function, InputError, Instruction, Module, Pass
 from ....model.target import find_class, find_opcode
-from .places import line_at, line_of
+from .places import line_of
 
-_ALLOCATED = "past register allocation, and the scheduler runs before it"
 _POST_RA_SCHEDULER = re.compile(
-    r"^(?>.*?RUN:).*-(?:run-pass|passes)[= ]\S*(?:postmisched|post-RA-sched)", re.MULTILINE
+    r"^(?>.*?RUN:).*-(?:run-pass|passes|start-before)[= ]\S*(?:postmisched|post-RA-sched)", re.M
 )
 
 
-def require_schedulable(module: Module, text: str) -> None:
+def scheduler_of(module: Module, text: str) -> Pass:
     for function in module.functions:
-        if problem := _foreign(function) or _unselected(function) or _allocated(function):
+        if problem := _foreign(function) or _unselected(function) or _half_allocated(function):
             what, quoted = problem
             raise InputError(f"function {function.name} is {what}", line_of(text, function, quoted))
+    if any(map(_has_virtual_registers, module.functions)):
+        return PRE_RA
     # Typed code has no mark of an allocator, but a test says what it is for.
-    if not any(map(_has_virtual_registers, module.functions)):
-        if line := _POST_RA_SCHEDULER.search(text):
-            raise InputError(f"this test is {_ALLOCATED}", line_at(text, line.start()))
+    is_marked = any(_defines_renamable(i) for f in module.functions for i in f.instructions())
+    return POST_RA if is_marked or _POST_RA_SCHEDULER.search(text) else PRE_RA
 
 
 def _foreign(function: Function) -> tuple[str, str] | None:
@@ -31,7 +31,7 @@ def _foreign(function: Function) -> tuple[str, str] | None:
     ):
         return None
     for instruction in function.instructions():
-        if not find_opcode(instruction.opcode):
+        if not find_opcode(instruction.opcode) and not instruction.opcode.startswith("G_"):
             return f"not AMDGPU code: {instruction.opcode} is no AMDGPU opcode", instruction.text
     return None
 
@@ -41,11 +41,11 @@ def _unselected(function: Function) -> tuple[str, str] | None:
     return generic and ("not through instruction selection yet", generic.text)
 
 
-def _allocated(function: Function) -> tuple[str, str] | None:
+def _half_allocated(function: Function) -> tuple[str, str] | None:
     """Only an allocator writes `renamable`, but a stray one survives in some scheduler tests."""
     marked = next(filter(_defines_renamable, function.instructions()), None)
-    if marked and (not _has_virtual_registers(function) or _lost_scalar_registers(function)):
-        return _ALLOCATED, marked.text
+    if marked and _has_virtual_registers(function) and _lost_scalar_registers(function):
+        return "in the middle of register allocation, where no scheduler runs", marked.text
     return None
 
 

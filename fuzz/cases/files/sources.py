@@ -1,27 +1,27 @@
 """Turns a user's file into cases."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 
-from ....model import Config, Failed, Function, InputError, Module, read_module
+from ....model import PRE_RA, Config, Failed, Function, InputError, Module, Pass, read_module
 from ....model.mir import first_fault, renumber
-from ...llvm import Llvm, logs
-from ..case import Case
+from ....properties import DEATHS
+from ...llvm import Died, Llvm, logs
+from ..case import BITCODE, Case
 from . import pastes, repairs
 from .configurations import Overrides, Target, bitcode_config, read_target, retargeted
 from .files import IR_SUFFIXES, as_text, read_bytes
-from .flags import VERIFY_SCHEDULER
 from .limits import require_within_limits
 from .other_versions import for_other_version
 from .places import line_of
-from .schedulable import require_schedulable
+from .schedulable import scheduler_of
 from .triples import IR_TRIPLE
 from .truncation import read_whole_module
 
-_BITCODE = b"BC\xc0\xde"
 _DOCUMENT_START = re.compile(r"^(?:---|name:[ \t]*+[^\s;])", re.MULTILINE)
 _IR_DEFINITION = re.compile(r"^define .*@", re.MULTILINE)
 
@@ -42,7 +42,7 @@ class Source:
     @classmethod
     def of(cls, path: str, content: bytes) -> "Source":
         """Refuses a file that is over a limit, is for another target, or is not whole code."""
-        if content.startswith(_BITCODE):
+        if content.startswith(BITCODE):
             return cls(path, "", content)
         try:
             source = cls(path, pastes.unwrapped(as_text(content)), None)
@@ -62,8 +62,9 @@ class Source:
         return [f"{self.path}: {notice}" for notice in dict.fromkeys(self.notices)]
 
     def mir(self) -> Module:
-        """The file's own functions, which must be AMDGPU code before register allocation."""
-        return self._schedulable_module
+        """The file's own functions, which must be AMDGPU code that a scheduler could get."""
+        _ = self.first_scheduler
+        return self._module
 
     def require_well_formed(self) -> None:
         """For where no LLVM reads the file."""
@@ -75,44 +76,43 @@ class Source:
     def require_checkable(self) -> None:
         """Refuses what `check` would refuse whatever the LLVM, given no options."""
         try:
-            if self.ir is None:
-                self.mir()
             self.configs(Overrides())
         except InputError as error:
             raise error.in_file(self.path) from None
 
     def configs(self, overrides: Overrides) -> list[Config]:
         """Each distinct one. That of bitcode may still lack its CPU."""
+        first = PRE_RA if self.ir is not None else self.first_scheduler
         if self.text:
             self._target.require_cpu(overrides)
         self.notices += self._target.notices(overrides)
-        return self._target.configs(overrides)
+        configs = self._target.configs(overrides)
+        if self.ir is not None:
+            return list(dict.fromkeys(config.for_pass(PRE_RA) for config in configs))
+        if any("-O0" in config.flags for config in configs):
+            self.notices.append("ignored for MIR, since no scheduler would run: -O0")
+        return list(dict.fromkeys(replace(c.without("-O0"), scheduler=first) for c in configs))
 
     def cases(
-        self, builds: Sequence[Llvm], overrides: Overrides, refusals: list[InputError] | None = None
-    ) -> Iterator[Case]:
-        """For each configuration its MIR, as all builds read it, and then its IR if there is any.
+        self, builds: Sequence[Llvm], overrides: Overrides,
+        refusals: list[InputError] | None = None, share: slice = slice(None),
+    ) -> Iterator[Case]:  # fmt: skip
+        """One for each configuration, with the first pass that it meets. All builds can read MIR.
 
-        With a list for refusals, a configuration that the first build lacks ends no other.
+        With a list for refusals, a configuration that the first build lacks ends no other, and
+        nor does a function of IR that it dies on before scheduling. That one has no blocks.
         """
-        if self.ir is None:
-            self.mir()
-        for config in self.configs(overrides):
+        for config in self.configs(overrides)[share]:
             try:
-                module, config = self._prepared(builds[0], config, overrides)
+                if self.ir is None:
+                    yield self._mir_case(builds, config, overrides)
+                else:
+                    goes_on = refusals is not None and all(b.has_back_end for b in builds)
+                    yield self._ir_case(builds, config, overrides, goes_on)
             except logs.UnsupportedConfig as error:
                 if refusals is None:
                     raise
                 refusals.append(error.in_file(self.path))
-                continue
-            for other in builds[1:]:
-                with suppress(logs.UnsupportedConfig):
-                    module = for_other_version(other, module, config, self.notices)
-            yield Case(module, config)
-            if self.ir is not None:
-                yield Case(
-                    module, config.without(VERIFY_SCHEDULER), self._ir_for(config, overrides)
-                )
 
     def module_for(self, config: Config, overrides: Overrides) -> Module:
         """The file's MIR, with the repairs that do not depend on the version of LLVM."""
@@ -138,32 +138,38 @@ class Source:
         return read_whole_module(self.text, self.notices)
 
     @cached_property
-    def _schedulable_module(self) -> Module:
-        require_schedulable(self._module, self.text)
-        return self._module
+    def first_scheduler(self) -> Pass:
+        return scheduler_of(self._module, self.text)
 
     @cached_property
     def _repaired_module(self) -> Module:
         return _numbered(_defined(repairs.repair_instructions(self.mir(), self.notices)))
 
-    def _prepared(self, llvm: Llvm, config: Config, overrides: Overrides) -> tuple[Module, Config]:
-        if self.ir is not None:
-            return self._lowered(llvm, config, overrides)
+    def _mir_case(self, builds: Sequence[Llvm], config: Config, overrides: Overrides) -> Case:
         module = self.module_for(config, overrides)
-        return for_other_version(llvm, module, config, self.notices), config
+        module = for_other_version(builds[0], module, config, self.notices)
+        for other in builds[1:]:
+            with suppress(logs.UnsupportedConfig):
+                module = for_other_version(other, module, config, self.notices)
+        return Case(module, config)
 
-    def _lowered(self, llvm: Llvm, config: Config, overrides: Overrides) -> tuple[Module, Config]:
+    def _ir_case(
+        self, builds: Sequence[Llvm], config: Config, overrides: Overrides, goes_on: bool
+    ) -> Case:
+        ir = self._ir_for(config, overrides)
         try:
-            module = compiled(llvm, self._ir_for(config, overrides), config)
+            module = (
+                _lowered(builds, ir, config)
+                if goes_on
+                else printed_module(builds[0].lower(ir, config))
+            )
         except logs.UnsupportedConfig:
             raise
         except InputError as error:
             raise pastes.with_ir_dump_named(error, self.text) from None
         if not module.functions:
             raise InputError("the IR defines no function")
-        if not self.text:
-            config = bitcode_config(module, config)
-        return repairs.repair_instructions(module, self.notices), config
+        return Case(module, config if self.text else bitcode_config(module, config), ir)
 
     def _ir_for(self, config: Config, overrides: Overrides) -> bytes:
         if not self.text:
@@ -174,17 +180,50 @@ class Source:
         return (triple + retargeted(text, config, overrides)).encode()
 
 
+def _lowered(builds: Sequence[Llvm], ir: bytes, config: Config) -> Module:
+    lost: list[str] = []
+    while True:
+        try:
+            module = printed_module(builds[0].lower(ir, config))
+            break
+        except Died as death:
+            name = logs.blamed_function(death.failure.log) or ""
+            if death.failure.kind not in DEATHS:
+                raise
+            if (rest := Case(Module(None, []), config, ir).declaring(name).ir or ir) != ir:
+                ir, lost = rest, [*lost, name]
+                continue
+            try:
+                lost += printed_module(builds[-1].lower(ir, config)).by_name
+            except InputError:
+                raise death from None
+            module = Module(None, [])
+            break
+    stubs = [Function(name, f"name: {json.dumps(name)}\n", []) for name in lost]
+    return Module(module.ir, [*module.functions, *stubs]) if lost else module
+
+
 def _looks_like_ir(text: str) -> bool:
     return not _DOCUMENT_START.search(text) and bool(_IR_DEFINITION.search(text))
 
 
-def compiled(llvm: Llvm, ir: bytes, config: Config, runs_scheduler: bool = False) -> Module:
-    text = llvm.lower(ir, config, runs_scheduler)
+@lru_cache(maxsize=4)
+def printed_module(text: str) -> Module:
+    """Where a full compile was stopped. A second run mostly prints the same."""
     try:
         require_within_limits(text)
     except InputError as error:
         raise InputError(f"the MIR of this IR is {error.message}") from None
     return _defined(read_module(text))
+
+
+def as_mir(module: Module, config: Config, builds: Sequence[Llvm] = ()) -> Case:
+    """What a full compile has printed, as input for one pass alone that these builds can read."""
+    module, config = repairs.repair_instructions(module, []), replace(config, in_pipeline=False)
+    for llvm in builds:
+        with suppress(logs.UnsupportedConfig):
+            module = for_other_version(llvm, module, config, [])
+    return Case(module, config)
 
 
 def _defined(module: Module) -> Module:

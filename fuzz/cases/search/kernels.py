@@ -7,10 +7,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ....generators import RandomChoices
-from ....model import Config, Failed, InputError, Module, read_module
+from ....model import PRE_RA, Config, Failed, InputError, Module, read_module
 from ...llvm import Llvm
 from ..case import Case
-from ..files import IR_SUFFIXES, Overrides, Source, find_files
+from ..files import IR_SUFFIXES, Overrides, Source, as_mir, find_files
 from .batches import Group
 from .generated import usable_configs
 
@@ -90,8 +90,11 @@ def load_kernels(
 
 
 def _kernels_of(source: Source, overrides: Overrides, llvms: Sequence[Llvm]) -> Iterator[Kernel]:
-    for case in (case for case in source.cases(llvms[:1], overrides) if not case.ir):
+    for given in source.cases(llvms[:1], overrides):
+        case = as_mir(given.module, given.config) if given.ir else given
         module, config = case.module, case.config
+        if config.scheduler != PRE_RA or "-O0" in config.flags:
+            raise InputError("only code that the pre-RA scheduler gets can be mutated")
         readings = llvms[0].read_back(module, config)
         for function, reading in zip(module.functions, readings, strict=True):
             if isinstance(reading, Failed) and reading.kind == "invalid-input":

@@ -10,6 +10,7 @@ from ..finish import finish, output_withheld
 from ..options import (
     USUAL_LIMITS,
     AcceptOption,
+    AgainstFlagsOption,
     AgainstOption,
     CpuOption,
     ExcludeOption,
@@ -65,6 +66,7 @@ def run(
     ] = None,
     llvm: LlvmOption = "embedded",
     against: AgainstOption = None,
+    against_flags: AgainstFlagsOption = None,
     expects_same: ExpectSameOption = False,
     policy: PolicyOption = None,
     cpu: CpuOption = None,
@@ -86,8 +88,19 @@ def run(
     from ...store.settings import Engine, Settings
     from ...text.terminal.campaign import Progress, campaign_json, summary
 
-    refuse_accept_with_against(accept, against)
-    setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))
+    refuse_accept_with_against(accept, against, against_flags)
+    # Or the campaign's own flags would be compared too.
+    flags = "" if flags is None and against_flags is not None else flags
+    setup = setup_of(
+        llvm,
+        policy,
+        against,
+        expects_same,
+        properties,
+        Limits(timeout, memory),
+        flags,
+        against_flags,
+    )
     given, notices = Overrides.parse(cpu, flags).flags, list[str]()
     kernels = tuple(find_inputs(corpus, exclude or (), notices)) if corpus else ()
     settings = Settings(setup, seed, cpu, given, deep, Engine(engine), kernels, shard(part))

@@ -33,7 +33,7 @@ def schedule(
     flags: FlagsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write the model's output as MIR. Runs no LLVM, unless --against names one."""
+    """Write the model's output as MIR. Runs LLVM only to compile IR, or for --against."""
     from ...cases.files import Overrides
     from ...jobs import predict_file
     from ...storage import refuse_to_overwrite, write_whole

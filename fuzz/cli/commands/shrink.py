@@ -9,6 +9,7 @@ from ...limits import Limits
 from ..finish import finish, output_withheld
 from ..options import (
     USUAL_LIMITS,
+    AgainstFlagsOption,
     AgainstOption,
     CpuOption,
     ExpectSameOption,
@@ -26,7 +27,10 @@ from ..options import (
 
 def shrink(
     path: Annotated[str, typer.Argument(metavar="FILE")],
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="OUT", help="The lit test.")],
+    output: Annotated[
+        Path,
+        typer.Option("-o", "--output", metavar="OUT", help="The lit test: IR if it ends in .ll."),
+    ],
     test: Annotated[
         str | None,
         typer.Option(
@@ -39,6 +43,7 @@ def shrink(
     jobs: JobsOption = None,
     llvm: LlvmOption = "embedded",
     against: AgainstOption = None,
+    against_flags: AgainstFlagsOption = None,
     expects_same: ExpectSameOption = False,
     policy: PolicyOption = None,
     cpu: CpuOption = None,
@@ -55,7 +60,16 @@ def shrink(
     from ...text.terminal.shrink import ShrinkProgress
 
     overrides = Overrides.parse(cpu, flags)
-    setup = setup_of(llvm, policy, against, expects_same, properties, Limits(timeout, memory))
+    setup = setup_of(
+        llvm,
+        policy,
+        against,
+        expects_same,
+        properties,
+        Limits(timeout, memory),
+        flags,
+        against_flags,
+    )
     with output_withheld(), ShrinkProgress(output) as progress:
         shrinker = Shrinker(setup, overrides, jobs or cores(), wild, progress.show)
         results = shrinker.shrink(path, output, test)

@@ -16,7 +16,7 @@ def verify(
 ) -> None:
     """Judge a given pair of MIR files by meaning alone. Runs no LLVM.
 
-    Make AFTER with `llc -run-pass=machine-scheduler`: -stop-after runs further passes.
+    Make AFTER with `llc -run-pass=machine-scheduler` or `-run-pass=postmisched`.
     """
     from ...jobs import verify_files
     from ...text.terminal.check import describe

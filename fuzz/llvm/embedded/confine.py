@@ -56,3 +56,9 @@ def _limits(memory_bytes: int, cpu_seconds: int) -> dict[int, tuple[int, int]]:
         if (ceiling := resource.getrlimit(kind)[1]) != resource.RLIM_INFINITY:
             wanted[kind] = min(soft, ceiling), min(hard, ceiling)
     return wanted
+
+
+def childrens_seconds() -> float:
+    """The CPU time of all that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime

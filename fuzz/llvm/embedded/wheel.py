@@ -22,15 +22,23 @@ _LAYOUT_CALLBACK = f"12function_refIFSt8optionalI{_STRING}ENS_9StringRefE"
 _MODULE_INFO_OFFSET = 32  # MachineModuleInfo inside its wrapper pass.
 _DESCRIPTOR_OFFSET = 48  # Inside raw_fd_ostream.
 _FIRST_FUNCTION_OFFSET = 32  # Inside Module.
+_TRIPLE_OFFSET = 224  # Inside Module.
 _DOCUMENTS_OFFSET = 80  # yaml::Input inside MIRParserImpl.
 _NAME_TABLES_OFFSET = 952  # PerTargetMIParsingState inside MIRParserImpl.
 _SUBTARGET_SLOT = 16  # TargetMachine::getSubtargetImpl in the virtual table.
+_VERBOSE_ASM_OFFSET, _VERBOSE_ASM_BIT = 1417, 8  # MCTargetOptions::AsmVerbose in TargetMachine.
 _HARDWARE_MODES = 5
 _CLASSES_PER_MODE = 83
 _ENCODING_FAMILIES = 15
 _FEATURE_SET_BYTES = 56
 _FEATURES_OFFSET = 256  # Inside MCSubtargetInfo.
 
+_LEVELS = {f"-O{level}": level for level in range(4)}
+_PASSES = {
+    "liveintervals": ("15LiveIntervalsIDE", b"After Live Interval Analysis"),
+    "machine-scheduler": ("18MachineSchedulerIDE", b"After Machine Instruction Scheduler"),
+    "postmisched": ("22PostMachineSchedulerIDE", b"After PostRA Machine Instruction Scheduler"),
+}
 _OPCODE_FLAGS = {
     "variadic": 1, "pseudo": 3, "meta": 4, "return": 5, "call": 7, "barrier": 8, "terminator": 9,
     "branch": 10, "compare": 12, "load": 19, "store": 20, "fp-exception": 21, "side-effects": 24,
@@ -61,6 +69,12 @@ class _Returned(ctypes.Structure):
     """Large enough to come back through a hidden pointer, as C++ objects do."""
 
     _fields_ = (("words", ctypes.c_uint64 * 4),)
+
+
+class _StringRef(ctypes.Structure):
+    """For one that no longer fits the registers, and so goes on the stack whole."""
+
+    _fields_ = (("text", ctypes.c_char_p), ("length", ctypes.c_size_t))
 
 
 class Refusal(Exception):
@@ -109,6 +123,7 @@ class Library:
         self.outs: int = self.call("4outsEv")
         self.errs: int = self.call("4errsEv")
         self._error_buffer = self.allocate(spare=_ERROR_BUFFER_BYTES)
+        self._level = 2
 
     def call(self, name: str, *arguments: object, returns: Any = _Pointer) -> Any:
         """Call a function of namespace llvm; a leading K marks a const member."""
@@ -134,17 +149,18 @@ class Library:
         self.call(name, address, *arguments)
         return address
 
-    def triple(self, name: str) -> int:
+    def triple(self, name: str, address: int = 0) -> int:
+        """A new one, or one in place of that at the address."""
         c_string_then_empty = 3 | 1 << 8
         twine = self.record(self.allocate(name.encode(), 1), 0, 0, 0, c_string_then_empty)
-        return self.construct("6TripleC1ERKNS_5TwineE", twine)
+        self.call("6TripleC1ERKNS_5TwineE", address := address or self.allocate(), twine)
+        return address
 
     def target_machine(self, triple: str) -> int:
-        """For the CPU and the features in the options."""
-        default_level = 2
+        """For the CPU, the features and the level in the options."""
         machine, failed, *_ = self.call_for_object(
             "7codegen28createTargetMachineForTripleERKNS_6TripleENS_15CodeGenOptLevelE",
-            *(self.triple(triple), default_level),
+            *(self.triple(triple), self._level),
         )
         if failed & 1:
             _complain(f"no target for {triple}")
@@ -165,6 +181,9 @@ class Library:
 
     def set_options(self, flags: Sequence[str]) -> bool:
         """False for an unknown flag or a malformed value, after LLVM has printed which."""
+        # The option `-O` is llc's own.
+        self._level = [2, *(_LEVELS[flag] for flag in flags if flag in _LEVELS)][-1]
+        flags = [flag for flag in flags if flag not in _LEVELS]
         argv = (ctypes.c_char_p * (len(flags) + 1))(b"llc", *(flag.encode() for flag in flags))
         return self.call(
             "2cl23ParseCommandLineOptionsEiPKPKcNS_9StringRefEPNS_11raw_ostreamE"
@@ -172,6 +191,12 @@ class Library:
             *(len(argv), argv, b"", 0, self.errs, 0, 0, 0),
             returns=ctypes.c_bool,
         )
+
+    def option_text(self, getter: str) -> tuple[int, int]:
+        """The address and the length of a string option of code generation."""
+        string = self.construct(f"7codegen{getter}B5cxx11Ev")
+        address, length = _read("QQ", string)
+        return address, length
 
     def log_to(self, descriptor: int) -> None:
         ctypes.c_int.from_address(self.errs + _DESCRIPTOR_OFFSET).value = descriptor
@@ -194,23 +219,24 @@ class Library:
 
 
 class Pipeline:
-    """What `llc -run-pass=liveintervals,machine-scheduler -verify-machineinstrs` builds.
+    """What `llc -run-pass=... -verify-machineinstrs` builds.
 
     Unlike llc it reads, schedules, prints and frees one function at a time. A crash then loses
     only that one, and the next takes over memory that is already mapped.
     """
 
     def __init__(
-        self, llvm: Library, triple: str, text: bytes, first: bytes, earlier: "Pipeline | None"
-    ) -> None:
+        self, llvm: Library, triple: str, text: bytes, first: bytes, passes: Sequence[str],
+        earlier: "Pipeline | None",
+    ) -> None:  # fmt: skip
         """`first` names the first function. `earlier` gives up its parser's tables of names, which
         are the same for all CPUs, and take longer to build than a small module takes to run.
         """
         self._llvm = llvm
         machine = llvm.target_machine(triple)
         self._context = llvm.construct("11LLVMContextC1Ev")
-        parser = self._create_parser(text)
-        self._parser, self._module = _pointer_at(parser), self._parse_ir(parser)
+        parser, self._module = _read_mir_head(llvm, self._context, text)
+        self._parser = _pointer_at(parser)
         self._unvisited = llvm.record(_pointer_at(self._module + _FIRST_FUNCTION_OFFSET))
         self._has_read = False
         llvm.set_data_layout(self._module, triple)
@@ -226,8 +252,8 @@ class Pipeline:
         wrapper = llvm.construct("28MachineModuleInfoWrapperPassC1EPKNS_13TargetMachineE", machine)
         self._add(wrapper)
         self._module_info = wrapper + _MODULE_INFO_OFFSET
-        self._add_verified("15LiveIntervalsIDE", b"After Live Interval Analysis")
-        self._add_verified("18MachineSchedulerIDE", b"After Machine Instruction Scheduler")
+        for name in passes:
+            self._add_verified(*_PASSES[name])
         llvm.call("6legacy19FunctionPassManager16doInitializationEv", self._passes)
 
     def number_scopes(self, names: Sequence[bytes]) -> None:
@@ -284,27 +310,6 @@ class Pipeline:
         _Pointer.from_address(tables).value = find(_Pointer(machine), _Pointer(function))
         _Pointer.from_address(self._parser + _NAME_TABLES_OFFSET).value = tables
 
-    def _create_parser(self, text: bytes) -> int:
-        llvm = self._llvm
-        no_callback = llvm.record()
-        return llvm.call_for_object(
-            "15createMIRParserESt10unique_ptrINS_12MemoryBufferESt14default_deleteIS1_EE"
-            "RNS_11LLVMContextESt8functionIFvRNS_8FunctionEEE",
-            *(llvm.record(llvm.buffer(text)), self._context, no_callback),
-        )[0]
-
-    def _parse_ir(self, parser: int) -> int:
-        keep_layout = self._llvm.symbols[
-            f"_ZN4llvm{_LAYOUT_CALLBACK}S9_EE11callback_fnIZNS_9MIRParser13parseIRModuleESB_"
-            "Ed_UlS9_S9_E_EES8_lS9_S9_"
-        ]
-        module = self._llvm.call_for_object(
-            f"9MIRParser13parseIRModuleENS_{_LAYOUT_CALLBACK}SA_EEE", parser, keep_layout, 0
-        )[0]
-        if not module:
-            raise Refusal("invalid IR")
-        return module
-
     def _add(self, new_pass: int) -> None:
         self._llvm.call("6legacy19FunctionPassManager3addEPNS_4PassE", self._passes, new_pass)
 
@@ -320,28 +325,72 @@ def warmed_up(llvm: Library) -> Pipeline:
     """It has parsed a name of each kind, and scheduled nothing."""
     body = "bb.0:\n    undef %0.sub0:vreg_64 = COPY undef $vgpr0\n    S_ENDPGM 0"
     text = f"name: f\nbody: |\n  {body}\n"
-    pipeline = Pipeline(llvm, "amdgcn-amd-amdhsa", text.encode(), b"f", None)
+    pipeline = Pipeline(llvm, "amdgcn-amd-amdhsa", text.encode(), b"f", (), None)
     pipeline.read_next()
     return pipeline
 
 
-def compile_ir(llvm: Library, triple: str, ir: bytes) -> None:
-    """Run llc's pipeline as far as the options say, and print the result."""
+def _read_mir_head(llvm: Library, context: int, text: bytes) -> tuple[int, int]:
+    """The parser, and the module that it has read."""
+    no_callback = llvm.record()
+    parser = llvm.call_for_object(
+        "15createMIRParserESt10unique_ptrINS_12MemoryBufferESt14default_deleteIS1_EE"
+        "RNS_11LLVMContextESt8functionIFvRNS_8FunctionEEE",
+        *(llvm.record(llvm.buffer(text)), context, no_callback),
+    )[0]
+    keep_layout = llvm.symbols[
+        f"_ZN4llvm{_LAYOUT_CALLBACK}S9_EE11callback_fnIZNS_9MIRParser13parseIRModuleESB_"
+        "Ed_UlS9_S9_E_EES8_lS9_S9_"
+    ]
+    module = llvm.call_for_object(
+        f"9MIRParser13parseIRModuleENS_{_LAYOUT_CALLBACK}SA_EEE", parser, keep_layout, 0
+    )[0]
+    if not module:
+        raise Refusal("invalid IR")
+    return parser, module
+
+
+def _read_ir(llvm: Library, context: int, ir: bytes) -> int:
     module, message = _Pointer(), ctypes.c_char_p()
-    context, buffer = _Pointer(llvm.construct("11LLVMContextC1Ev")), _Pointer(llvm.buffer(ir))
-    if llvm.symbols.LLVMParseIRInContext(context, buffer, *map(ctypes.byref, (module, message))):
+    inputs = _Pointer(context), _Pointer(llvm.buffer(ir))
+    if llvm.symbols.LLVMParseIRInContext(*inputs, *map(ctypes.byref, (module, message))):
         _complain((message.value or b"").decode(errors="replace").replace("error: ", ""))
-    llvm.set_data_layout(module.value or 0, triple)
+    return module.value or 0
+
+
+def compile_module(llvm: Library, triple: str, text: bytes, is_mir: bool) -> None:
+    """Run llc's pipeline as far as the options say, and print the result."""
+    ask, context = partial(llvm.call, returns=ctypes.c_bool), llvm.construct("11LLVMContextC1Ev")
+    parser, module = (
+        _read_mir_head(llvm, context, text) if is_mir else (0, _read_ir(llvm, context, text))
+    )
+    llvm.triple(triple, module + _TRIPLE_OFFSET)
+    llvm.set_data_layout(module, triple)
+    if ask("12verifyModuleERKNS_6ModuleEPNS_11raw_ostreamEPb", module, llvm.errs, 0):
+        _complain("input module cannot be verified")
+    machine = llvm.target_machine(triple)
+    ctypes.c_uint8.from_address(machine + _VERBOSE_ASM_OFFSET).value |= _VERBOSE_ASM_BIT
+    cpu, features = (llvm.option_text(name) for name in ("9getCPUStr", "14getFeaturesStr"))
+    llvm.call(
+        "7codegen21setFunctionAttributesERNS_6ModuleENS_9StringRefES3_S3_",
+        *(module, *cpu, *features, _StringRef()),
+    )
     passes = llvm.construct("6legacy11PassManagerC1Ev")
-    no_debug_file, assembly, skips_verifier, own_module_info = 0, 0, True, 0
+    library = llvm.construct("28TargetLibraryInfoWrapperPassC1ERKNS_6TripleE", llvm.triple(triple))
+    llvm.call("6legacy11PassManager3addEPNS_4PassE", passes, library)
+    wrapper = llvm.construct("28MachineModuleInfoWrapperPassC1EPKNS_13TargetMachineE", machine)
+    no_debug_file, assembly, skips_ir_verifier = 0, 0, True
     llvm.call(
         "24CodeGenTargetMachineImpl19addPassesToEmitFileERNS_6legacy15PassManagerBaseE"
         "RNS_17raw_pwrite_streamEPS4_NS_15CodeGenFileTypeEbPNS_28MachineModuleInfoWrapperPassE",
-        *(llvm.target_machine(triple), passes, llvm.outs),
-        *(no_debug_file, assembly, skips_verifier, own_module_info),
+        *(machine, passes, llvm.outs, no_debug_file, assembly, skips_ir_verifier, wrapper),
     )
-    llvm.call("6legacy11PassManager3runERNS_6ModuleE", passes, module)
-    llvm.flush()
+    read_all = "9MIRParser21parseMachineFunctionsERNS_6ModuleERNS_17MachineModuleInfoE"
+    if parser and ask(read_all, parser, module, wrapper + _MODULE_INFO_OFFSET):
+        raise Refusal("invalid MIR")
+    with llvm.buffered_errors():
+        llvm.call("6legacy11PassManager3runERNS_6ModuleE", passes, module)
+        llvm.call("6legacy11PassManagerD1Ev", passes)  # Only this flushes the printer.
 
 
 class TargetTables:

@@ -13,8 +13,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from .confine import die_with, fill_unused_memory, limit_resources
-from .wheel import Library, Pipeline, Refusal, compile_ir, warmed_up
+from .confine import childrens_seconds, die_with, fill_unused_memory, limit_resources
+from .wheel import Library, Pipeline, Refusal, compile_module, warmed_up
 
 Request = dict[str, Any]
 Answer = tuple[int, bytes, bytes]
@@ -86,7 +86,7 @@ def _parts(status: int, out: bytes, log: bytes, last_words: bytes, ends: bytes) 
 
 
 def _compile(llvm: Library, request: Request, _: object) -> None:
-    compile_ir(llvm, request["triple"], request["ir"])
+    compile_module(llvm, request["triple"], request["program"], request["is_mir"])
 
 
 def _schedule_from(
@@ -95,7 +95,7 @@ def _schedule_from(
     """The first part is about the flags and the IR, and each of the others about a function."""
     names = request["names"]
     text = b"".join([request["head"], *request["functions"][first:]])
-    pipeline = Pipeline(llvm, request["triple"], text, names[first], warm)
+    pipeline = Pipeline(llvm, request["triple"], text, names[first], request["passes"], warm)
     pipeline.number_scopes(request["scopes"])
     for name, seconds in zip(names[first:], request["seconds"][first:], strict=True):
         signal.setitimer(signal.ITIMER_PROF, seconds)
@@ -105,8 +105,8 @@ def _schedule_from(
 
 
 def _answers(llvm: Library, warm: Pipeline, request: Request) -> list[Answer]:
-    """For MIR, one for the flags and the IR, and then, if they pass, one for each function."""
-    if "ir" in request:
+    """For a pass alone: one for the flags and the IR, and if they pass, one for each function."""
+    if "program" in request:
         return _in_child(llvm, request, partial(_compile, llvm, request))
 
     def run_from(first: int) -> list[Answer]:
@@ -127,7 +127,9 @@ def main() -> None:
     warm = warmed_up(llvm)
     requests = os.fdopen(0, "rb")
     while requests.peek(1):
-        marshal.dump(_answers(llvm, warm, marshal.load(requests)), sys.stdout.buffer)
+        start = childrens_seconds()
+        answers = _answers(llvm, warm, marshal.load(requests))
+        marshal.dump((answers, childrens_seconds() - start), sys.stdout.buffer)
         sys.stdout.buffer.flush()
 
 

@@ -8,6 +8,7 @@ from msgspec import structs, to_builtins
 from ....model import plural
 from ...store.results import Reported
 from ...store.state import Category, State
+from .check import passes_line
 from .status_line import StatusLine
 
 _INTERNAL = ("format", "next_case", "rows", "shrinking_work", "explored", "feedback")
@@ -99,11 +100,14 @@ def summary(state: State, folder: Path) -> str:
         share = f"{state.compared_cases / state.cases:.0%}"
         lines.append(f"{plural(state.compared_cases, 'case')} ({share}) compared with {other}.")
     if changed := state.balance.changed:
-        worse, better = state.balance.worse, state.balance.better
-        verdict = "a regression" if state.balance.is_lost else "no significant loss"
+        real, estimated = state.balance, state.estimated_balance
+        verdict = "a regression" if state.is_worse else "no significant loss"
         lines.append(
-            f"Of {changed:,} that changed, {worse:,} are worse and {better:,} better: {verdict}."
+            f"Of {changed:,} that changed, {real.worse:,} are worse and {real.better:,} better, "
+            f"and by the estimate before allocation {estimated.worse:,} and {estimated.better:,}: "
+            f"{verdict}."
         )
+    lines.append(passes_line(state.cases, state.allocated_cases, "case"))
     if state.explored:
         lines.append(f"{plural(len(state.explored), 'case')} came from Atheris.")
     if state.unconfirmed:

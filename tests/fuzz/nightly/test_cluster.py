@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from gcnfuzz.fuzz.campaign import Budget, pools, run_campaign
+from gcnfuzz.fuzz.campaign import Budget, run_campaign
+from gcnfuzz.fuzz.campaign import cluster as clusters
 from gcnfuzz.fuzz.campaign.tools import Rules, Tools
 from gcnfuzz.fuzz.causes import Known
 from gcnfuzz.fuzz.findings import Setup
@@ -71,7 +72,7 @@ def test_a_worker_with_another_build_is_refused():
 
 
 def test_an_address_with_no_scheduler_starts_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(pools, "_CONNECTING_SECONDS", 0.5)
+    monkeypatch.setattr(clusters, "_CONNECTING_SECONDS", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         budget = Budget(1, cluster=f"tcp://127.0.0.1:{closed.getsockname()[1]}")

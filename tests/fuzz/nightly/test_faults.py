@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from gcnfuzz.fuzz.campaign.pools import local_pool
 from gcnfuzz.fuzz.llvm import logs, processes
+from gcnfuzz.fuzz.workers import local_pool
 from gcnfuzz.model import Config, InputError
 from support import COMMAND
 
@@ -58,7 +58,7 @@ def test_a_second_campaign_is_refused_and_a_killed_worker_loses_nothing(campaign
 def test_a_worker_that_is_ended_while_it_starts_does_not_miss_the_signal():
     script = """if True:
         import os, signal, time
-        from gcnfuzz.fuzz.campaign.pools import local_pool
+        from gcnfuzz.fuzz.workers import local_pool
 
         signal.signal(signal.SIGTERM, lambda *_: os.write(1, b"missed"))
         os.register_at_fork(after_in_child=lambda: time.sleep(0.5))

@@ -1,16 +1,17 @@
-"""Gives the runs of a case by kind. Each is made once, and with others where it can be."""
+"""The runs of one pass alone, on MIR."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
-from ..model import Failed, Function, Instruction, Module, Outcome, Scheduled
-from ..model.mir import narrow_vcc
-from ..properties import Run, Schedule, as_read, printed_pair, without_debug_instructions
-from .cases import Case
-from .cases.files import compiled
-from .llvm import Died, Llvm, UnsupportedConfig, logs
+from ...model import PRE_RA, Failed, Function, Instruction, Module, Outcome, Scheduled
+from ...model.mir import narrow_vcc
+from ...properties import Run, Schedule, as_read, without_debug_instructions
+from ..cases import Case
+from ..cases.files import as_mir
+from ..llvm import Llvm, UnsupportedConfig, logs
+from ..llvm.strategy import has_other_default
 
 MOST_TRACED = 1000
 """Instructions. The time that LLVM takes to print a trace grows with the square of that."""
@@ -20,10 +21,13 @@ _HEAP_ADDRESS = re.compile(r"<0x[0-9a-f]+>")
 
 
 class Executor:
-    def __init__(self, case: Case, llvm: Llvm, old: Llvm | None, is_screening: bool) -> None:
+    def __init__(self, case: Case, llvm: Llvm, old: "Executor | None", is_screening: bool) -> None:
         self.case = case
         self.llvm = llvm
-        self.old = old and _OldBuild(case, old, None, is_screening)
+        self.old = old
+        self._is_old = False
+        if old:
+            old._is_old = True
         self._is_screening = is_screening
         self._made: dict[Run, dict[Function, Outcome | None]] = {kind: {} for kind in Run}
 
@@ -34,7 +38,12 @@ class Executor:
                 self.old.prepare(_ON_OLD_BUILD[kind], functions)
         elif missing := [function for function in functions if function not in made]:
             made |= dict.fromkeys(missing)
-            made |= self._batch(kind, missing)
+            try:
+                made |= self._batch(kind, missing)
+            except UnsupportedConfig as error:
+                if not self._is_old:  # A patch may add a flag or a CPU.
+                    raise
+                made |= dict.fromkeys(missing, Failed("not-modelled", error.message, ""))
 
     def run(self, function: Function, kind: Run) -> Outcome | None:
         """None if the function gets no run of that kind."""
@@ -53,22 +62,38 @@ class Executor:
     def schedule(self, function: Function, outcome: Scheduled, reads_back: bool) -> Schedule:
         """Only a canonical function can do without being read back."""
         module, config = self.case.module, self.case.config
-        if self.case.ir:
-            module = self._lowered
-            before = next(f for f in module.functions if f.name == function.name)
-            return printed_pair(module, before, outcome.function, config)
         if reads_back:
             before = as_read(function, self.run(function, Run.READ_BACK))
         else:
             cpu = config.target(module.attributes(function))
             before = narrow_vcc(function) if cpu and cpu.wave_size == 32 else function
-        run = partial(self.run, function)
-        return Schedule(module, before, outcome.function, config, outcome.trace, run=run)
+        return self._schedule(module, before, function, outcome)
+
+    def _schedule(
+        self, module: Module, before: Function, function: Function, outcome: Scheduled
+    ) -> Schedule:
+        config = self.case.config
+        return Schedule(
+            module, before, outcome.function, config, outcome.trace,
+            run=partial(self.run, function),
+            resources=outcome.resources,
+            seconds=outcome.seconds,
+            steps=lambda is_old: (self.old if is_old and self.old else self)._steps(function),
+            has_other_default=partial(self._has_other_default, module, function, before),
+        )  # fmt: skip
+
+    def _has_other_default(self, module: Module, function: Function, before: Function) -> bool:
+        case = self.case.with_functions([function])
+        if case.config.in_pipeline:
+            case = as_mir(module.with_functions([before]), case.config)
+        return has_other_default(self.llvm, case.module, case.config)
+
+    def _steps(self, function: Function) -> Iterator[Schedule]:
+        if isinstance(outcome := self.outcome(function), Scheduled):
+            yield self.schedule(function, outcome, True)
 
     def _batch(self, kind: Run, functions: list[Function]) -> dict[Function, Outcome]:
         module, config, llvm = self.case.module, self.case.config, self.llvm
-        if self.case.ir:
-            return self._compiled() if kind is Run.PLAIN else {}
         reused: dict[Function, Outcome] = {}
         if kind is Run.PLAIN and llvm.group_size > 1:
             functions = module.functions  # A run costs more than they, and they may matter.
@@ -101,39 +126,8 @@ class Executor:
             is_futile = plain.rule in (logs.STUCK, logs.OUT_OF_MEMORY)
         else:
             is_futile = plain.slower_than > 0
-        return self.llvm.has_trace and function.size <= MOST_TRACED and not is_futile
-
-    @cached_property
-    def _lowered(self) -> Module:
-        return compiled(self.llvm, self.case.ir or b"", self.case.config)
-
-    def _compiled(self) -> dict[Function, Outcome]:
-        """The scheduler has alias analyses here that it lacks on MIR."""
-        outcomes: dict[str, Outcome] = {}
-        rest = Failed(
-            "not-modelled", f"{self.llvm.name} gives no code for it in a full compile", ""
-        )
-        try:
-            module = compiled(self.llvm, self.case.ir or b"", self.case.config, True)
-            outcomes = {function.name: Scheduled(function) for function in module.functions}
-        except Died as error:
-            if culprit := logs.running_function(error.failure.log):
-                outcomes = {culprit: error.failure}
-            else:
-                rest = error.failure
-        return {f: outcomes.get(f.name, rest) for f in self.case.module.functions}
-
-
-class _OldBuild(Executor):
-    """A patch may add a flag, a CPU, or something to the IR."""
-
-    def _batch(self, kind: Run, functions: list[Function]) -> dict[Function, Outcome]:
-        try:
-            if self.case.ir:
-                _ = self._lowered
-            return super()._batch(kind, functions)
-        except (UnsupportedConfig, Died) as error:
-            return dict.fromkeys(functions, Failed("not-modelled", error.message, ""))
+        has_trace = self.llvm.has_trace and self.case.config.scheduler == PRE_RA
+        return has_trace and function.size <= MOST_TRACED and not is_futile
 
 
 def _is_same(plain: Outcome, traced: Outcome) -> bool:

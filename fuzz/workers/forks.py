@@ -14,11 +14,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from typing import Literal
 
 from ...model import InputError
 from ..llvm import processes
 from ..llvm.embedded.confine import die_with
-from ..store.state import Category
 from .stops import STOPS
 
 _LEAVING_SECONDS = 1
@@ -36,7 +36,7 @@ class Fault:
     def of(cls, error: Exception) -> "Fault":
         return cls(f"{type(error).__name__}: {error}", "".join(traceback.format_exception(error)))
 
-    def as_oddity(self, case: str) -> tuple[Category, str, str]:
+    def as_oddity(self, case: str) -> tuple[Literal["error"], str, str]:
         return "error", self.reason, textwrap.indent(self.traceback, "# ") + case
 
 
