@@ -1,6 +1,6 @@
 """The known bugs of LLVM. `causes.yaml` declares each, in the words of `triggers`.
 
-`BUG.mir` is a reduced input for it, and `variants/BUG.N.mir` show it failing in other ways.
+`BUG.mir` or `BUG.ll` is a reduced input for it. `variants/BUG.N.mir` show it failing in other ways.
 """
 
 from pathlib import Path

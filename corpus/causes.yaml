@@ -297,3 +297,7 @@
   llvm: [19, 22, 24]
   fails: *split-later
   trigger: [lane-def-ends-other-lanes]
+- name: lds-dma-passes-store
+  llvm: [19, 22]
+  fails: [{kind: wrong-code, rules: [memory order], details: [store and store], passes: *both}]
+  trigger: [lds-dma-in-full-compile]

@@ -7,13 +7,14 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ..model import Block, Function, Instruction, Operand
-from ..model.target import physical_lane_mask
+from ..model.target import physical_lane_mask, traits_of
 from .effects import STATUS_SOURCES, Effects, code_of, operands_of
 
 LaneMasks = dict[str, int]
 """For each virtual register or physical register file, some of its subregister lanes."""
 
 LIVENESS_FLAGS = frozenset({"dead", "killed", "undef"})
+_CLOBBERED = ("$sgpr", "$vgpr", "$agpr", "$vcc", "$scc")
 _IS_DEF = attrgetter("is_def")
 
 
@@ -51,7 +52,8 @@ class Liveness:
     ) -> None:  # fmt: skip
         """Follows all virtual registers, or else the given units and only the code naming one.
 
-        After allocation, a register that a block does not list as live-in has no value there.
+        After allocation, a register that a block does not list as live-in has no value there. Nor
+        is one followed across a call, whose register mask we do not read.
         """
         self._listed = [*map(_listed_live_ins, function.blocks)] if trusts_live_ins else None
         self._function = function
@@ -60,7 +62,14 @@ class Liveness:
         code = [block.instructions for block in function.blocks]
         if units is not None:
             named = {o for o in function.operands if o.unit in units or o.unit in STATUS_SOURCES}
-            code = [[i for i in b if i.members or not named.isdisjoint(i.operands)] for b in code]
+            code = [
+                [
+                    i
+                    for i in b
+                    if i.members or "CALL" in i.opcode or not named.isdisjoint(i.operands)
+                ]
+                for b in code
+            ]
         self.instructions = [[i for i in block if not i.is_debug] for block in code]
         self._touches = [[*map(self._touches_of, block)] for block in self.instructions]
         blocks = range(len(function.blocks))
@@ -108,6 +117,10 @@ class Liveness:
                 elif "undef" not in operand.flags:
                     read |= self.lane_mask_of(operand) & ~written
                 touches[unit] = Touch(unit, read, written, is_cleared and operand.is_virtual)
+        if self._listed and any("call" in traits_of(part.opcode) for part in instruction.parts):
+            return [touch._replace(written=-1) for touch in touches.values()] + [
+                Touch(unit, 0, -1, False) for unit in _CLOBBERED if unit not in touches
+            ]
         return list(touches.values())
 
     def _solve(

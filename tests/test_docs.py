@@ -22,7 +22,7 @@ def test_links_lead_to_pages_and_headings():
 
 def test_the_known_bugs_page_lists_the_corpus():
     page = (ROOT / "docs/known-bugs.md").read_text()
-    bugs = sorted(file.stem for file in CORPUS.glob("*.mir"))
+    bugs = sorted(file.stem for file in (*CORPUS.glob("*.mir"), *CORPUS.glob("*.ll")))
     assert sorted(re.findall(r"(?m)^\|[^|]*\| `([^`]*)` \|", page)) == bugs
     assert f"each of {len(bugs)} causes" in page
     assert {bug_of(file) for file in CORPUS.glob("variants/*.mir")} <= set(bugs)

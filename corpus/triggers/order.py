@@ -1,6 +1,7 @@
 """What two instructions that changed places are, and what lies around them."""
 
 from ...model import PRE_RA, Instruction
+from ...model.mir import parse_instruction
 from ...model.target import traits_of
 from ...model.trace import Stage
 from .scene import Place, Region, Scene, Trigger
@@ -98,10 +99,19 @@ def _candidate_crosses(scene: Scene) -> Scene | None:
     return scene.made_opaque(place for place in crossing if place in scene.remat_candidates)
 
 
+def _lds_dma_in_full_compile(scene: Scene) -> Scene | None:
+    """It needs the IR, from which nothing can be taken out."""
+    opcodes = [parse_instruction(code).opcode for code in scene.finding.evidence.instructions[:2]]
+    is_dma = ["_LOAD_LDS_" in opcode for opcode in opcodes]
+    is_store = any("_STORE_" in opcode and not opcode.startswith("DS_") for opcode in opcodes)
+    return scene if scene.config.in_pipeline and any(is_dma) and is_store else None
+
+
 TRIGGERS: dict[str, Trigger] = {
     "image-and-buffer-access": _image_and_buffer,
     "exports-between": _exports_between,
     "exports-rescheduled": _exports_rescheduled,
+    "lds-dma-in-full-compile": _lds_dma_in_full_compile,
     "hint-in-region": _hint_in_region,
     "cluster-across-barrier": _cluster_across_barrier,
     "remat-candidate-above-barrier": _candidate_crosses,

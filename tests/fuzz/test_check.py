@@ -102,18 +102,9 @@ def test_a_users_own_property(tmp_path):
     assert "1 undecided" in run.stdout and "no findings" not in run.stdout
 
 
-def test_ir_is_also_checked_with_the_alias_analysis_of_a_full_compile(embedded, llc22, tmp_path):
-    file = tmp_path / "copy.ll"
-    file.write_text(
-        "define void @f(ptr addrspace(1) %to, ptr addrspace(1) %from, ptr addrspace(3) inreg %lds, float %x) {\n"
-        "  %quotient = fdiv float 1.0, %x\n"
-        "  store float %quotient, ptr addrspace(1) %to\n"
-        "  call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %from, ptr addrspace(3) %lds, i32 4, i32 0, i32 0)\n"
-        "  ret void\n}\n"
-    )
-    (finding,) = checked(llc22, file, cpu="gfx942").findings
+def test_ir_is_checked_with_the_alias_analyses_of_a_full_compile(llc22):
+    (finding,) = checked(llc22, CORPUS / "lds-dma-passes-store.ll").findings
     assert finding.kind == "wrong-code" and "in a full compile" in finding.message
-    assert checked(embedded, file, cpu="gfx942").findings == []
 
 
 def test_a_physical_register_that_is_never_written_is_the_inputs_fault(llvm, tmp_path):

@@ -12,6 +12,7 @@ from gcnfuzz.fuzz.causes.corpus import corpus_causes
 from support import CORPUS, need_shared
 
 BUILDS = {"embedded": "embedded", "22": "llc22", "19": "llc19"}
+FILES = sorted([*CORPUS.rglob("*.mir"), *CORPUS.glob("*.ll")])
 NAMED_OTHERWISE = {
     ("iglp1-state-across-functions", "19"): "iglp1-count-underflow",
     ("iglp1-state-across-functions.1", "19"): "iglp1-count-underflow",
@@ -22,7 +23,7 @@ NAMED_OTHERWISE = {
 
 
 def header(text, key):
-    found = re.search(rf"^# {key}: (.*)", text, re.MULTILINE)
+    found = re.search(rf"^[#;] {key}: (.*)", text, re.MULTILINE)
     return found[1] if found else ""
 
 
@@ -33,7 +34,7 @@ def kind_on(build, text):
 
 
 def claims():
-    for file in sorted(CORPUS.rglob("*.mir")):
+    for file in FILES:
         text = file.read_text()
         for key in ("Fails on", "Passes on"):
             for build in header(text, key).split():
@@ -53,8 +54,8 @@ def test_a_file_fails_as_its_header_says_and_its_own_cause_excuses_it(request, f
 
 def test_each_bug_has_a_file_and_a_cause():
     names = {cause.name for cause in corpus_causes()}
-    assert {bug_of(file) for file in CORPUS.rglob("*.mir")} == names
-    assert {file.stem for file in CORPUS.glob("*.mir")} == names
+    assert {bug_of(file) for file in FILES} == names
+    assert {file.stem for file in FILES if file.parent == CORPUS} == names
 
 
 def test_each_bug_that_fails_a_run_has_a_trigger_and_each_trigger_a_bug():

@@ -104,6 +104,15 @@ def test_a_register_that_is_not_live_in_may_be_killed(llvm, tmp_path):
     assert checked(llvm, file).status == 0
 
 
+def test_a_call_ends_the_value_of_its_argument(llvm, tmp_path):
+    """Half of the store's resource is undefined, and lies where an argument was."""
+    run = "; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=fiji -mattr=-flat-for-global < %s\n"
+    body = "%v = call i32 @g()\nstore volatile i32 %v, ptr addrspace(1) poison\nret void"
+    ir = f"declare i32 @g()\ndefine amdgpu_kernel void @k() {{\n{body}\n}}\n"
+    (file := tmp_path / "f.ll").write_text(run + ir)
+    assert checked(llvm, file).status == 0
+
+
 def test_verify_takes_allocated_code(tmp_path):
     lines = BODY.split("\n")
     for name, order in {"in": (1, 2, 3), "bad": (1, 3, 2)}.items():
