@@ -19,7 +19,6 @@ from .runner import STRATEGIES, Death, Limits, Llvm, Program, target_flags
 from .traces import last_trace, read_traces
 
 _FIRST_WITH_COEXEC = 23
-_CLOCK_TICK = 0.02
 
 
 @cache
@@ -107,7 +106,8 @@ class Llc(Llvm):
             if _stamps(self._files) != self._stamps:
                 raise BuildChanged(f"{self.name} changed while it was being tested")
         # LLVM's handler for the limit's signal can itself die, if the signal came within malloc.
-        is_late = status < 0 and self._latest_seconds >= seconds - _CLOCK_TICK
+        # The kernel counts the limit more roughly than the time. A second try shows a real signal.
+        is_late = status < 0 and self._latest_seconds > seconds / 2
         return -signal.SIGXCPU if is_late else status, output, log
 
     def _may_have_strategy(self, name: str) -> bool:
