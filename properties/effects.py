@@ -22,6 +22,7 @@ _ORDERED = _SYNCHRONIZING | {"volatile", "monotonic"}
 # The empty scope is the default, which LLVM does not print.
 _SCOPE = re.compile(r'syncscope\("[^"]')
 _MASK_OPERATION = re.compile(r"S_\w+_SAVEEXEC_B\d+")
+_DATA_PREFETCH = re.compile(r"S_(?:BUFFER_)?PREFETCH_DATA|(?:FLAT|GLOBAL)_PREFETCH_")
 _ASM_BITS = {"sideeffect": 1, "mayload": 8, "maystore": 16, "isconvergent": 32}
 _ASM_TRAITS = {1: "side-effects", 8: "load", 16: "store", 32: "convergent"}
 _ASM_DESCRIPTOR = re.compile(r"(reguse|regdef|regdef-ec|clobber|imm|mem|func)\b")
@@ -144,6 +145,8 @@ def _role(
         return Role.BARRIER
     if ("terminator" in traits and not opcode.endswith("_term")) or opcode in _LABELS:
         return Role.CONTROL
+    if _DATA_PREFETCH.match(opcode):
+        return Role.PURE  # It neither faults nor changes a value, whatever a release declares.
     if "side-effects" in traits and opcode not in SCHEDULING_HINTS:
         return Role.EXEC if _MASK_OPERATION.fullmatch(opcode) else Role.BARRIER
     if "export" in traits:

@@ -451,3 +451,13 @@ def test_mir_with_a_scavenging_slot_can_be_read_back(embedded, tmp_path):
     assert "scavengeFI" in text
     results = checked(embedded, saved(tmp_path, text, "f.mir"))
     assert (results.status, results.left_out) == (0, {})
+
+
+def test_an_access_may_pass_a_prefetch(tmp_path):
+    load = "%1:vgpr_32 = FLAT_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $exec, implicit $flat_scr :: (load (s32))"
+    lines = [load, "S_PREFETCH_DATA $sgpr4_sgpr5, 0, $sgpr_null, 0"]
+    files = [
+        saved(tmp_path, function_text("\n".join([*order, "S_ENDPGM 0, implicit %1"])), name)
+        for name, order in (("before.mir", lines), ("after.mir", lines[::-1]))
+    ]
+    assert gcnfuzz("verify", *files, "--cpu", "gfx1200").returncode == 0

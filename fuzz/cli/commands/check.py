@@ -104,15 +104,9 @@ def check(
     files, general = dict[str, Results](), Results()
     try:
         overrides = Overrides.parse(cpu, flags)
+        limits = Limits(timeout, memory)
         setup = setup_of(
-            llvm,
-            policy,
-            against,
-            expects_same,
-            properties,
-            Limits(timeout, memory),
-            flags,
-            against_flags,
+            llvm, policy, against, expects_same, properties, limits, flags, against_flags
         )
         with output_withheld(), open_gate(setup, read_known(known or [], accept)) as gate:
             inputs = find_inputs(paths, exclude or (), general.notices)

@@ -91,16 +91,8 @@ def run(
     refuse_accept_with_against(accept, against, against_flags)
     # Or the campaign's own flags would be compared too.
     flags = "" if flags is None and against_flags is not None else flags
-    setup = setup_of(
-        llvm,
-        policy,
-        against,
-        expects_same,
-        properties,
-        Limits(timeout, memory),
-        flags,
-        against_flags,
-    )
+    limits = Limits(timeout, memory)
+    setup = setup_of(llvm, policy, against, expects_same, properties, limits, flags, against_flags)
     given, notices = Overrides.parse(cpu, flags).flags, list[str]()
     kernels = tuple(find_inputs(corpus, exclude or (), notices)) if corpus else ()
     settings = Settings(setup, seed, cpu, given, deep, Engine(engine), kernels, shard(part))

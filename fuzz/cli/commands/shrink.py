@@ -60,16 +60,8 @@ def shrink(
     from ...text.terminal.shrink import ShrinkProgress
 
     overrides = Overrides.parse(cpu, flags)
-    setup = setup_of(
-        llvm,
-        policy,
-        against,
-        expects_same,
-        properties,
-        Limits(timeout, memory),
-        flags,
-        against_flags,
-    )
+    limits = Limits(timeout, memory)
+    setup = setup_of(llvm, policy, against, expects_same, properties, limits, flags, against_flags)
     with output_withheld(), ShrinkProgress(output) as progress:
         shrinker = Shrinker(setup, overrides, jobs or cores(), wild, progress.show)
         results = shrinker.shrink(path, output, test)
