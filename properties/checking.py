@@ -70,9 +70,11 @@ def check_schedule(schedule: Schedule, properties: Sequence[Property]) -> list[V
 def check_outcome(outcome: Outcome, scheduler: Pass = PRE_RA) -> list[Verdict]:
     """What speaks against a run by itself."""
     if not isinstance(outcome, Failed):
+        if not outcome.slower_than:
+            return []
         took = f"{outcome.seconds:.1f} s, which is over the limit of {outcome.slower_than} s"
         slow = Finding("note", SLOW, f"a slow compile: {took}", NO_CRASH, pass_name=scheduler.name)
-        return [slow] if outcome.slower_than else []
+        return [slow]
     if outcome.kind == "invalid-input":
         return []
     if outcome.kind == "not-modelled":

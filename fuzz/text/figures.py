@@ -32,8 +32,8 @@ def _pairs(checked: Sequence[Checked]) -> list[_Pair]:
     return [_Pair(c, c.costs.new, c.costs.old) for c in checked if c.costs.new and c.costs.old]
 
 
-def _mark(measure: str, pairs: Sequence[_Pair]) -> str:
-    return "~" if any(measure in pair.new.estimated for pair in pairs) else ""
+def _mark(measure: str, pair: _Pair) -> str:
+    return "~" if measure in pair.new.estimated else ""
 
 
 def _change(new: float, old: float) -> str:
@@ -46,7 +46,7 @@ def totals(checked: Sequence[Checked]) -> Table:
     for name, measure in MEASURES.items():
         known = [p for p in pairs if None not in (getattr(p.new, name), getattr(p.old, name))]
         for mark in ("", "~"):
-            if part := [pair for pair in known if _mark(name, [pair]) == mark]:
+            if part := [pair for pair in known if _mark(name, pair) == mark]:
                 new, old = (sum(getattr(pair[side], name) for pair in part) for side in (1, 2))
                 losses = [loss(name, pair.new, pair.old) for pair in part]
                 counts = len(part), sum(n < 0 for n in losses), sum(n > 0 for n in losses)
@@ -79,7 +79,7 @@ def affected(checked: Sequence[Checked], quote: Callable[[str], str] = str) -> T
         return place, *(-abs(s) if standing == Standing.BETTER else s for s in shares)
 
     def cell(name: str, pair: _Pair) -> str:
-        new, old, mark = getattr(pair.new, name), getattr(pair.old, name), _mark(name, [pair])
+        new, old, mark = getattr(pair.new, name), getattr(pair.old, name), _mark(name, pair)
         values = dict.fromkeys(f"{mark}{value:,}" for value in (old, new) if value is not None)
         return " -> ".join(values)
 

@@ -148,10 +148,7 @@ class Source:
     def _mir_case(self, builds: Sequence[Llvm], config: Config, overrides: Overrides) -> Case:
         module = self.module_for(config, overrides)
         module = for_other_version(builds[0], module, config, self.notices)
-        for other in builds[1:]:
-            with suppress(logs.UnsupportedConfig):
-                module = for_other_version(other, module, config, self.notices)
-        return Case(module, config)
+        return Case(_readable_by(builds[1:], module, config, self.notices), config)
 
     def _ir_case(
         self, builds: Sequence[Llvm], config: Config, overrides: Overrides, goes_on: bool
@@ -220,10 +217,17 @@ def printed_module(text: str) -> Module:
 def as_mir(module: Module, config: Config, builds: Sequence[Llvm] = ()) -> Case:
     """What a full compile has printed, as input for one pass alone that these builds can read."""
     module, config = repairs.repair_instructions(module, []), replace(config, in_pipeline=False)
+    return Case(_readable_by(builds, module, config, []), config)
+
+
+def _readable_by(
+    builds: Sequence[Llvm], module: Module, config: Config, notices: list[str]
+) -> Module:
+    """A build that does not know the configuration is passed over."""
     for llvm in builds:
         with suppress(logs.UnsupportedConfig):
-            module = for_other_version(llvm, module, config, [])
-    return Case(module, config)
+            module = for_other_version(llvm, module, config, notices)
+    return module
 
 
 def _defined(module: Module) -> Module:
